@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "core/units.hpp"
+
+namespace fabricsim {
+
+enum class Quantity : std::uint8_t { time, size, rate, fraction, number, count, flag, word, text };
+
+/// A setting's value. Sizes and counts are integers; fractions and numbers are doubles.
+using Value = std::variant<bool, std::int64_t, double, Time, Rate, std::string>;
+
+/// Reads text such as "400Gbps" or "0.1%". Throws InputError.
+Value parse(Quantity quantity, std::string_view text);
+
+/// Text that `parse` reads back as the same value.
+std::string show(Quantity quantity, const Value& value);
+inline std::string show(Time time) { return show(Quantity::time, time); }
+inline std::string show(Rate rate) { return show(Quantity::rate, rate); }
+inline std::string show_size(Bytes size) { return show(Quantity::size, size); }
+
+bool is_numeric(Quantity quantity);
+
+/// A numeric value in seconds, bytes, bits per second or as a fraction.
+double magnitude(const Value& value);
+
+std::string_view name_of(Quantity quantity);
+
+}  // namespace fabricsim

@@ -1,0 +1,78 @@
+#include "core/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+namespace fabricsim {
+namespace {
+
+/// Insertions, deletions, substitutions and swaps of neighbours each count one.
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector cost(from.size() + 1, std::vector<std::size_t>(to.size() + 1));
+  for (std::size_t i = 0; i <= from.size(); ++i) {
+    for (std::size_t j = 0; j <= to.size(); ++j) {
+      if (i == 0 || j == 0) {
+        cost[i][j] = i + j;
+        continue;
+      }
+      const std::size_t substitution = from[i - 1] == to[j - 1] ? 0 : 1;
+      cost[i][j] = std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + substitution});
+      const bool swapped = i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1];
+      if (swapped) cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+    }
+  }
+  return cost.back().back();
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(blanks);
+  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& letter : lowered) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lowered;
+}
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+std::vector<std::string> split(std::string_view text, std::string_view separator) {
+  std::vector<std::string> parts;
+  for (std::size_t at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {
+    parts.emplace_back(trim(text.substr(0, at)));
+    text.remove_prefix(at + separator.size());
+  }
+  parts.emplace_back(trim(text));
+  return parts;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string suggest(std::string_view word, const std::vector<std::string>& known) {
+  if (known.empty()) return "there are none to choose from";
+  const std::string typed = lower_case(word.substr(0, 64));
+  const auto distance = [&](const std::string& candidate) { return edit_distance(typed, lower_case(candidate)); };
+  const auto closest = std::ranges::min_element(known, {}, distance);
+  if (distance(*closest) <= std::max<std::size_t>(1, (typed.size() + 1) / 3)) {
+    return fmt::format("did you mean '{}'?", *closest);
+  }
+  constexpr std::size_t most_listed = 40;
+  if (known.size() > most_listed) return fmt::format("choose from {}, ..., {}", known.front(), known.back());
+  return "choose from " + join(known, ", ");
+}
+
+}  // namespace fabricsim
