@@ -1,0 +1,215 @@
+#include "topology/places.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+namespace fabricsim {
+namespace {
+
+/// "host12" is {"host", 12}.
+std::optional<std::pair<std::string, std::size_t>> split_number(const std::string& name) {
+  const std::size_t digits = name.find_last_not_of("0123456789") + 1;
+  if (digits == name.size() || name.size() - digits > 9) return std::nullopt;
+  return std::pair(name.substr(0, digits), std::stoul(name.substr(digits)));
+}
+
+template <class T>
+void sort_unique(std::vector<T>& items) {
+  std::ranges::sort(items);
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+}  // namespace
+
+Places::Places(const Topology& topology) : topology_(topology) {
+  for (NodeId node = 0; node < topology.nodes(); ++node) {
+    const std::string name = lower_case(topology.name(node));
+    by_name_[name].push_back(node);
+    if (const std::size_t dot = name.find('.'); dot != std::string::npos) {
+      by_name_[name.substr(0, dot)].push_back(node);
+    } else if (topology.is_nic(node)) {
+      by_name_[name + ".nic0"].push_back(node);
+    }
+  }
+}
+
+bool Places::names_link(const std::string& text) {
+  return text.find("--") != std::string::npos || text.find("->") != std::string::npos;
+}
+
+std::vector<NodeId> Places::nodes(const Place& place) const {
+  std::vector<NodeId> found;
+  std::vector<bool> seen(topology_.nodes());
+  for (const std::string& text : place) {
+    for (const NodeId node : match(text)) {
+      if (!seen[node]) found.push_back(node);
+      seen[node] = true;
+    }
+  }
+  return found;
+}
+
+std::vector<HostId> Places::hosts(const Place& place) const {
+  std::vector<HostId> found;
+  std::vector<bool> seen(topology_.hosts());
+  for (const std::string& text : place) {
+    const std::vector<NodeId> matched = match(text);
+    for (std::size_t at = 0; at < matched.size(); at += topology_.nics_per_host()) {
+      const HostId host = topology_.host_of(matched[at]);
+      const std::size_t last = at + topology_.nics_per_host() - 1;
+      const bool whole = last < matched.size() && matched[last] == topology_.nic_of(host + 1) - 1;
+      if (!topology_.is_nic(matched[at]) || !whole) throw InputError(fmt::format("'{}' is not a host", text));
+      if (seen[host]) throw InputError(fmt::format("host{} is listed twice", host));
+      seen[host] = true;
+      found.push_back(host);
+    }
+  }
+  return found;
+}
+
+std::vector<NodeId> Places::nics(const Place& place) const {
+  std::vector<NodeId> found;
+  for (const std::string& text : place) {
+    std::optional<HostId> previous;
+    for (const NodeId node : match(text)) {
+      if (!topology_.is_nic(node))
+        throw InputError(fmt::format("{} is a switch; hosts or their NICs are needed", topology_.name(node)));
+      if (std::exchange(previous, topology_.host_of(node)) != topology_.host_of(node)) found.push_back(node);
+    }
+  }
+  return found;
+}
+
+NodeId Places::nic(const std::string& text) const {
+  const NodeId found = node(text);
+  if (!topology_.is_nic(found))
+    throw InputError(fmt::format("'{}' is a switch; a host or one of its NICs is needed", text));
+  return found;
+}
+
+NodeId Places::node(const std::string& text) const {
+  const std::vector<NodeId> found = match(text);
+  const bool one_host =
+      topology_.is_nic(found.back()) && topology_.host_of(found.front()) == topology_.host_of(found.back());
+  if (found.size() > 1 && !one_host) {
+    throw InputError(fmt::format("'{}' names {} nodes; one is needed", text, found.size()));
+  }
+  return found.front();
+}
+
+std::vector<PortId> Places::arrivals(const Place& place) const { return ports(place, false); }
+std::vector<PortId> Places::crossings(const Place& place) const { return ports(place, true); }
+
+std::vector<PortId> Places::ports(const Place& place, bool both_ends) const {
+  std::vector<PortId> found;
+  for (const std::string& text : place) {
+    if (names_link(text)) {
+      std::ranges::copy(match_link(text), std::back_inserter(found));
+      continue;
+    }
+    for (const NodeId node : match(text)) {
+      for (const PortId port : topology_.ports_of(node)) {
+        found.push_back(port);
+        if (both_ends) found.push_back(topology_.port(port).opposite);
+      }
+    }
+  }
+  sort_unique(found);
+  return found;
+}
+
+std::vector<NodeId> Places::match(const std::string& text) const {
+  if (names_link(text)) throw InputError(fmt::format("'{}' is a link; a node is needed", text));
+  if (text.find("..") != std::string::npos) return match_range(text);
+  if (text.find_first_of("*?[") != std::string::npos) return match_glob(text);
+  return match_name(text);
+}
+
+std::vector<NodeId> Places::match_name(const std::string& name) const {
+  const auto found = by_name_.find(lower_case(name));
+  if (found == by_name_.end()) refuse_unknown(name);
+  return found->second;
+}
+
+std::vector<NodeId> Places::match_range(const std::string& text) const {
+  const std::vector<std::string> ends = split(text, "..");
+  const auto first = split_number(ends.front());
+  const auto last = split_number(ends.back());
+  if (ends.size() != 2 || !first || !last || first->second > last->second ||
+      !(last->first.empty() || last->first == first->first)) {
+    throw InputError(fmt::format("'{}' is not a range; write it like host0..host7", text));
+  }
+  std::vector<NodeId> found;
+  for (std::size_t number = first->second; number <= last->second; ++number) {
+    std::ranges::copy(match(first->first + std::to_string(number)), std::back_inserter(found));
+  }
+  return found;
+}
+
+std::vector<NodeId> Places::match_glob(const std::string& glob) const {
+  const std::string pattern = lower_case(glob);
+  const auto matches = [&](const char* name) { return fnmatch(pattern.c_str(), name, 0) == 0; };
+  std::vector<NodeId> found;
+  for (const auto& [name, nodes] : by_name_) {
+    // "spine*" also means the spines inside planes.
+    const bool in_plane = !topology_.is_nic(nodes.front()) && name.find('.') != std::string::npos;
+    if (matches(name.c_str()) || (in_plane && matches(name.c_str() + name.find('.') + 1))) {
+      found.insert(found.end(), nodes.begin(), nodes.end());
+    }
+  }
+  if (found.empty()) refuse_unknown(glob);
+  sort_unique(found);
+  return found;
+}
+
+std::vector<PortId> Places::match_link(const std::string& text) const {
+  const std::vector<std::string> link_and_index = split(text, "/");
+  const bool both_ways = text.find("--") != std::string::npos;
+  const std::vector<std::string> ends = split(link_and_index.front(), both_ways ? "--" : "->");
+  const bool indexed = link_and_index.size() > 1;
+  if (ends.size() != 2 || link_and_index.size() > 2 || (indexed && !is_digits(link_and_index.back()))) {
+    throw InputError(
+        fmt::format("'{}' is not a link; write it like leaf0--spine1, leaf0->spine1 or leaf0--spine1/1", text));
+  }
+  std::vector<NodeId> targets = match(ends.back());
+  sort_unique(targets);
+
+  std::vector<PortId> found;
+  for (const NodeId source : match(ends.front())) {
+    for (const PortId id : topology_.ports_of(source)) {
+      const Port& port = topology_.port(id);
+      if (!std::ranges::binary_search(targets, port.peer)) continue;
+      if (indexed && std::to_string(topology_.parallel_index(id).value_or(0)) != link_and_index.back()) continue;
+      found.push_back(port.opposite);
+      if (both_ways) found.push_back(id);
+    }
+  }
+  if (found.empty()) {
+    throw InputError(fmt::format("no {}cable joins {} and {}", indexed ? "such " : "", ends.front(), ends.back()));
+  }
+  return found;
+}
+
+void Places::refuse_unknown(const std::string& text) const {
+  // Runs of numbered names are given by their ends: "host0..host15, leaf0..leaf3".
+  std::vector<std::string> runs;
+  for (NodeId first = 0; first < topology_.nodes() && runs.size() < 12;) {
+    const auto stem = [&](NodeId node) {
+      const auto numbered = split_number(topology_.name(node));
+      return topology_.is_nic(node) ? "host" : numbered ? numbered->first : topology_.name(node);
+    };
+    NodeId last = first;
+    while (last + 1 < topology_.nodes() && stem(last + 1) == stem(first)) ++last;
+    runs.push_back(topology_.name(first) + (last == first ? "" : ".." + topology_.name(last)));
+    first = last + 1;
+  }
+  throw InputError(fmt::format("unknown node '{}'; this topology has {}", text, join(runs, ", ")));
+}
+
+}  // namespace fabricsim

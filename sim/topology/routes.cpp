@@ -1,0 +1,142 @@
+#include "topology/routes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/graph/breadth_first_search.hpp>
+#include <boost/graph/compressed_sparse_row_graph.hpp>
+#include <boost/range/iterator_range.hpp>
+#include <map>
+
+#include "core/errors.hpp"
+
+namespace fabricsim {
+namespace {
+
+/// The switches alone; each edge holds the port that it leaves by.
+using SwitchGraph = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, PortIndex,
+                                                       boost::no_property, std::uint32_t, std::uint32_t>;
+
+constexpr std::uint32_t unreached = ~0U;
+constexpr std::size_t most_table_entries = std::size_t{1} << 28U;
+
+SwitchGraph switch_graph(const Topology& topology, const std::vector<bool>& alive) {
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> edges;
+  std::vector<PortIndex> ports;
+  for (PortId id = 0; id < topology.ports().size(); ++id) {
+    const Port& port = topology.port(id);
+    if (!alive[id] || topology.is_nic(port.node) || topology.is_nic(port.peer)) continue;
+    edges.emplace_back(port.node - topology.nics(), port.peer - topology.nics());
+    ports.push_back(topology.index_of(id));
+  }
+  return {boost::edges_are_sorted, edges.begin(), edges.end(), ports.begin(), topology.switches()};
+}
+
+std::vector<std::uint32_t> distances_from(const SwitchGraph& graph, const std::vector<NodeId>& sources) {
+  std::vector<std::uint32_t> distance(num_vertices(graph), unreached);
+  for (const NodeId source : sources) distance[source] = 0;
+  std::vector<boost::default_color_type> colors(distance.size());
+  boost::queue<std::uint32_t> frontier;
+  boost::breadth_first_visit(graph, sources.begin(), sources.end(), frontier,
+                             boost::make_bfs_visitor(boost::record_distances(distance.data(), boost::on_tree_edge())),
+                             colors.data());
+  return distance;
+}
+
+}  // namespace
+
+Routes::Routes(const Topology& topology, const std::vector<PortId>& dead)
+    : topology_(&topology), alive_(topology.ports().size(), true), first_switch_(topology.nics()) {
+  for (const PortId id : dead) alive_[id] = alive_[topology.port(id).opposite] = false;
+  fill_table(find_homes());
+}
+
+std::vector<std::vector<NodeId>> Routes::find_homes() {
+  std::vector<std::vector<NodeId>> homes;
+  std::map<std::vector<NodeId>, std::uint32_t> numbers;
+  for (NodeId nic = 0; nic < topology_->nics(); ++nic) {
+    std::vector<PortId> far_ends;
+    for (const PortId id : topology_->ports_of(nic)) {
+      if (alive_[id] && !topology_->is_nic(topology_->port(id).peer)) far_ends.push_back(topology_->port(id).opposite);
+    }
+    std::ranges::sort(far_ends);
+
+    const auto first_cable = static_cast<std::uint32_t>(cable_switches_.size());
+    std::vector<NodeId> switches;
+    for (const PortId id : far_ends) {
+      const NodeId node = topology_->port(id).node;
+      if (switches.empty() || switches.back() != node - first_switch_) switches.push_back(node - first_switch_);
+      cable_switches_.push_back(node);
+      cable_ports_.push_back(topology_->index_of(id));
+    }
+    cable_switches_.push_back(nic);
+    cable_ports_.push_back(0);
+
+    const auto [home, is_new] = numbers.try_emplace(switches, homes.size());
+    if (is_new) {
+      homes.push_back(switches);
+      residents_.push_back(nic);
+    }
+    addresses_.push_back({home->second, first_cable});
+  }
+  return homes;
+}
+
+void Routes::fill_table(const std::vector<std::vector<NodeId>>& homes) {
+  homes_ = homes.size();
+  if (homes_ * topology_->switches() > most_table_entries) {
+    throw InputError(fmt::format("routes from {} switches to {} leaves are too many; their product is limited to {}",
+                                 topology_->switches(), homes_, most_table_entries));
+  }
+  table_.resize(homes_ * topology_->switches());
+  const SwitchGraph graph = switch_graph(*topology_, alive_);
+  std::map<std::vector<PortIndex>, Hops> shared;
+  std::vector<PortIndex> closer;
+
+  for (std::size_t home = 0; home < homes_; ++home) {
+    const std::vector<std::uint32_t> distance = distances_from(graph, homes[home]);
+    for (std::uint32_t from = 0; from < distance.size(); ++from) {
+      Hops& entry = table_[from * homes_ + home];
+      if (distance[from] == 0) entry.first = at_home;
+      if (distance[from] == 0 || distance[from] == unreached) continue;
+      closer.clear();
+      for (const auto edge : boost::make_iterator_range(out_edges(from, graph))) {
+        if (distance[target(edge, graph)] < distance[from]) closer.push_back(graph[edge]);
+      }
+      const Hops fresh{static_cast<std::uint32_t>(hop_ports_.size()), static_cast<std::uint32_t>(closer.size())};
+      const auto [set, is_new] = shared.try_emplace(closer, fresh);
+      if (is_new) hop_ports_.insert(hop_ports_.end(), closer.begin(), closer.end());
+      entry = set->second;
+    }
+  }
+}
+
+std::vector<PortId> Routes::route_by(PortId first, NodeId destination) const {
+  if (!alive_[first]) return {};
+  std::vector<PortId> ports{first};
+  for (NodeId at = topology_->port(first).peer; at != destination; at = topology_->port(ports.back()).peer) {
+    if (topology_->is_nic(at) || next_hops(at, destination).empty()) return {};
+    ports.push_back(topology_->port_id(at, next_hops(at, destination).front()));
+  }
+  return ports;
+}
+
+std::vector<PortIndex> Routes::first_hops(NodeId source, NodeId destination) const {
+  std::vector<PortIndex> best;
+  std::size_t fewest = unreached;
+  for (const PortId id : topology_->ports_of(source)) {
+    const std::size_t length = route_by(id, destination).size();
+    if (length == 0 || length > fewest) continue;
+    if (length < fewest) best.clear();
+    fewest = length;
+    best.push_back(topology_->index_of(id));
+  }
+  return best;
+}
+
+std::vector<PortId> Routes::route(NodeId source, NodeId destination) const {
+  const std::vector<PortIndex> first = first_hops(source, destination);
+  return first.empty() ? std::vector<PortId>{} : route_by(topology_->port_id(source, first.front()), destination);
+}
+
+}  // namespace fabricsim

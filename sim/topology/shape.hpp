@@ -1,0 +1,84 @@
+#pragma once
+
+#include "core/settings.hpp"
+#include "topology/topology.hpp"
+
+namespace fabricsim {
+
+struct LinkSettings {
+  std::optional<Rate> rate;
+  std::optional<Time> delay;
+  int count = 1;
+
+  Settings declare();
+  /// With the rate and delay of `base` where this has none.
+  LinkSettings over(const LinkSettings& base) const;
+};
+
+/// A topology while it is being wired.
+class Wiring {
+ public:
+  Wiring(std::int64_t hosts, std::uint32_t nics_per_host);
+
+  std::uint32_t hosts() const { return hosts_; }
+  std::uint32_t nics_per_host() const { return nics_per_host_; }
+
+  /// Adds switches named `stem`0, `stem`1, ... and returns the first.
+  NodeId add_switches(const std::string& stem, std::int64_t count);
+  NodeId add_switch(std::string name);
+  void connect(NodeId a, NodeId b, const LinkSettings& link);
+  /// Connects every NIC of the host.
+  void connect_host(HostId host, NodeId leaf, const LinkSettings& link);
+
+  Topology finish() const { return {hosts_, nics_per_host_, switch_names_, cables_}; }
+
+ private:
+  std::uint32_t hosts_;
+  std::uint32_t nics_per_host_;
+  std::vector<std::string> switch_names_;
+  std::vector<Cable> cables_;
+};
+
+/// What the user pays for each part, in any one currency.
+struct Prices {
+  std::optional<double> port;
+  std::optional<double> optic;
+  std::optional<double> nic;
+};
+
+/// The settings of one kind of topology.
+class Shape : public Kinded {
+ public:
+  Settings declare() final;
+
+  /// Hosts get `usual_nics` if neither they nor the topology name a number. Throws InputError if it cannot be wired.
+  Topology build(std::optional<int> host_nics, int usual_nics);
+
+  /// Whether every shortest route of the healthy fabric goes up and then down, which rules out a PFC deadlock.
+  virtual bool is_tiered() const { return true; }
+  const Prices& prices() const { return prices_; }
+
+ protected:
+  virtual Settings declare_own() = 0;
+  virtual Wiring wire(std::uint32_t nics_per_host) = 0;
+  virtual const char* nics_key() const { return "nics"; }
+
+  LinkSettings link_{.rate = gbps(400), .delay = 1us};
+
+ private:
+  struct Exception {
+    std::optional<Rate> rate;
+    std::optional<Time> delay;
+    std::optional<Bytes> buffer;
+  };
+
+  void apply_exceptions(Topology& topology) const;
+
+  std::optional<int> nics_;
+  std::vector<Named<Exception>> exceptions_;
+  Prices prices_;
+};
+
+const Kinds<Shape>& shapes();
+
+}  // namespace fabricsim
