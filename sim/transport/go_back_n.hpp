@@ -1,0 +1,19 @@
+#pragma once
+
+#include "transport/stream.hpp"
+
+namespace fabricsim {
+
+enum class Rewind : std::uint8_t { to_gap, to_message_start };
+
+struct GoBackRules {
+  int retries = usual_tries - 1;
+  std::optional<Time> first_timeout;
+  Rewind rewind = Rewind::to_gap;
+  std::optional<int> reorder_window;
+};
+
+/// A QP with the loss recovery of InfiniBand's reliable connection.
+QueuePair open_go_back_n(const QpSetup& setup, const StreamTransport& transport, const GoBackRules& rules);
+
+}  // namespace fabricsim

@@ -1,0 +1,270 @@
+#include <bit>
+
+#include "transport/metaroce/ports.hpp"
+#include "transport/metaroce/tracker.hpp"
+#include "transport/metaroce/windows.hpp"
+#include "transport/round_trip.hpp"
+
+namespace fabricsim {
+namespace {
+
+class MetaRoceSender : public Sender {
+ public:
+  MetaRoceSender(const QpSetup& setup, const Transport& transport, const MetaRoceRules& rules)
+      : Sender(setup, transport.framing(), transport.give_up()),
+        rules_(rules),
+        least_timeout_(transport.timeout()),
+        ack_every_(transport.ack_every()),
+        paths_(static_cast<std::size_t>(rules.paths.value())),
+        idle_round_trip_(framing().round_trip(setup.path)),
+        windows_(rules.windows, *rules.paths, rules.max_path_window,
+                 rules.windows.initial_window.value_or(std::ceil(cap_for(setup.path.line_rate, idle_round_trip_)))),
+        ports_(setup, *rules.paths, rules.port_holdoff),
+        remote_ports_up_(setup.ports) {}
+
+ private:
+  struct Path {
+    PathTracker tracker;
+    RoundTrip round_trip;
+    Time sent_at{};
+    Time deadline = never;
+    int timeouts = 0;  ///< In a row.
+    int unasked = 0;
+    std::uint16_t source_port = 0;  ///< 0 until the next packet takes a fresh one.
+  };
+
+  bool has_new_data() const { return next_packet_ < posted(); }
+
+  void on_open(Time now) override {
+    fast_start_began_ = now;
+    for (unsigned index = 0; index < paths_.size(); ++index) refresh(index);
+  }
+
+  // Sending
+
+  Plan plan(Time now) override {
+    if (idle_since_ != never) leave_idle(now);
+    ports_.update(now, nic().ports_up, remote_ports_up_);
+    const PathMask for_new_data = has_new_data() ? paths_for_new_data() : 0;
+    const bool held_by_pacer = for_new_data != 0 && paced_until_ > now;
+    return {ports_.ports_of(owing_ | (held_by_pacer ? 0 : for_new_data)),
+            held_by_pacer ? std::min(earliest_deadline_, paced_until_) : earliest_deadline_};
+  }
+
+  void leave_idle(Time now) {
+    if (now - idle_since_ >= rules_.windows.restart_after_idle.value_or(never)) {
+      windows_.restart();
+      for (unsigned index = 0; index < paths_.size(); ++index) refresh(index);
+    }
+    fast_start_began_ = now;
+    idle_since_ = never;
+  }
+
+  PathMask paths_for_new_data() const { return windows_.in_fast_start() ? open_ | can_grow_ : open_; }
+
+  Packet on_send(Time now, unsigned port) override {
+    const PathMask here = ports_.paths_on(port);
+    const bool resending = (owing_ & here) != 0;
+    const unsigned index = resending ? take_turn(owing_ & here) : choose_path(now, here);
+    Path& path = paths_[index];
+    const Sequence fsn = resending ? path.tracker.take_resend() : path.tracker.add(next_packet_++);
+    if (path.source_port == 0) path.source_port = nic().fresh_source_port();
+    if (resending) ++nic().retransmits;
+
+    Packet packet = data_packet(now, path.tracker.packet(fsn));
+    packet.path = index;
+    packet.path_sequence = static_cast<std::uint16_t>(fsn);
+    packet.source_port = path.source_port;
+    packet.more_to_send = posted() - next_packet_ >= windows_.whole();
+    packet.wants_ack = ++path.unasked >= ack_every_ || resending || packet.ends_message || needs_prompt_ack(now, index);
+    if (packet.wants_ack) path.unasked = 0;
+
+    // One packet of burst is allowed, and resends skip the wait but are charged.
+    if (pace_)
+      paced_until_ = std::max(paced_until_, now - pace_->time_for(framing().full())) + pace_->time_for(packet.bytes);
+    path.sent_at = now;
+    set_deadline(path, now + timeout_of(path));
+    refresh(index);
+    return packet;
+  }
+
+  unsigned choose_path(Time now, PathMask here) {
+    const PathMask growing = windows_.in_fast_start() ? windows_.fast_start_choices(here & can_grow_) : 0;
+    if (growing == 0) return take_turn(open_ & here);
+    const unsigned index = take_turn(growing);
+    windows_.grow_by_sending(index);
+    if (now - fast_start_began_ >= std::max(idle_round_trip_, round_trip_.smoothed()) + rules_.windows.omega)
+      windows_.end_fast_start();
+    return index;
+  }
+
+  unsigned take_turn(PathMask among) {
+    const PathMask later = among & ~(path_bit(turn_) | (path_bit(turn_) - 1));
+    return turn_ = static_cast<unsigned>(std::countr_zero(later != 0 ? later : among));
+  }
+
+  /// Section 4.2.1. Near the end of the data any packet may be its path's last.
+  bool needs_prompt_ack(Time now, unsigned index) const {
+    const Path& path = paths_[index];
+    const int window = windows_.of(index);
+    return path.tracker.in_flight() >= window || path.tracker.span() >= rules_.sack_bits ||
+           window < rules_.ack_below_window || posted() - next_packet_ < windows_.whole() ||
+           now - path.sent_at > least_timeout_ / 4;
+  }
+
+  /// Brings the masks up to date for one path.
+  void refresh(unsigned index) {
+    const PathTracker& tracker = paths_[index].tracker;
+    const auto assign = [index](PathMask& mask, bool value) {
+      mask = (mask & ~path_bit(index)) | (PathMask{value} << index);
+    };
+    const bool trackable = tracker.span() < rules_.sack_bits;
+    assign(open_, trackable && tracker.in_flight() < windows_.of(index));
+    assign(can_grow_, trackable && windows_.of(index) < rules_.max_path_window);
+    assign(owing_, tracker.owes_resend());
+    assign(drained_, tracker.span() == 0);
+  }
+
+  // Acknowledgments
+
+  void on_reply(Time now, const Packet& ack) override {
+    const unsigned index = ack.path;
+    Path& path = paths_[index];
+    const Sequence cumulative = unwrap(ack.sequence, path.tracker.oldest());
+    const Sack* sack = nic().attachments->sack(ack);
+    const Time sample = age_of(ack.stamp, now);
+    if ((sack == nullptr && cumulative <= path.tracker.oldest()) || is_too_old(path, sample)) return;
+
+    const bool window_limited = 2 * path.tracker.in_flight() > windows_.of(index);
+    const int packets = path.tracker.acknowledge(cumulative, sack, [this](Sequence packet) { acked_.mark(packet); });
+    const int marks = nic().ignores_marks ? 0 : static_cast<int>(ack.marks);
+    if (has_new_data() || marks > 0) windows_.end_fast_start();
+    take_hint(ack.rate_hint_gbps, sample);
+    adjust_windows({.path = index,
+                    .packets = packets,
+                    .marks = marks,
+                    .window_limited = window_limited,
+                    .faster_than_average = sample <= round_trip_.smoothed() || !round_trip_.measured(),
+                    .drained = drained_});
+
+    // The cap above used the round trip from before this ACK, as section 6.3.3 requires.
+    path.round_trip.add(sample, rules_.rtt_gain, rules_.rtt_gain);
+    round_trip_.add(sample, rules_.rtt_gain, rules_.rtt_gain);
+    latest_sample_ = sample;
+    path.timeouts = 0;
+    set_deadline(path, path.tracker.span() == 0 ? never : std::min(path.deadline, path.sent_at + timeout_of(path)));
+    remote_ports_up_ = ack.ports_up;
+
+    if (packets > 0) note_progress(now);
+    complete_messages(now, acked_.cumulative());
+    if (acked_.cumulative() == posted()) idle_since_ = now;
+  }
+
+  bool is_too_old(const Path& path, Time sample) const {
+    if (sample <= least_timeout_) return false;
+    const auto spread = [](const RoundTrip& trip) { return trip.smoothed() + trip.deviation(); };
+    const Time usual =
+        round_trip_.measured() ? std::max(spread(path.round_trip), spread(round_trip_)) : *rules_.initial_timeout;
+    return sample > std::min(2 * *rules_.max_timeout, rules_.max_ack_age * usual);
+  }
+
+  double cap_for(Rate rate, Time round_trip) const {
+    return rules_.windows.gamma * rate.bps * to_seconds(round_trip + rules_.windows.omega) /
+           static_cast<double>(8 * framing().mtu);
+  }
+
+  void take_hint(std::uint16_t hint_gbps, Time sample) {
+    if (!rules_.windows.adapts) return;
+    if (!rules_.windows.rate_hints) {
+      if (!windows_.in_fast_start()) windows_.set_cap(std::numeric_limits<double>::infinity());
+      return;
+    }
+    const Rate target = std::min(gbps(hint_gbps), nic().working_rate);
+    windows_.set_cap(cap_for(target, round_trip_.measured() ? round_trip_.smoothed() : sample));
+    const Rate pace = target * rules_.windows.pacing;
+    pace_ = pace.bps > 0 && pace < nic().working_rate ? std::optional(pace) : std::nullopt;
+  }
+
+  void adjust_windows(const PathWindows::Ack& ack) {
+    const PathMask active_before = windows_.active();
+    windows_.on_ack(ack);
+    if (rules_.sack_resend != MetaRoceRules::SackResend::off) {
+      const bool delayed = rules_.sack_resend == MetaRoceRules::SackResend::delayed;
+      const int tolerance = delayed ? static_cast<int>(rules_.reorder_tolerance * windows_.of(ack.path)) : 0;
+      if (const int lost = paths_[ack.path].tracker.find_holes(tolerance); lost > 0) windows_.on_loss(ack.path, lost);
+    }
+    refresh(ack.path);
+    if (windows_.last_awarded() != ack.path) refresh(windows_.last_awarded());
+    // A path that is opened anew tries another route (7.4.2).
+    const PathMask opened = windows_.active() & ~active_before;
+    if (opened != 0) paths_[static_cast<unsigned>(std::countr_zero(opened))].source_port = 0;
+  }
+
+  // Timers
+
+  /// Section 4.5.2. A path that has measured nothing yet goes by the QP's estimate.
+  Time timeout_of(const Path& path) const {
+    const RoundTrip& trip = path.round_trip.measured() ? path.round_trip : round_trip_;
+    const Time base = trip.measured() ? std::max({least_timeout_, trip.overdue() + rules_.rho, latest_sample_})
+                                      : *rules_.initial_timeout;
+    const int doublings = path.timeouts - rules_.backoff_after + 1;
+    return std::min(*rules_.max_timeout, doublings > 0 ? scaled(base, std::exp2(doublings)) : base);
+  }
+
+  void set_deadline(Path& path, Time deadline) {
+    path.deadline = deadline;
+    earliest_deadline_ = std::min(earliest_deadline_, deadline);
+  }
+
+  void on_wake(Time now) override {
+    if (now < earliest_deadline_) return;
+    earliest_deadline_ = never;
+    for (unsigned index = 0; index < paths_.size(); ++index) {
+      if (paths_[index].deadline <= now) time_out(now, index);
+      earliest_deadline_ = std::min(earliest_deadline_, paths_[index].deadline);
+    }
+  }
+
+  void time_out(Time now, unsigned index) {
+    Path& path = paths_[index];
+    ++nic().timeouts;
+    ++path.timeouts;
+    path.deadline = now + timeout_of(path);
+    if (path.timeouts >= rules_.new_source_port_after) path.source_port = 0;
+    if (path.timeouts >= rules_.new_port_after) ports_.move_away(now, index);
+    path.tracker.time_out(rules_.timeout_burst.value_or(Sack::bits));
+    refresh(index);
+  }
+
+  const MetaRoceRules& rules_;
+  Time least_timeout_;
+  int ack_every_;
+  unsigned turn_ = most_paths - 1;
+  std::vector<Path> paths_;
+  PathMask open_ = 0;      ///< Has window for a new packet.
+  PathMask can_grow_ = 0;  ///< Could take one in fast start.
+  PathMask owing_ = 0;     ///< Has a packet to resend.
+  PathMask drained_ = 0;
+  Sequence next_packet_ = 0;
+  Scoreboard acked_;
+  Time idle_round_trip_;
+  RoundTrip round_trip_;
+  Time latest_sample_{};
+  PathWindows windows_;
+  PathPorts ports_;
+  PortMask remote_ports_up_;
+  std::optional<Rate> pace_;
+  Time paced_until_{};
+  Time earliest_deadline_ = never;  ///< No later than any path's; it is made exact only when it comes.
+  Time fast_start_began_{};
+  Time idle_since_ = never;
+};
+
+}  // namespace
+
+std::unique_ptr<Sender> make_metaroce_sender(const QpSetup& setup, const Transport& transport,
+                                             const MetaRoceRules& rules) {
+  return std::make_unique<MetaRoceSender>(setup, transport, rules);
+}
+
+}  // namespace fabricsim

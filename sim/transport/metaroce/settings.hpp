@@ -1,0 +1,64 @@
+#pragma once
+
+#include "transport/transport.hpp"
+
+// Section numbers in this folder are those of the MetaRoCE specification, version 1.0. Its "flows" are "paths" here.
+
+namespace fabricsim {
+
+/// One bit for each of a QP's paths.
+using PathMask = std::uint64_t;
+inline constexpr int most_paths = 64;
+
+constexpr PathMask path_bit(unsigned path) { return PathMask{1} << path; }
+
+/// The baseline congestion control of chapter 6. Windows count packets.
+struct WindowRules {
+  bool adapts = true;
+  double epsilon = 1;
+  double beta = 0.5;
+  double lambda = 1;
+  int min_window = 1;
+  int fast_start_burst = 4;
+  std::optional<int> initial_window;
+  std::optional<Time> restart_after_idle;
+  int window_per_path = 8;
+  bool rate_hints = true;
+  double gamma = 1;
+  Time omega = 1us;
+  int path_window_floor = 2;
+  int least_cap = 1;
+  double pacing = 2;
+};
+
+struct MetaRoceRules {
+  WindowRules windows;
+  std::optional<int> paths;
+  int max_path_window = 128;
+  int sack_bits = Sack::bits;
+  int ack_below_window = 4;
+  int ack_after_marks = 8;
+  int rate_hint_offset_gbps = 0;
+
+  enum class SackResend : std::uint8_t { immediate, delayed, off };
+  std::optional<SackResend> sack_resend;
+  double reorder_tolerance = 1;
+
+  double rtt_gain = 1.0 / 16;
+  Time rho{};
+  std::optional<Time> max_timeout;
+  std::optional<Time> initial_timeout;
+  std::optional<int> timeout_burst;
+  int backoff_after = 1;
+  int new_source_port_after = 1;
+  int new_port_after = 2;
+  Time port_holdoff = 5ms;
+  int max_ack_age = 64;
+};
+
+std::unique_ptr<Sender> make_metaroce_sender(const QpSetup& setup, const Transport& transport,
+                                             const MetaRoceRules& rules);
+std::unique_ptr<Receiver> make_metaroce_receiver(const QpSetup& setup, const Transport& transport,
+                                                 const MetaRoceRules& rules);
+
+}  // namespace fabricsim

@@ -1,0 +1,88 @@
+#include "transport/sender.hpp"
+
+namespace fabricsim {
+
+Sender::Sender(const QpSetup& setup, const Framing& framing, Time give_up)
+    : nic_(*setup.source),
+      framing_(framing),
+      lane_(setup.lane),
+      id_(setup.id),
+      destination_(setup.destination->address),
+      give_up_(give_up) {}
+
+void Sender::post(Time now, Bytes size) {
+  if (failed_) return;
+  if (posted_ == 0) on_open(now);
+  if (messages_.empty()) progress_at_ = now;
+  const Sequence end = posted_ + std::max<Sequence>(1, divide_up(size, framing_.mtu));
+  messages_.push({posted_, end, size});
+  posted_ = end;
+  replan(now);
+}
+
+Packet Sender::send(Time now, unsigned port) {
+  const Packet packet = on_send(now, port);
+  replan(now);
+  return packet;
+}
+
+void Sender::receive(Time now, const Packet& packet) {
+  if (failed_) return;
+  on_reply(now, packet);
+  replan(now);
+}
+
+void Sender::wake(Time now) {
+  if (failed_ || posted_ == 0) return;
+  if (!messages_.empty() && now >= progress_at_ + give_up_) {
+    fail(now, Notice::Kind::gave_up);
+  } else {
+    on_wake(now);
+  }
+  replan(now);
+}
+
+Packet Sender::data_packet(Time now, Sequence number) {
+  while (number < messages_[current_message_].first) --current_message_;
+  while (number >= messages_[current_message_].end) ++current_message_;
+  const Message& message = messages_[current_message_];
+  const Bytes payload = std::min(framing_.mtu, message.size - (number - message.first) * framing_.mtu);
+
+  Packet packet{};
+  packet.qp = id_;
+  packet.destination = destination_;
+  packet.sequence = static_cast<std::uint32_t>(number);
+  packet.stamp = stamp_of(now);
+  packet.bytes = static_cast<std::uint16_t>(framing_.wire_size(payload, number == message.first));
+  packet.payload = static_cast<std::uint16_t>(payload);
+  packet.lane = lane_;
+  packet.starts_message = number == message.first;
+  packet.ends_message = number + 1 == message.end;
+  return packet;
+}
+
+void Sender::complete_messages(Time now, Sequence cumulative) {
+  while (!messages_.empty() && messages_.front().end <= cumulative) {
+    messages_.pop();
+    if (current_message_ > 0) --current_message_;
+    nic_.notices->push_back({now, id_, Notice::Kind::acknowledged});
+  }
+}
+
+void Sender::fail(Time now, Notice::Kind why) {
+  failed_ = true;
+  nic_.notices->push_back({now, id_, why});
+}
+
+void Sender::replan(Time now) {
+  if (failed_ || messages_.empty()) {
+    ready_ports_ = 0;
+    wake_time_ = never;
+    return;
+  }
+  const Plan next = plan(now);
+  ready_ports_ = next.ready_ports;
+  wake_time_ = std::max(now, std::min(next.wake_time, progress_at_ + give_up_));
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "core/ring.hpp"
+#include "transport/endpoint.hpp"
+
+namespace fabricsim {
+
+/// The sending half of a QP. It is told the time and an event; the NIC then asks on which ports it could send, and when
+/// it next wants waking. This base keeps the posted messages, and gives up if they make no progress.
+class Sender {
+ public:
+  Sender(const QpSetup& setup, const Framing& framing, Time give_up);
+  Sender(const Sender&) = delete;
+  Sender& operator=(const Sender&) = delete;
+  virtual ~Sender() = default;
+
+  PortMask ready_ports() const { return ready_ports_; }
+  Time wake_time() const { return wake_time_; }
+  std::uint8_t lane() const { return lane_; }
+
+  void post(Time now, Bytes size);
+  /// Only on one of the ready ports.
+  Packet send(Time now, unsigned port);
+  void receive(Time now, const Packet& packet);
+  /// At the wake time, or when one of the NIC's ports has come or gone. Waking early does no harm.
+  void wake(Time now);
+
+ protected:
+  struct Plan {
+    PortMask ready_ports = 0;
+    Time wake_time = never;
+  };
+
+  /// Just before the first message.
+  virtual void on_open(Time now) = 0;
+  virtual Packet on_send(Time now, unsigned port) = 0;
+  virtual void on_reply(Time now, const Packet& reply) = 0;
+  virtual void on_wake(Time now) = 0;
+  virtual Plan plan(Time now) = 0;
+
+  Endpoint& nic() const { return nic_; }
+  const Framing& framing() const { return framing_; }
+  /// One past the last packet posted.
+  Sequence posted() const { return posted_; }
+  /// The first packet of the oldest message that is not yet acknowledged.
+  Sequence oldest_message() const { return messages_.empty() ? posted_ : messages_.front().first; }
+
+  /// The data packet with this number, lacking only what the protocol adds.
+  Packet data_packet(Time now, Sequence number);
+  void note_progress(Time now) { progress_at_ = now; }
+  /// Every packet before `cumulative` has been acknowledged.
+  void complete_messages(Time now, Sequence cumulative);
+  void fail(Time now, Notice::Kind why);
+
+ private:
+  struct Message {
+    Sequence first;
+    Sequence end;
+    Bytes size;
+  };
+
+  void replan(Time now);
+
+  Endpoint& nic_;
+  const Framing& framing_;
+  Time wake_time_ = never;
+  PortMask ready_ports_ = 0;
+  std::uint8_t lane_;
+  bool failed_ = false;
+  QpId id_;
+  std::uint32_t destination_;
+  std::uint32_t current_message_ = 0;
+  Ring<Message> messages_;
+  Sequence posted_ = 0;
+  Time progress_at_{};
+  Time give_up_;
+};
+
+}  // namespace fabricsim

@@ -1,0 +1,49 @@
+#include "transport/transport.hpp"
+
+namespace fabricsim {
+
+std::shared_ptr<Transport> make_rocev2();
+std::shared_ptr<Transport> make_metaroce();
+
+const Kinds<Transport>& transports() {
+  static const Kinds<Transport> kinds{
+      {"rocev2", make_rocev2},
+      {"metaroce", make_metaroce},
+  };
+  return kinds;
+}
+
+Settings Transport::declare() {
+  const auto make_flat = [this] {
+    framing_.first_packet_extra = 0;
+    framing_.pads_to_words = false;
+  };
+  return Settings{
+             setting::size("mtu", framing_.mtu, "Payload of a full packet.").within(64, 60'000),
+             setting::size("overhead", framing_.overhead,
+                           "Bytes on the wire beyond a packet's payload, preamble and gap included. Setting it also "
+                           "turns off padding and any extra header on a message's first packet.")
+                 .within(0, 4096)
+                 .protocol_specific()
+                 .then(make_flat),
+             setting::size("ack_size", framing_.ack, "An ACK or NAK on the wire.").within(1, 4096).protocol_specific(),
+             setting::count("ack_every", ack_every_, "The sender asks for an ACK at least once in so many packets.")
+                 .within(1, 65536),
+             setting::time("timeout", timeout_,
+                           "The retransmission timeout, or its floor where it follows the round trip.")
+                 .within(shortest_timeout, longest_timeout)
+                 .protocol_specific(),
+             setting::time("give_up", give_up_, "Time without progress after which the connection fails.")
+                 .at_least(shortest_timeout)
+                 .protocol_specific(),
+             setting::count("qps", qps_, "Queue pairs in each connection.").within(1, 128),
+         } +
+         declare_own();
+}
+
+void Transport::resolve(const PathFacts& longest) {
+  resolve_own(longest);
+  ensure(ack_every_ && timeout_ && give_up_, "a transport left a common setting unresolved");
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "core/settings.hpp"
+#include "transport/receiver.hpp"
+#include "transport/sender.hpp"
+
+namespace fabricsim {
+
+enum class FlowControl : std::uint8_t { none, pause, credit };
+
+/// How a competent operator sets up the switches for a transport.
+struct FabricNeeds {
+  Marking marking{};
+  bool trimming = false;
+  std::optional<Time> longest_queue{};
+  std::optional<Time> longest_trimming_queue{};
+};
+
+struct QueuePair {
+  std::unique_ptr<Sender> sender;
+  std::unique_ptr<Receiver> receiver;
+};
+
+/// The settings of one kind of transport. It must outlive the QPs that it opens.
+class Transport : public Kinded {
+ public:
+  std::string key = "transport";  ///< Where the scenario describes it.
+
+  Settings declare() final;
+
+  /// Fills in the defaults that depend on the fabric's longest route. Throws InputError for settings that clash.
+  void resolve(const PathFacts& longest);
+
+  virtual FlowControl flow_control() const { return FlowControl::none; }
+  virtual FabricNeeds needs(const PathFacts& longest) const = 0;
+  /// Whether one QP spreads over all of a NIC's ports.
+  virtual bool uses_all_ports() const = 0;
+  /// Time in the host's network stack at each end, beyond `host.latency`.
+  virtual Time stack_latency() const { return {}; }
+  virtual Bytes largest_frame() const { return std::max(framing_.largest(), framing_.ack); }
+  virtual QueuePair open(const QpSetup& setup) const = 0;
+
+  const Framing& framing() const { return framing_; }
+  int qps() const { return qps_; }
+  int ack_every() const { return ack_every_.value(); }
+  Time timeout() const { return timeout_.value(); }
+  Time give_up() const { return give_up_.value(); }
+
+ protected:
+  /// `headers` are the protocol's true ones.
+  explicit Transport(const Framing& headers) : framing_(headers) {}
+
+  virtual Settings declare_own() = 0;
+  /// Must leave `ack_every_`, `timeout_` and `give_up_` set.
+  virtual void resolve_own(const PathFacts& longest) = 0;
+
+  std::optional<int> ack_every_;
+  std::optional<Time> timeout_;
+  std::optional<Time> give_up_;
+
+ private:
+  Framing framing_;
+  int qps_ = 1;
+};
+
+/// RoCEv2's default timeout and the eight tries it gets, which is also how long the other NIC transports persist.
+inline constexpr Time usual_timeout = 4ms;
+inline constexpr int usual_tries = 8;
+
+inline constexpr Time shortest_timeout = 1us;
+inline constexpr Time longest_timeout = 10'000s;
+
+template <class T>
+void default_to(std::optional<T>& setting, const std::type_identity_t<T>& value) {
+  if (!setting) setting = value;
+}
+
+const Kinds<Transport>& transports();
+
+}  // namespace fabricsim
