@@ -1,0 +1,190 @@
+#include "fabric/fabric.hpp"
+
+#include <algorithm>
+
+#include "topology/cycles.hpp"
+
+namespace fabricsim {
+namespace {
+
+Time window_for(const Topology& topology, Time host_latency) {
+  Time window = std::min(host_latency, Arrivals::longest_window);
+  for (const Port& port : topology.ports()) window = std::min(window, port.delay + port.rate.time_for(1));
+  return std::max(window, Time{1});
+}
+
+}  // namespace
+
+Fabric::Fabric(const Provisioning& provisioning, const FaultPlan& faults, Time host_latency, Random random,
+               const MakeScheduler& make_scheduler)
+    : provisioning_(provisioning),
+      topology_(provisioning.topology()),
+      host_latency_(std::max(host_latency, Time{1})),
+      window_(window_for(topology_, host_latency_)),
+      step_(host_latency_ / window_ * window_),
+      inboxes_(topology_.nodes(), window_),
+      surroundings_{provisioning, faults, random, inboxes_, attachments_},
+      planner_(topology_, provisioning.routes(), random.stream("planner")),
+      port_turns_(topology_.nics()) {
+  nodes_.nics.reserve(topology_.nics());
+  nodes_.switches.reserve(topology_.switches());
+  for (NodeId id = 0; id < topology_.nics(); ++id) nodes_.nics.emplace_back(id, surroundings_, qps_, notices_);
+  for (NodeId id = topology_.nics(); id < topology_.nodes(); ++id)
+    nodes_.switches.emplace_back(id, surroundings_, planner_);
+  scheduler_ = make_scheduler({nodes_, inboxes_, window_, random.stream("ties").bits()});
+  for (NodeId id = 0; id < topology_.nodes(); ++id)
+    scheduler_->wake(id, nodes_.with(id, [](const Node& node) { return node.next_timer(); }));
+}
+
+/// A QP that cannot spread over the ports is pinned to one, and a NIC deals its QPs round its ports.
+PortMask Fabric::choose_ports(NodeId source, NodeId destination, const Transport& transport) {
+  const std::vector<PortIndex> usable = provisioning_.routes().first_hops(source, destination);
+  ensure(!usable.empty(), "a QP was opened between NICs with no route");
+  if (!transport.uses_all_ports()) {
+    const std::size_t turn =
+        surroundings_.random.stream("first port", source).below(usable.size()) + port_turns_[source]++;
+    return static_cast<PortMask>(1U << usable[turn % usable.size()]);
+  }
+  PortMask ports = 0;
+  for (const PortIndex index : usable) ports |= 1U << index;
+  return ports;
+}
+
+QpId Fabric::open(NodeId source, NodeId destination, const Transport& transport, std::size_t lane) {
+  const auto id = static_cast<QpId>(ends_.size());
+  const PortMask ports = choose_ports(source, destination, transport);
+  QueuePair pair = transport.open({
+      .id = id,
+      .source = &nodes_.nics[source].endpoint(),
+      .destination = &nodes_.nics[destination].endpoint(),
+      .lane = static_cast<std::uint8_t>(lane),
+      .ports = ports,
+      .ports_correspond = topology_.ports_of(source).size() == topology_.ports_of(destination).size(),
+      .path = provisioning_.path(source, destination, static_cast<std::size_t>(std::popcount(ports)), lane),
+      .random = surroundings_.random.stream("qp", id),
+  });
+  qps_.sending.push_back({std::move(pair.sender)});
+  qps_.receiving.push_back({std::move(pair.receiver)});
+  ends_.push_back({source, destination, host_latency_ + transport.stack_latency()});
+
+  for (unsigned index = 0; index < most_nic_ports && provisioning_.routing_mode(lane) == Routing::Mode::pinned;
+       ++index) {
+    if ((ports & (1U << index)) != 0) planner_.request(id, topology_.port_id(source, index), destination);
+  }
+  return id;
+}
+
+void Fabric::post(Time now, QpId qp, Bytes size) {
+  const Ends& ends = ends_[qp];
+  nodes_.nics[ends.source].post(now + ends.post_delay, qp, size);
+  scheduler_->wake(ends.source, now + ends.post_delay);
+}
+
+Time Fabric::next_step() const {
+  const Time next = scheduler_->next_time();
+  return next >= never ? never : next - next % step_;
+}
+
+std::vector<Notice> Fabric::step() {
+  planner_.plan();
+  scheduler_->advance(next_step() + step_);
+  std::ranges::sort(notices_, {}, [](const Notice& notice) { return std::tie(notice.time, notice.qp, notice.kind); });
+  return std::exchange(notices_, {});
+}
+
+std::vector<PortCounters> Fabric::port_counters(Time now) const {
+  std::vector<PortCounters> all;
+  all.reserve(topology_.ports().size());
+  for (PortId id = 0; id < topology_.ports().size(); ++id) {
+    all.push_back(nodes_.with(topology_.port(id).node,
+                              [&](const auto& node) { return node.counters(topology_.index_of(id), now); }));
+  }
+  return all;
+}
+
+std::int64_t Fabric::retransmits() const {
+  std::int64_t total = 0;
+  for (const Nic& nic : nodes_.nics) total += nic.endpoint().retransmits;
+  return total;
+}
+
+std::int64_t Fabric::timeouts() const {
+  std::int64_t total = 0;
+  for (const Nic& nic : nodes_.nics) total += nic.endpoint().timeouts;
+  return total;
+}
+
+Ledger Fabric::ledger() const {
+  Ledger ledger{.under_way = inboxes_.packets_filed() + scheduler_->packets_held()};
+  for (NodeId id = 0; id < nodes_.size(); ++id) nodes_.with(id, [&](const Node& node) { node.add_to(ledger); });
+  return ledger;
+}
+
+std::optional<std::string> Fabric::describe_deadlock() const {
+  for (unsigned lane = 0; lane < provisioning_.lanes().size(); ++lane) {
+    std::vector<bool> may_move(topology_.ports().size());
+    std::vector<Wait> waits;
+    for (PortId id = topology_.port_id(topology_.nics(), 0); id < topology_.ports().size(); ++id) {
+      const NodeId node = topology_.port(id).node;
+      const Switch& holder = nodes_.switches[node - topology_.nics()];
+      may_move[id] = !holder.is_blocked(topology_.index_of(id), lane);
+      for (const PortIndex feeder : holder.feeders(topology_.index_of(id), lane)) {
+        waits.emplace_back(topology_.port(topology_.port_id(node, feeder)).opposite, id);
+      }
+    }
+    // A stopped port may yet move if any of the queues that hold its packets may.
+    for (bool spreading = true; spreading;) {
+      spreading = false;
+      for (const auto& [port, awaited] : waits) {
+        if (may_move[awaited] && !may_move[port]) may_move[port] = spreading = true;
+      }
+    }
+    std::erase_if(waits, [&](const Wait& wait) { return may_move[wait.first]; });
+    if (const auto cycle = find_cycle(waits); !cycle.empty()) {
+      return "flow control has stopped a cycle of ports: " + describe_cycle(topology_, cycle);
+    }
+  }
+  return std::nullopt;
+}
+
+/// The ports by which some QP's data could arrive anywhere, were nothing down.
+std::vector<bool> Fabric::ports_on_routes() const {
+  std::vector<bool> used(topology_.ports().size());
+  std::set<std::pair<NodeId, NodeId>> explored;
+  std::vector<PortId> leaving;
+  for (const Ends& ends : ends_) {
+    for (const PortIndex index : provisioning_.routes().first_hops(ends.source, ends.destination))
+      leaving.push_back(topology_.port_id(ends.source, index));
+    while (!leaving.empty()) {
+      const Port& port = topology_.port(leaving.back());
+      leaving.pop_back();
+      used[port.opposite] = true;
+      if (port.peer == ends.destination || !explored.emplace(port.peer, ends.destination).second) continue;
+      for (const PortIndex index : provisioning_.routes().next_hops(port.peer, ends.destination))
+        leaving.push_back(topology_.port_id(port.peer, index));
+    }
+  }
+  return used;
+}
+
+std::vector<std::string> Fabric::faults_not_met(Time now) const {
+  const std::vector<FaultPlan::Placed>& faults = surroundings_.faults.faults();
+  std::vector<bool> met(faults.size());
+  for (NodeId id = 0; id < nodes_.size(); ++id) nodes_.with(id, [&](const Node& node) { node.note_faults_met(met); });
+
+  std::vector<bool> on_routes;
+  std::vector<std::string> names;
+  for (std::size_t index = 0; index < faults.size(); ++index) {
+    const Fault& fault = *faults[index].fault;
+    // These two can act by keeping every packet away.
+    const bool deters = fault.effect == Fault::Effect::down || fault.effect == Fault::Effect::pause_storm;
+    if (!met[index] && deters && fault.start < now) {
+      if (on_routes.empty()) on_routes = ports_on_routes();
+      met[index] = std::ranges::any_of(faults[index].ports, [&](PortId port) { return on_routes[port]; });
+    }
+    if (!met[index]) names.push_back(faults[index].name);
+  }
+  return names;
+}
+
+}  // namespace fabricsim

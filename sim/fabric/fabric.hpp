@@ -1,0 +1,61 @@
+#pragma once
+
+#include "fabric/scheduler.hpp"
+
+namespace fabricsim {
+
+/// The packet-level network of one run. It moves in steps no longer than the host's latency: whatever is posted during
+/// a step reaches its NIC in a later one, so no step ever needs undoing.
+class Fabric {
+ public:
+  Fabric(const Provisioning& provisioning, const FaultPlan& faults, Time host_latency, Random random,
+         const MakeScheduler& make_scheduler);
+
+  /// The NICs must be able to reach each other.
+  QpId open(NodeId source, NodeId destination, const Transport& transport, std::size_t lane);
+  void post(Time now, QpId qp, Bytes size);
+
+  /// The start of the next step that may have work in it, or `never`.
+  Time next_step() const;
+  /// Plays that step, and returns what the QPs reported during it, in an order that no scheduler affects.
+  std::vector<Notice> step();
+
+  const Delivery& delivered(QpId qp) const { return qps_.receiving[qp].receiver->delivered(); }
+  std::vector<PortCounters> port_counters(Time now) const;
+  std::int64_t retransmits() const;
+  std::int64_t timeouts() const;
+  Ledger ledger() const;
+
+  /// Names the ports, if flow control has stopped some that wait on each other in a circle.
+  std::optional<std::string> describe_deadlock() const;
+  /// The names of the faults that made no difference to any packet up to `now`.
+  std::vector<std::string> faults_not_met(Time now) const;
+
+ private:
+  struct Ends {
+    NodeId source;
+    NodeId destination;
+    Time post_delay;
+  };
+
+  PortMask choose_ports(NodeId source, NodeId destination, const Transport& transport);
+  std::vector<bool> ports_on_routes() const;
+
+  const Provisioning& provisioning_;
+  const Topology& topology_;
+  Time host_latency_;
+  Time window_;
+  Time step_;
+  Inboxes inboxes_;
+  Attachments attachments_;
+  Surroundings surroundings_;
+  RoutePlanner planner_;
+  QpTable qps_;
+  std::vector<Ends> ends_;
+  std::vector<std::uint32_t> port_turns_;
+  std::vector<Notice> notices_;
+  Nodes nodes_;
+  std::unique_ptr<Scheduler> scheduler_;
+};
+
+}  // namespace fabricsim

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "core/random.hpp"
+#include "core/settings.hpp"
+#include "topology/places.hpp"
+#include "transport/packet.hpp"
+
+namespace fabricsim {
+
+/// When a fault is in force: from `start` to `end`, for `duration` out of every `period`.
+struct Spell {
+  Time start{};
+  Time end = never;
+  Time period = never;
+  Time duration = never;
+
+  bool active(Time now) const { return now >= start && now < end && (now - start) % period < duration; }
+  Time next_change(Time now) const;
+  /// As seen by someone who takes `delay` to notice anything, and so misses shorter spells.
+  Spell noticed_after(Time delay) const;
+};
+
+/// Which packets a lossy place drops.
+struct LossRule {
+  enum class Victims : std::uint8_t { all, data, control };
+
+  std::optional<double> rate;
+  std::optional<double> burst;
+  std::optional<double> bit_error_rate;
+  std::optional<std::int64_t> every_nth;
+  std::vector<std::int64_t> nth;
+  Victims packets = Victims::all;
+
+  bool applies_to(const Packet& packet) const {
+    return !packet.is_link_frame() &&
+           (packets == Victims::all || (packets == Victims::data) == (packet.kind == PacketKind::data));
+  }
+};
+
+/// One port's run of luck under a LossRule.
+class LossProcess {
+ public:
+  explicit LossProcess(Random random) : random_(random) {}
+  bool drops(const LossRule& rule, const Packet& packet);
+
+ private:
+  Random random_;
+  std::int64_t seen_ = 0;
+  bool in_burst_ = false;
+};
+
+/// One entry under `faults`.
+struct Fault : Kinded {
+  enum class Effect : std::uint8_t { loss, down, degrade, pause_storm, no_cnp };
+
+  Effect effect = Effect::loss;
+  Place where;
+  Time start{};
+  Time end = never;
+  std::optional<Time> period;
+  std::optional<Time> duration;
+
+  LossRule loss;
+  Time reroute = 1ms;
+  double factor = 1;
+  std::vector<std::int64_t> classes;
+
+  Settings declare() override;
+  Spell spell() const { return {start, end, period.value_or(never), duration.value_or(never)}; }
+  Rate slow(Rate rate) const { return std::max(rate * factor, mbps(1)); }
+  /// The ports whose incoming direction it affects. Throws InputError if the settings clash.
+  std::vector<PortId> locate(const Topology& topology, const Places& places) const;
+};
+
+const Kinds<Fault>& fault_kinds();
+
+}  // namespace fabricsim

@@ -1,0 +1,54 @@
+#include "fabric/fault_plan.hpp"
+
+#include "core/errors.hpp"
+
+namespace fabricsim {
+
+FaultPlan::FaultPlan(const Topology& topology, const Routes& healthy,
+                     const std::vector<Named<std::shared_ptr<Fault>>>& faults)
+    : topology_(topology), healthy_(healthy) {
+  if (faults.empty()) return;
+  const Places places(topology);
+  for (const Named<std::shared_ptr<Fault>>& named : faults) {
+    const Fault& fault = *named.value;
+    std::vector<PortId> ports = under_key("faults." + named.name, [&] { return fault.locate(topology, places); });
+    for (const PortId port : ports) by_port_[port].push_back(static_cast<std::uint32_t>(placed_.size()));
+    if (fault.effect == Fault::Effect::down)
+      outages_.push_back({placed_.size(), fault.spell().noticed_after(fault.reroute)});
+    placed_.push_back({named.name, named.value, std::move(ports)});
+  }
+}
+
+std::span<const std::uint32_t> FaultPlan::at(PortId port) const {
+  const auto found = by_port_.find(port);
+  return found == by_port_.end() ? std::span<const std::uint32_t>{} : found->second;
+}
+
+const Routes& FaultPlan::routes_at(Time now) const {
+  std::vector<std::size_t> known;
+  for (const Outage& outage : outages_) {
+    if (outage.noticed.active(now)) known.push_back(outage.fault);
+  }
+  if (known.empty()) return healthy_;
+  if (const auto found = detours_.find(known); found != detours_.end()) return found->second;
+  std::vector<PortId> dead;
+  for (const std::size_t fault : known)
+    dead.insert(dead.end(), placed_[fault].ports.begin(), placed_[fault].ports.end());
+  return detours_.try_emplace(known, topology_, dead).first->second;
+}
+
+Time FaultPlan::next_reroute(Time now) const {
+  Time next = never;
+  for (const Outage& outage : outages_) next = std::min(next, outage.noticed.next_change(now));
+  return next;
+}
+
+std::vector<Time> FaultPlan::first_reroutes() const {
+  std::vector<Time> times;
+  for (const Outage& outage : outages_) {
+    if (outage.noticed.start != never) times.push_back(outage.noticed.start);
+  }
+  return times;
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "fabric/fault.hpp"
+#include "topology/routes.hpp"
+
+namespace fabricsim {
+
+/// A scenario's faults, laid on a topology. All that it answers depends on the time alone.
+class FaultPlan {
+ public:
+  struct Placed {
+    std::string name;
+    std::shared_ptr<const Fault> fault;
+    std::vector<PortId> ports;  ///< Sorted; the fault affects what comes in by them.
+  };
+
+  /// Throws InputError.
+  FaultPlan(const Topology& topology, const Routes& healthy, const std::vector<Named<std::shared_ptr<Fault>>>& faults);
+
+  const std::vector<Placed>& faults() const { return placed_; }
+  /// Indices into `faults()`.
+  std::span<const std::uint32_t> at(PortId port) const;
+
+  const Routes& routes_at(Time now) const;
+  Time next_reroute(Time now) const;
+  /// When routing first notices each outage.
+  std::vector<Time> first_reroutes() const;
+
+ private:
+  struct Outage {
+    std::size_t fault;
+    Spell noticed;
+  };
+
+  const Topology& topology_;
+  const Routes& healthy_;
+  std::vector<Placed> placed_;
+  std::unordered_map<PortId, std::vector<std::uint32_t>> by_port_;
+  std::vector<Outage> outages_;
+  mutable std::map<std::vector<std::size_t>, Routes> detours_;  ///< By the outages that routing knows of.
+};
+
+}  // namespace fabricsim

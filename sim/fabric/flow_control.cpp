@@ -1,0 +1,155 @@
+// The link layer of a node: PFC pauses (IEEE 802.1Qbb) and InfiniBand credits.
+//
+// A pause frame holds the lanes that it speaks for in `stamp`, those of them to pause in `sequence`, and the quanta in
+// `payload`. A credit frame holds its lane, and the running total of bytes freed in `sequence`.
+
+#include "fabric/node.hpp"
+
+namespace fabricsim {
+namespace {
+
+constexpr Bytes bytes_per_quantum = 64;
+constexpr std::uint16_t credit_frame_size = 8;
+
+}  // namespace
+
+void Node::announce(Time now, PortIndex index) {
+  if ((details_[index].pause_news | details_[index].credit_news) == 0) return;
+  ports_[index].backlog |= link_frame_bit;
+  kick(now, index);
+}
+
+void Node::repeat_news(Time now, PortIndex index) {
+  details_[index].pause_news |= details_[index].pausing;
+  details_[index].credit_news = credit_lanes_;
+  announce(now, index);
+}
+
+void Node::send_link_frame(Time now, PortIndex index) {
+  PortState& port = ports_[index];
+  PortDetail& detail = details_[index];
+  Packet frame{};
+  frame.port = port.peer_port;
+  if (detail.pause_news != 0) {
+    frame.kind = PacketKind::pause;
+    frame.bytes = pause_frame_size;
+    frame.stamp = std::exchange(detail.pause_news, 0);
+    frame.sequence = detail.pausing;
+    frame.payload = static_cast<std::uint16_t>(detail.rules->pause_quanta);
+    if ((frame.stamp & frame.sequence) != 0) ++detail.counters.tx_pause;
+  } else {
+    const auto lane = static_cast<unsigned>(std::countr_zero(detail.credit_news));
+    detail.credit_news &= ~bit(lane);
+    frame.kind = PacketKind::credit;
+    frame.bytes = credit_frame_size;
+    frame.lane = lane;
+    frame.sequence = link(index, lane).announced = link(index, lane).freed;
+  }
+  if ((detail.pause_news | detail.credit_news) == 0) port.backlog &= ~link_frame_bit;
+  ++link_frames_sent_;
+  occupy(now, port, frame.bytes);
+  inboxes_.send(port.peer, port.free_at + detail.delay, frame);  // It skips the peer's forwarding pipeline.
+}
+
+void Node::update_blocked(Time now, PortIndex index, unsigned lane) {
+  const LaneLink& state = link(index, lane);
+  const bool lacks_credit = uses_credits(lane) && state.credit < surroundings_.provisioning.largest_frame();
+  if (state.paused_since != never || state.discarding || lacks_credit) {
+    ports_[index].blocked |= bit(lane);
+  } else {
+    ports_[index].blocked &= ~bit(lane);
+    kick(now, index);
+  }
+}
+
+void Node::set_pausing(Time now, PortIndex index, unsigned lanes) {
+  PortDetail& detail = details_[index];
+  detail.pause_news |= detail.pausing ^ lanes;
+  detail.pausing = lanes;
+  announce(now, index);
+  if (lanes == 0 || std::exchange(detail.renewal_due, true)) return;
+  const Time length = detail.rate.time_for(detail.rules->pause_quanta * bytes_per_quantum);
+  schedule({.time = now + length / 2, .kind = Task::Kind::renew_pause, .subject = index});
+}
+
+void Node::renew_pause(Time now, PortIndex index) {
+  PortDetail& detail = details_[index];
+  detail.renewal_due = false;
+  detail.pause_news |= detail.pausing;
+  set_pausing(now, index, detail.pausing);
+}
+
+void Node::take_pause(Time now, const Packet& frame) {
+  PortDetail& detail = details_[frame.port];
+  if ((frame.stamp & frame.sequence) != 0) ++detail.counters.rx_pause;
+  // Quanta are reckoned at the rate that the frame came in at, which is the one that its sender renews it by.
+  for (unsigned lane = 0; lane < lanes_; ++lane) {
+    if ((frame.stamp & bit(lane)) == 0) continue;
+    if ((frame.sequence & bit(lane)) != 0) {
+      pause(now, frame.port, lane, detail.incoming_rate.time_for(frame.payload * bytes_per_quantum));
+    } else {
+      resume(now, frame.port, lane);
+    }
+  }
+}
+
+void Node::pause(Time now, PortIndex index, unsigned lane, Time length) {
+  PortDetail& detail = details_[index];
+  LaneLink& state = link(index, lane);
+  state.paused_until = now + length;
+  if (!std::exchange(state.expiry_due, true)) schedule({state.paused_until, Task::Kind::pause_expires, index, lane});
+  if (state.paused_since != never) return;
+
+  state.paused_since = now;
+  if (detail.paused == 0) {
+    detail.paused_since = now;
+    ++detail.counters.pauses;
+  }
+  detail.paused |= bit(lane);
+  update_blocked(now, index, lane);
+  const Time detect = detail.rules->lanes[lane].watchdog_detect;
+  if (detect != never && !std::exchange(state.watched, true))
+    schedule({now + detect, Task::Kind::watchdog, index, lane});
+}
+
+void Node::check_pause(Time now, PortIndex index, unsigned lane) {
+  LaneLink& state = link(index, lane);
+  state.expiry_due = state.paused_since != never && state.paused_until > now;
+  if (state.expiry_due) {
+    schedule({state.paused_until, Task::Kind::pause_expires, index, lane});
+  } else {
+    resume(now, index, lane);
+  }
+}
+
+void Node::resume(Time now, PortIndex index, unsigned lane) {
+  PortDetail& detail = details_[index];
+  LaneLink& state = link(index, lane);
+  if (state.paused_since == never) return;
+  state.paused_since = never;
+  state.resumed_at = now;
+  detail.paused &= ~bit(lane);
+  if (detail.paused == 0) detail.counters.paused += now - detail.paused_since;
+  update_blocked(now, index, lane);
+}
+
+void Node::spend_credit(Time now, PortIndex index, const Packet& data) {
+  link(index, data.lane).credit -= data.bytes;
+  update_blocked(now, index, data.lane);
+}
+
+void Node::free_credit(Time now, const Packet& data) {
+  LaneLink& state = link(data.port, data.lane);
+  state.freed += data.bytes;
+  if (state.freed - state.announced < state.credit_batch) return;
+  details_[data.port].credit_news |= bit(data.lane);
+  announce(now, data.port);
+}
+
+void Node::take_credit(Time now, const Packet& frame) {
+  LaneLink& state = link(frame.port, frame.lane);
+  state.credit += frame.sequence - std::exchange(state.freed_by_peer, frame.sequence);
+  update_blocked(now, frame.port, frame.lane);
+}
+
+}  // namespace fabricsim

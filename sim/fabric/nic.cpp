@@ -1,0 +1,165 @@
+#include "fabric/nic.hpp"
+
+#include <algorithm>
+
+namespace fabricsim {
+
+Nic::Nic(NodeId id, const Surroundings& surroundings, QpTable& qps, std::vector<Notice>& notices)
+    : Node(id, surroundings),
+      qps_(qps),
+      rotations_(ports_.size() * lanes_),
+      endpoint_{
+          .address = id,
+          .attachments = &surroundings.attachments,
+          .notices = &notices,
+          .ports_up = static_cast<PortMask>((1U << ports_.size()) - 1),
+          .working_rate = surroundings.provisioning.topology().capacity(id),
+          .source_port_counter = static_cast<std::uint16_t>(surroundings.random.stream("source ports", id).bits()),
+          .out_of_sequence = std::vector<std::int64_t>(ports_.size())} {}
+
+[[gnu::flatten]] void Nic::play(const Arrivals& arrivals, Time end) { interleave(*this, arrivals, end); }
+
+void Nic::fire() {
+  const Time now = timers_.next_time();
+  const std::uint32_t slot = timers_.next_slot();
+  if (slot < task_slot()) {
+    const auto index = static_cast<PortIndex>(slot);
+    serve(now, index, [&](unsigned lane) { send_data(now, index, lane); });
+  } else if (slot == task_slot()) {
+    take_task(now);
+  } else {
+    wake(now, slot);
+  }
+}
+
+void Nic::receive(Time now, Packet& packet) {
+  ++consumed_;
+  if (packet.kind == PacketKind::data || packet.kind == PacketKind::trimmed) {
+    if (uses_credits(packet.lane)) free_credit(now, packet);
+    qps_.receiving[packet.qp].receiver->receive(now, packet);
+    heed_receiver(now, packet.qp);
+  } else {
+    qps_.sending[packet.qp].sender->receive(now, packet);
+    heed_sender(now, packet.qp);
+  }
+  attachments_.release(packet);
+}
+
+void Nic::send_data(Time now, PortIndex index, unsigned lane) {
+  Ring<QpId>& rotation = rotations_[index * lanes_ + lane];
+  const QpId qp = rotation.pop();
+  if (rotation.empty()) ports_[index].backlog &= ~bit(lane);
+  QpTable::Sending& sending = qps_.sending[qp];
+  sending.waiting_on &= ~bit(index);
+  if ((sending.sender->ready_ports() & bit(index)) == 0)
+    return;  // It has lost its window since it joined the rotation.
+
+  const Packet data = sending.sender->send(now, index);
+  ++packets_sent_;
+  transmit(now, ports_[index], data);
+  if (uses_credits(lane)) spend_credit(now, index, data);
+  heed_sender(now, qp);
+}
+
+[[gnu::noinline]] void Nic::wake(Time now, std::uint32_t slot) {
+  const auto [qp, is_sender] = timer_owners_[slot - task_slot() - 1];
+  if (is_sender) {
+    Sender& sender = *qps_.sending[qp].sender;
+    sender.wake(now);
+    timers_.set(slot, sender.wake_time());
+    heed_sender(now, qp);
+  } else {
+    Receiver& receiver = *qps_.receiving[qp].receiver;
+    receiver.wake(now);
+    timers_.set(slot, receiver.wake_time());
+    heed_receiver(now, qp);
+  }
+}
+
+[[gnu::noinline]] void Nic::take_task(Time now) {
+  const Task task = run_task();
+  if (task.kind == Task::Kind::faults_change) follow_faults(now);
+  if (task.kind != Task::Kind::post) return;
+  QpTable::Sending& sending = qps_.sending[task.subject];
+  if (sending.timer == QpTable::no_timer) sending.timer = add_timer({task.subject, true});
+  sending.sender->post(now, task.value);
+  heed_sender(now, task.subject);
+}
+
+void Nic::follow_faults(Time now) {
+  endpoint_.ports_up = 0;
+  endpoint_.working_rate = {};
+  endpoint_.ignores_marks = false;
+  for (PortIndex index = 0; index < ports_.size(); ++index) {
+    const PortDetail& detail = details_[index];
+    if (!detail.down) {
+      endpoint_.ports_up |= bit(index);
+      endpoint_.working_rate = endpoint_.working_rate + detail.incoming_rate;
+    }
+    unsigned stormed = 0;
+    for (const PortFault& here : detail.faults) {
+      if (here.active && here.fault->effect == Fault::Effect::no_cnp) endpoint_.ignores_marks = true;
+      if (here.active && here.fault->effect == Fault::Effect::pause_storm)
+        stormed |= stormed_lanes(*here.fault, *detail.rules);
+    }
+    set_pausing(now, index, stormed);
+  }
+  for (const TimerOwner& owner : timer_owners_) {
+    if (!owner.is_sender) continue;
+    qps_.sending[owner.qp].sender->wake(now);
+    heed_sender(now, owner.qp);
+  }
+}
+
+unsigned Nic::stormed_lanes(const Fault& storm, const PortRules& rules) const {
+  unsigned lanes = 0;
+  for (unsigned lane = 0; lane < lanes_; ++lane) {
+    const bool named = storm.classes.empty() ||
+                       std::ranges::count(storm.classes, surroundings_.provisioning.lanes()[lane].priority) > 0;
+    // A stuck InfiniBand adapter withholds its credits, which stops the link just as a pause does.
+    if (named && rules.lanes[lane].admission != FlowControl::none) lanes |= bit(lane);
+  }
+  return lanes;
+}
+
+void Nic::heed_sender(Time now, QpId qp) {
+  QpTable::Sending& sending = qps_.sending[qp];
+  const Sender& sender = *sending.sender;
+  for (unsigned joining = sender.ready_ports() & ~unsigned{sending.waiting_on}; joining != 0; joining &= joining - 1) {
+    const auto index = static_cast<PortIndex>(std::countr_zero(joining));
+    sending.waiting_on |= bit(index);
+    rotations_[index * lanes_ + sender.lane()].push(qp);
+    ports_[index].backlog |= bit(sender.lane());
+    kick(now, index);
+  }
+  // A timer that has moved later is left to go off early: that is far rarer than its moving.
+  if (sender.wake_time() < timers_.time_of(sending.timer)) timers_.set(sending.timer, sender.wake_time());
+}
+
+void Nic::heed_receiver(Time now, QpId qp) {
+  for (const Packet& reply : endpoint_.replies) {
+    ++packets_sent_;
+    if (reply.kind == PacketKind::cnp) ++details_[reply.port].counters.cnp_sent;
+    send_control(now, reply.port, reply);
+  }
+  endpoint_.replies.clear();
+
+  QpTable::Receiving& receiving = qps_.receiving[qp];
+  const Time wake_time = receiving.receiver->wake_time();
+  if (wake_time == never) return;
+  if (receiving.timer == QpTable::no_timer) receiving.timer = add_timer({qp, false});
+  if (wake_time < timers_.time_of(receiving.timer)) timers_.set(receiving.timer, wake_time);
+}
+
+[[gnu::noinline]] std::uint32_t Nic::add_timer(TimerOwner owner) {
+  timer_owners_.push_back(owner);
+  return timers_.add_slot();
+}
+
+PortCounters Nic::counters(PortIndex index, Time now) const {
+  PortCounters counters = Node::counters(index, now);
+  counters.out_of_sequence = endpoint_.out_of_sequence[index];
+  return counters;
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "fabric/node.hpp"
+
+namespace fabricsim {
+
+/// A QP's two halves, each with what its NIC keeps about it.
+struct QpTable {
+  static constexpr std::uint32_t no_timer = ~0U;
+
+  struct Sending {
+    std::unique_ptr<Sender> sender;
+    std::uint32_t timer = no_timer;
+    PortMask waiting_on = 0;  ///< Ports in whose rotation it stands.
+  };
+  struct Receiving {
+    std::unique_ptr<Receiver> receiver;
+    std::uint32_t timer = no_timer;
+  };
+
+  std::vector<Sending> sending;
+  std::vector<Receiving> receiving;
+};
+
+/// Runs a host interface's QPs. Each port sends control packets first, then one packet from each ready QP in turn.
+class Nic : public Node {
+ public:
+  Nic(NodeId id, const Surroundings& surroundings, QpTable& qps, std::vector<Notice>& notices);
+
+  void play(const Arrivals& arrivals, Time end);
+  /// Hands a message to one of this NIC's senders at a time to come.
+  void post(Time time, QpId qp, Bytes size) { schedule({time, Task::Kind::post, qp, size}); }
+
+  Endpoint& endpoint() { return endpoint_; }
+  const Endpoint& endpoint() const { return endpoint_; }
+  PortCounters counters(PortIndex index, Time now) const;
+
+ private:
+  friend class Node;
+
+  struct TimerOwner {
+    QpId qp;
+    bool is_sender;
+  };
+
+  void fire();
+  void receive(Time now, Packet& packet);
+  void send_data(Time now, PortIndex index, unsigned lane);
+  void wake(Time now, std::uint32_t slot);
+  void take_task(Time now);
+  void follow_faults(Time now);
+  unsigned stormed_lanes(const Fault& storm, const PortRules& rules) const;
+
+  /// Act on what a QP's half wants after an event.
+  void heed_sender(Time now, QpId qp);
+  void heed_receiver(Time now, QpId qp);
+  std::uint32_t add_timer(TimerOwner owner);
+
+  QpTable& qps_;
+  std::vector<Ring<QpId>> rotations_;  ///< By port and lane.
+  std::vector<TimerOwner> timer_owners_;
+  Endpoint endpoint_;
+};
+
+}  // namespace fabricsim

@@ -1,0 +1,165 @@
+// A node's set-up, tasks, faults and counters. Pauses and credits are in flow_control.cpp.
+
+#include "fabric/node.hpp"
+
+namespace fabricsim {
+
+Node::Node(NodeId id, const Surroundings& surroundings)
+    : timers_(static_cast<std::uint32_t>(surroundings.provisioning.topology().ports_of(id).size()) + 1),
+      ports_(surroundings.provisioning.topology().ports_of(id).size()),
+      inboxes_(surroundings.inboxes),
+      id_(id),
+      lanes_(static_cast<std::uint32_t>(surroundings.provisioning.lanes().size())),
+      attachments_(surroundings.attachments),
+      surroundings_(surroundings),
+      details_(ports_.size()),
+      links_(ports_.size() * lanes_) {
+  for (std::size_t index = 0; index < ports_.size(); ++index) set_up_port(static_cast<PortIndex>(index));
+  if (has_faults_) schedule({.time = {}, .kind = Task::Kind::faults_change});
+}
+
+void Node::set_up_port(PortIndex index) {
+  const Provisioning& fabric = surroundings_.provisioning;
+  const PortId id = fabric.topology().port_id(id_, index);
+  const Port& cable = fabric.topology().port(id);
+  PortState& port = ports_[index];
+  PortDetail& detail = details_[index];
+  port.peer = cable.peer;
+  port.peer_port = fabric.topology().index_of(cable.opposite);
+  port.latency = cable.delay + fabric.rules(cable.opposite).pipeline;
+  detail.rules = &fabric.rules(id);
+  detail.delay = cable.delay;
+  detail.incoming_rate = cable.rate;
+  set_rate(index, cable.rate);
+
+  for (unsigned lane = 0; lane < lanes_; ++lane) {
+    const LaneRules& rules = detail.rules->lanes[lane];
+    if (rules.admission != FlowControl::credit) continue;
+    credit_lanes_ |= bit(lane);
+    link(index, lane).credit = fabric.rules(cable.opposite).lanes[lane].credits;
+    // What is held back must leave the peer room for a frame, or it would wait for ever.
+    const Bytes frame = fabric.largest_frame();
+    link(index, lane).credit_batch =
+        static_cast<std::uint32_t>(std::min({rules.credits / 16, 4 * frame, rules.credits - frame}));
+  }
+
+  for (const std::uint32_t fault : surroundings_.faults.at(id)) {
+    const FaultPlan::Placed& placed = surroundings_.faults.faults()[fault];
+    detail.faults.push_back(
+        {fault, placed.fault.get(), LossProcess(surroundings_.random.stream("loss " + placed.name, id))});
+  }
+  has_faults_ = has_faults_ || !detail.faults.empty() || !surroundings_.faults.at(cable.opposite).empty();
+}
+
+void Node::set_rate(PortIndex index, Rate rate) {
+  details_[index].rate = rate;
+  ports_[index].byte_time = static_cast<std::uint64_t>(std::ceil(8e12 * 65536 / rate.bps));
+}
+
+void Node::schedule(Task task) {
+  if (task.time >= never) return;
+  task.serial = tasks_scheduled_++;
+  tasks_.push(task);
+  if (task.time < timers_.time_of(task_slot())) timers_.set(task_slot(), task.time);
+}
+
+Node::Task Node::run_task() {
+  const Task task = tasks_.top();
+  tasks_.pop();
+  timers_.set(task_slot(), tasks_.empty() ? never : tasks_.top().time);
+
+  const auto index = static_cast<PortIndex>(task.subject);
+  const auto lane = static_cast<unsigned>(task.value);
+  if (task.kind == Task::Kind::faults_change) update_faults(task.time);
+  if (task.kind == Task::Kind::pause_expires) check_pause(task.time, index, lane);
+  if (task.kind == Task::Kind::renew_pause) renew_pause(task.time, index);
+  return task;
+}
+
+void Node::update_faults(Time now) {
+  const Topology& topology = surroundings_.provisioning.topology();
+  Time next_change = never;
+  const auto is_active = [&](const Fault& fault) {
+    next_change = std::min(next_change, fault.spell().next_change(now));
+    return fault.spell().active(now);
+  };
+
+  for (PortIndex index = 0; index < ports_.size(); ++index) {
+    PortDetail& detail = details_[index];
+    const Port& cable = topology.port(topology.port_id(id_, index));
+    detail.down = ports_[index].faulty = false;
+    detail.incoming_rate = cable.rate;
+    for (PortFault& here : detail.faults) {
+      here.active = is_active(*here.fault);
+      ports_[index].faulty = ports_[index].faulty || here.active;
+      detail.down = detail.down || (here.active && here.fault->effect == Fault::Effect::down);
+      if (here.active) detail.incoming_rate = here.fault->slow(detail.incoming_rate);
+    }
+
+    Rate rate = cable.rate;
+    for (const std::uint32_t outgoing : surroundings_.faults.at(cable.opposite)) {
+      const Fault& fault = *surroundings_.faults.faults()[outgoing].fault;
+      const bool active = is_active(fault);
+      if (active) rate = fault.slow(rate);
+      // Whatever the peer was told while the cable was down is lost.
+      if (!active && fault.effect == Fault::Effect::down && now > Time::zero()) repeat_news(now, index);
+    }
+    set_rate(index, rate);
+  }
+  schedule({.time = next_change, .kind = Task::Kind::faults_change});
+}
+
+bool Node::screen(Time now, Packet& packet) {
+  PortDetail& detail = details_[packet.port];
+  if (packet.is_link_frame()) {
+    ++consumed_;
+    if (!detail.down && packet.kind == PacketKind::pause) take_pause(now, packet);
+    if (!detail.down && packet.kind == PacketKind::credit) take_credit(now, packet);
+    return false;
+  }
+  bool lost = detail.down;
+  for (PortFault& here : detail.faults) {
+    const bool is_loss = here.fault->effect == Fault::Effect::loss;
+    if (!here.active || (is_loss && !here.fault->loss.applies_to(packet))) continue;
+    here.met = true;
+    if (is_loss && here.loss.drops(here.fault->loss, packet)) lost = true;
+  }
+  if (lost) drop_for_fault(now, packet);
+  return !lost;
+}
+
+void Node::drop_for_fault(Time now, Packet& packet) {
+  if (packet.kind == PacketKind::data && uses_credits(packet.lane)) free_credit(now, packet);
+  drop(packet, details_[packet.port].counters.drops_fault);
+}
+
+void Node::drop(Packet& packet, std::int64_t& counter) {
+  attachments_.release(packet);
+  ++counter;
+}
+
+PortCounters Node::counters(PortIndex index, Time now) const {
+  const PortDetail& detail = details_[index];
+  PortCounters counters = detail.counters;
+  counters.tx_bytes = ports_[index].tx_bytes;
+  counters.busy_until = ports_[index].free_at;
+  if (detail.paused != 0 && now > detail.paused_since) counters.paused += now - detail.paused_since;
+  return counters;
+}
+
+void Node::add_to(Ledger& ledger) const {
+  ledger.packets_sent += packets_sent_;
+  ledger.link_frames_sent += link_frames_sent_;
+  ledger.consumed += consumed_;
+  ledger.under_way += store_.size();
+  for (const PortDetail& detail : details_)
+    ledger.dropped += detail.counters.drops_fault + detail.counters.drops_buffer;
+}
+
+void Node::note_faults_met(std::vector<bool>& met) const {
+  for (const PortDetail& detail : details_) {
+    for (const PortFault& here : detail.faults) met[here.index] = met[here.index] || here.met;
+  }
+}
+
+}  // namespace fabricsim

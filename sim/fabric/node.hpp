@@ -1,0 +1,231 @@
+#pragma once
+
+#include <queue>
+
+#include "fabric/arrivals.hpp"
+#include "fabric/counters.hpp"
+#include "fabric/fault_plan.hpp"
+#include "fabric/inboxes.hpp"
+#include "fabric/packet_store.hpp"
+#include "fabric/provisioning.hpp"
+#include "fabric/timers.hpp"
+
+namespace fabricsim {
+
+/// What the nodes of one run share.
+struct Surroundings {
+  const Provisioning& provisioning;
+  const FaultPlan& faults;
+  Random random;
+  Inboxes& inboxes;
+  Attachments& attachments;
+};
+
+/// What NICs and switches have in common: ports that serialise frames, the link layer's pauses and credits, and faults.
+/// A node touches only its own state and its peers' inboxes.
+class Node {
+ public:
+  Time next_timer() const { return timers_.next_time(); }
+
+  PortCounters counters(PortIndex index, Time now) const;
+  void add_to(Ledger& ledger) const;
+  /// Sets the flags of the faults that some packet has met here.
+  void note_faults_met(std::vector<bool>& met) const;
+  /// Whether flow control holds the lane back at this port.
+  bool is_blocked(PortIndex index, unsigned lane) const { return (ports_[index].blocked & bit(lane)) != 0; }
+
+ protected:
+  /// Bits of `backlog` and `blocked`, above one for each lane.
+  static constexpr unsigned control_bit = 1U << priority_classes;
+  static constexpr unsigned link_frame_bit = control_bit << 1U;
+  static constexpr unsigned bit(unsigned lane) { return 1U << lane; }
+
+  /// All that forwarding a packet touches, in one cache line.
+  struct alignas(64) PortState {
+    Time free_at{};
+    std::uint64_t byte_time = 0;  ///< In 1/65536 ps, rounded up so that no link exceeds its rate.
+    Time latency{};               ///< The cable and the peer's pipeline.
+    Bytes tx_bytes = 0;
+    PacketStore::Queue control;
+    NodeId peer = 0;
+    PortIndex peer_port = 0;
+    std::uint16_t backlog = 0;
+    std::uint16_t blocked = 0;
+    std::uint16_t last_lane = 0;
+    bool armed = false;
+    bool faulty = false;
+    std::uint16_t largest_passed = 0;
+  };
+
+  /// Flow control's state for one lane of one port.
+  struct LaneLink {
+    Time paused_since = never;
+    Time paused_until{};
+    Time resumed_at{};
+    bool expiry_due = false;
+    bool watched = false;
+    bool discarding = false;
+    Bytes credit = 0;
+    std::uint32_t freed_by_peer = 0;  ///< Running totals, so that a lost update is repaired by the next.
+    std::uint32_t freed = 0;
+    std::uint32_t announced = 0;
+    std::uint32_t credit_batch = 0;
+  };
+
+  struct PortFault {
+    std::uint32_t index;
+    const Fault* fault;
+    LossProcess loss;
+    bool active = false;
+    bool met = false;
+  };
+
+  /// What only the rarer events touch.
+  struct PortDetail {
+    const PortRules* rules = nullptr;
+    Rate rate;
+    Rate incoming_rate;
+    Time delay{};
+    unsigned pausing = 0;  ///< Lanes that the peer is being told to hold.
+    unsigned pause_news = 0;
+    unsigned credit_news = 0;
+    unsigned paused = 0;
+    bool renewal_due = false;
+    bool down = false;
+    Time paused_since{};
+    std::vector<PortFault> faults;
+    PortCounters counters;
+  };
+
+  /// A rare event. The common ones have slots of their own in `timers_`.
+  struct Task {
+    enum class Kind : std::uint8_t { faults_change, reroute, pause_expires, renew_pause, watchdog, post };
+    Time time;
+    Kind kind;
+    std::uint32_t subject = 0;  ///< A port or a QP.
+    std::int64_t value = 0;     ///< A lane or a size.
+    std::uint64_t serial = 0;
+
+    bool operator>(const Task& other) const {
+      return std::tie(time, kind, serial) > std::tie(other.time, other.kind, other.serial);
+    }
+  };
+
+  Node(NodeId id, const Surroundings& surroundings);
+
+  /// Plays the arrivals and the timers that come before `end`, in time order; a timer goes before an arrival.
+  template <class Self>
+  static void interleave(Self& self, const Arrivals& arrivals, Time end) {
+    for (const std::uint64_t key : arrivals.keys) {
+      const Time now = arrivals.time(key);
+      while (self.next_timer() <= now) self.fire();
+      Packet& packet = arrivals.packet(key);
+      const bool unusual = packet.is_link_frame() || (self.has_faults_ && self.ports_[packet.port].faulty);
+      if (!unusual || self.screen(now, packet)) self.receive(now, packet);
+    }
+    while (self.next_timer() < end) self.fire();
+  }
+
+  void transmit(Time now, PortState& port, const Packet& packet) {
+    occupy(now, port, packet.bytes);
+    inboxes_.send(port.peer, port.free_at + port.latency, packet).port = port.peer_port;
+  }
+
+  /// Sees to it that the port is served when it is next free.
+  void kick(Time now, PortIndex index) {
+    PortState& port = ports_[index];
+    if (port.armed || (port.backlog & ~port.blocked) == 0) return;
+    port.armed = true;
+    timers_.set(index, std::max(now, port.free_at));
+  }
+
+  /// Sends the port's next frame: a link frame, a control packet, or else what `send_data(lane)` sends, the lanes
+  /// taking turns.
+  template <class SendData>
+  void serve(Time now, PortIndex index, SendData&& send_data) {
+    PortState& port = ports_[index];
+    const unsigned ready = port.backlog & ~unsigned{port.blocked};
+    if (ready >= link_frame_bit) {
+      send_link_frame(now, index);
+    } else if (ready >= control_bit) {
+      transmit(now, port, store_.pop(port.control));
+      if (port.control.empty()) port.backlog &= ~control_bit;
+    } else if (ready != 0) {
+      const unsigned later = ready & ~(2 * bit(port.last_lane) - 1);
+      port.last_lane = static_cast<std::uint16_t>(std::countr_zero(later != 0 ? later : ready));
+      send_data(port.last_lane);
+    }
+    port.armed = (port.backlog & ~port.blocked) != 0;
+    timers_.set(index, port.armed ? std::max(now, port.free_at) : never);
+  }
+
+  void send_control(Time now, PortIndex index, const Packet& packet) {
+    PortState& port = ports_[index];
+    if (port.free_at <= now && !port.armed) {
+      transmit(now, port, packet);
+      return;
+    }
+    store_.push(port.control, packet);
+    port.backlog |= control_bit;
+    kick(now, index);
+  }
+
+  bool uses_credits(unsigned lane) const { return (credit_lanes_ & bit(lane)) != 0; }
+  void spend_credit(Time now, PortIndex index, const Packet& data);
+  void free_credit(Time now, const Packet& data);
+  void set_pausing(Time now, PortIndex index, unsigned lanes);
+
+  /// Consumes link frames and applies faults. Returns whether the packet goes on.
+  bool screen(Time now, Packet& packet);
+  /// For a packet that has just come in.
+  void drop_for_fault(Time now, Packet& packet);
+  void drop(Packet& packet, std::int64_t& counter);
+
+  void schedule(Task task);
+  /// Takes the next task, and does the link layer's part of it.
+  Task run_task();
+  void update_blocked(Time now, PortIndex index, unsigned lane);
+
+  LaneLink& link(PortIndex index, unsigned lane) { return links_[index * lanes_ + lane]; }
+  std::uint32_t task_slot() const { return static_cast<std::uint32_t>(ports_.size()); }
+
+  Timers timers_;
+  std::vector<PortState> ports_;
+  Inboxes& inboxes_;
+  PacketStore store_;
+  NodeId id_;
+  std::uint32_t lanes_;
+  unsigned credit_lanes_ = 0;
+  bool has_faults_ = false;
+  std::int64_t packets_sent_ = 0;
+  std::int64_t link_frames_sent_ = 0;
+  std::int64_t consumed_ = 0;
+  Attachments& attachments_;
+  const Surroundings& surroundings_;
+  std::vector<PortDetail> details_;
+
+ private:
+  static void occupy(Time now, PortState& port, std::uint32_t bytes) {
+    port.free_at = now + Time{(bytes * port.byte_time + 0xFFFFU) >> 16U};
+    port.tx_bytes += bytes;
+  }
+
+  void set_up_port(PortIndex index);
+  void set_rate(PortIndex index, Rate rate);
+  void update_faults(Time now);
+  void announce(Time now, PortIndex index);
+  void repeat_news(Time now, PortIndex index);
+  void renew_pause(Time now, PortIndex index);
+  void check_pause(Time now, PortIndex index, unsigned lane);
+  void send_link_frame(Time now, PortIndex index);
+  void take_pause(Time now, const Packet& frame);
+  void take_credit(Time now, const Packet& frame);
+  void pause(Time now, PortIndex index, unsigned lane, Time length);
+  void resume(Time now, PortIndex index, unsigned lane);
+
+  std::vector<LaneLink> links_;
+  std::priority_queue<Task, std::vector<Task>, std::greater<>> tasks_;
+  std::uint64_t tasks_scheduled_ = 0;
+};
+
+}  // namespace fabricsim

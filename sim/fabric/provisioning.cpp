@@ -1,0 +1,275 @@
+#include "fabric/provisioning.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "topology/places.hpp"
+
+namespace fabricsim {
+namespace {
+
+constexpr Bytes usual_shared_buffer = 64 * MiB;
+constexpr Bytes usual_credits = 256 * KiB;
+
+bool uses_credits(const Lane& lane) { return lane.transports.front()->flow_control() == FlowControl::credit; }
+
+FlowControl admission_of(const Lane& lane, const SwitchSettings::Pfc& pfc) {
+  if (uses_credits(lane)) return FlowControl::credit;
+  const auto wants_pauses = [](const Transport* transport) { return transport->flow_control() == FlowControl::pause; };
+  const bool listed = pfc.classes.empty() || std::ranges::count(pfc.classes, lane.priority) > 0;
+  return pfc.enabled.value_or(std::ranges::any_of(lane.transports, wants_pauses)) && listed ? FlowControl::pause
+                                                                                            : FlowControl::none;
+}
+
+}  // namespace
+
+/// The settings in force at some ports, and the key of the last place that had a say in them.
+struct Provisioning::Local {
+  SwitchSettings settings;
+  std::string key;
+  bool has_own_buffer = false;
+};
+
+Time usual_switch_latency(bool infiniband) { return infiniband ? Time(150ns) : Time(700ns); }
+
+Bytes headroom_needed(const Port& port, Time pipeline, Bytes largest_frame) {
+  return port.rate.bytes_in(2 * port.delay + pipeline) + 3 * largest_frame + pause_frame_size;
+}
+
+Provisioning::Provisioning(const Topology& topology, const Routes& routes, const Switches& switches,
+                           const Routing& routing, std::vector<Lane> lanes)
+    : topology_(topology),
+      routes_(routes),
+      routing_(routing),
+      lanes_(std::move(lanes)),
+      pipelines_(topology.ports().size()),
+      rules_(topology.ports().size()) {
+  std::list<Local> locals{{switches.all, "switch"}};
+  const std::vector<const Local*> by_port = apply_exceptions(switches.at, locals);
+  const Time usual_latency = usual_switch_latency(std::ranges::all_of(lanes_, uses_credits));
+  for (PortId id = 0; id < by_port.size(); ++id) {
+    if (!topology.is_nic(topology.port(id).node))
+      pipelines_[id] = by_port[id]->settings.latency.value_or(usual_latency);
+  }
+  resolve_transports();
+  for (NodeId node = topology.nics(); node < topology.nodes(); ++node) provision_switch(node, by_port);
+  for (PortId id = 0; id < topology.port_id(topology.nics(), 0); ++id) provision_nic(id);
+}
+
+std::vector<const Provisioning::Local*> Provisioning::apply_exceptions(
+    const std::vector<Named<SwitchSettings>>& exceptions, std::list<Local>& locals) const {
+  std::vector<const Local*> by_port(topology_.ports().size(), &locals.front());
+  if (exceptions.empty()) return by_port;
+  const Places places(topology_);
+  for (const Named<SwitchSettings>& exception : exceptions) {
+    const std::string key = "switch.at." + exception.name;
+    const bool on_link = Places::names_link(exception.name);
+    if (on_link && exception.value.buffer)
+      throw InputError(key + ".buffer", "a buffer belongs to a whole switch, not to a link");
+    std::vector<PortId> ports = under_key(key, [&] { return places.arrivals({exception.name}); });
+    // A direction has its queue at one end and its headroom at the other.
+    for (std::size_t index = ports.size(); on_link && index-- > 0;)
+      ports.push_back(topology_.port(ports[index]).opposite);
+    std::erase_if(ports, [&](PortId id) { return topology_.is_nic(topology_.port(id).node); });
+    if (ports.empty()) throw InputError(key, fmt::format("'{}' names no switch", exception.name));
+
+    std::map<const Local*, const Local*> successors;
+    for (const PortId id : ports) {
+      const Local*& successor = successors[by_port[id]];
+      if (successor == nullptr) {
+        Local& local = locals.emplace_back(
+            Local{by_port[id]->settings, key, by_port[id]->has_own_buffer || exception.value.buffer});
+        local.settings.override_with(exception.value);
+        successor = &local;
+      }
+      by_port[id] = successor;
+    }
+  }
+  return by_port;
+}
+
+Routing::Mode Provisioning::routing_mode(std::size_t lane) const {
+  if (routing_.mode != Routing::Mode::automatic) return routing_.mode;
+  return uses_credits(lanes_[lane]) ? Routing::Mode::adaptive : Routing::Mode::ecmp;
+}
+
+PathFacts Provisioning::path(NodeId source, NodeId destination, std::size_t ports, std::size_t lane) const {
+  const std::vector<PortId> route = routes_.route(source, destination);
+  const Rate port_rate =
+      route.empty() ? std::max(gbps(1), topology_.capacity(source)) : topology_.port(route.front()).rate;
+  const Routing::Mode mode = routing_mode(lane);
+  PathFacts facts{.port_rate = port_rate,
+                  .line_rate = port_rate,
+                  .ports = static_cast<int>(ports),
+                  .links = static_cast<int>(route.size()),
+                  .reorders = mode == Routing::Mode::adaptive || mode == Routing::Mode::spray};
+  if (ports > 1) {
+    facts.line_rate = {};
+    for (const PortIndex index : routes_.first_hops(source, destination)) {
+      facts.line_rate = facts.line_rate + topology_.port(topology_.port_id(source, index)).rate;
+    }
+  }
+  for (const PortId id : route) {
+    const Port& port = topology_.port(id);
+    facts.latency += port.delay + pipelines_[port.opposite];
+    facts.seconds_per_byte += 8 / port.rate.bps;
+  }
+  return facts;
+}
+
+/// Two sweeps, each to the NIC farthest from the last: exact on trees and on regular fabrics.
+std::pair<NodeId, NodeId> Provisioning::farthest_pair() const {
+  std::vector<NodeId> candidates = routes_.residents();
+  for (const NodeId extra : {1U, topology_.nics_per_host(), topology_.nics() - 1})
+    candidates.push_back(extra % topology_.nics());
+  const auto distance = [&](NodeId from, NodeId to) {
+    return from == to ? Time{-1} : path(from, to, 1, 0).round_trip(1, 0);
+  };
+  const auto farthest_from = [&](NodeId from) {
+    return std::ranges::max(candidates, {}, [&](NodeId to) { return distance(from, to); });
+  };
+  const auto wired = std::ranges::find_if(candidates, [&](NodeId nic) { return !topology_.ports_of(nic).empty(); });
+  const NodeId source = farthest_from(wired == candidates.end() ? 0 : *wired);
+  return {source, farthest_from(source)};
+}
+
+void Provisioning::resolve_transports() {
+  const auto [source, destination] = farthest_pair();
+  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+    for (Transport* transport : lanes_[lane].transports) {
+      const std::size_t ports = transport->uses_all_ports() ? routes_.first_hops(source, destination).size() : 1;
+      const PathFacts longest = path(source, destination, ports, lane);
+      under_key(transport->key, [&] { transport->resolve(longest); });
+      if (needs_.size() == lane) needs_.push_back(transport->needs(longest));
+      largest_frame_ = std::max(largest_frame_, transport->largest_frame());
+    }
+  }
+}
+
+void Provisioning::provision_switch(NodeId node, const std::vector<const Local*>& by_port) {
+  std::vector<PortRules> ports;
+  std::optional<Bytes> buffer;
+  std::string buffer_key;
+  for (const PortId id : topology_.ports_of(node)) {
+    const Local& local = *by_port[id];
+    const bool from_topology = topology_.buffer(node) && !local.has_own_buffer;
+    buffer = from_topology ? topology_.buffer(node) : local.settings.buffer;
+    buffer_key = from_topology ? "topology.at" : (local.has_own_buffer ? local.key : "switch") + ".buffer";
+    PortRules& rules = ports.emplace_back(
+        PortRules{pipelines_[id], local.settings.pfc.quanta.value(), local.settings.control_limit.value(), {}});
+    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) rules.lanes.push_back(lane_rules(id, local, lane));
+  }
+  under_key(buffer_key, [&] { share_out_credits(node, buffer, ports); });
+
+  Bytes set_aside = 0;
+  bool shares = false;
+  for (std::size_t index = 0; index < ports.size(); ++index) {
+    for (const LaneRules& lane : ports[index].lanes) {
+      set_aside += lane.reserve + lane.headroom + lane.credits;
+      shares = shares || lane.admission != FlowControl::credit;
+    }
+    rules_[topology_.port_id(node, index)] = &*distinct_rules_.insert(ports[index]).first;
+  }
+  const Bytes least = set_aside + (shares ? largest_frame_ : 0);
+  if (buffer && *buffer < least) {
+    throw InputError(
+        buffer_key,
+        fmt::format("{} needs at least {} B: its {} ports set aside {} B for headroom, reserves and credits, "
+                    "and a frame is {} B",
+                    topology_.name(node), least, ports.size(), set_aside, largest_frame_));
+  }
+  shared_buffers_.push_back(buffer ? *buffer - set_aside : usual_shared_buffer);
+}
+
+LaneRules Provisioning::lane_rules(PortId id, const Local& local, std::size_t lane) const {
+  const SwitchSettings& settings = local.settings;
+  const Port& port = topology_.port(id);
+  const FabricNeeds& needs = needs_[lane];
+  LaneRules rules{.admission = admission_of(lanes_[lane], settings.pfc), .drop_alpha = settings.alpha.value()};
+
+  if (rules.admission == FlowControl::pause) {
+    rules.pause_alpha = settings.pfc.alpha.value();
+    rules.reserve = settings.pfc.reserve.value_or(largest_frame_);
+    rules.headroom = settings.pfc.headroom.value_or(headroom_needed(port, pipelines_[id], largest_frame_));
+    rules.hysteresis = settings.pfc.hysteresis.value_or(2 * largest_frame_);
+    if (settings.pfc.watchdog.enabled.value()) {
+      rules.watchdog_detect = settings.pfc.watchdog.detect.value();
+      rules.watchdog_restore = settings.pfc.watchdog.restore.value();
+    }
+  }
+  if (rules.admission == FlowControl::credit && settings.credits) {
+    rules.credits = *settings.credits;
+    if (rules.credits < largest_frame_)
+      throw InputError(local.key + ".credits", fmt::format("this must hold a frame, {} B", largest_frame_));
+  }
+
+  rules.trims = settings.trimming.value_or(needs.trimming);
+  if (const auto longest = rules.trims ? needs.longest_trimming_queue : needs.longest_queue) {
+    rules.queue_limit = round_up(std::max<Bytes>(1, port.rate.bytes_in(*longest)), largest_frame_);
+  }
+  rules.queue_limit = settings.queue_limit.value_or(rules.queue_limit);
+
+  if (settings.ecn.enabled.value()) {
+    // One threshold given alone takes the other with it, in their usual proportion.
+    const double proportion = to_seconds(needs.marking.kmax) / to_seconds(std::max(needs.marking.kmin, Time{1}));
+    const auto times = [](Bytes size, double factor) { return std::llround(static_cast<double>(size) * factor); };
+    const SwitchSettings::Ecn& ecn = settings.ecn;
+    rules.kmin =
+        ecn.kmin.value_or(ecn.kmax ? times(*ecn.kmax, 1 / proportion) : port.rate.bytes_in(needs.marking.kmin));
+    rules.kmax = ecn.kmax.value_or(times(rules.kmin, proportion));
+    rules.pmax = ecn.pmax.value_or(needs.marking.pmax);
+    rules.mark_at = ecn.mark.value();
+    if (rules.kmin > rules.kmax) {
+      throw InputError(local.key + ".ecn.kmin",
+                       fmt::format("{} is above kmax, {}", show_size(rules.kmin), show_size(rules.kmax)));
+    }
+  }
+  return rules;
+}
+
+Bytes Provisioning::credits_needed(PortId id) const {
+  // Credits come back in batches of up to four frames.
+  return headroom_needed(topology_.port(id), pipelines_[id], largest_frame_) + 4 * largest_frame_;
+}
+
+/// Without a stated buffer each link gets what it needs. With one, the links share it in proportion to their needs.
+void Provisioning::share_out_credits(NodeId node, std::optional<Bytes> buffer, std::vector<PortRules>& ports) const {
+  std::vector<LaneRules*> open;
+  double wanted = 0;
+  Bytes available = buffer.value_or(0);
+  for (std::size_t index = 0; index < ports.size(); ++index) {
+    for (LaneRules& lane : ports[index].lanes) {
+      available -= lane.credits + lane.reserve + lane.headroom;
+      if (lane.admission != FlowControl::credit || lane.credits != 0) continue;
+      lane.credits = std::min(GiB, std::max(usual_credits, credits_needed(topology_.port_id(node, index))));
+      wanted += static_cast<double>(lane.credits);
+      open.push_back(&lane);
+    }
+  }
+  if (!buffer) return;
+  if (!std::ranges::all_of(lanes_, uses_credits)) available /= 2;  // The other half is the Ethernet classes' pool.
+  for (LaneRules* lane : open) {
+    const auto share = static_cast<Bytes>(static_cast<double>(available) * static_cast<double>(lane->credits) / wanted);
+    lane->credits = std::clamp(share, largest_frame_, GiB);
+  }
+}
+
+/// A NIC empties its receive buffer at once, so all that it takes from its switch is flow control's parameters.
+void Provisioning::provision_nic(PortId id) {
+  const PortId far_end = topology_.port(id).opposite;
+  const bool to_switch = !topology_.is_nic(topology_.port(id).peer);
+  PortRules rules{
+      .pause_quanta = to_switch ? rules_[far_end]->pause_quanta : SwitchSettings::defaults().pfc.quanta.value(),
+      .lanes = {}};
+  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+    LaneRules& own = rules.lanes.emplace_back();
+    own.admission = to_switch ? rules_[far_end]->lanes[lane].admission : admission_of(lanes_[lane], {});
+    if (own.admission == FlowControl::credit)
+      own.credits = to_switch ? rules_[far_end]->lanes[lane].credits : credits_needed(id);
+  }
+  rules_[id] = &*distinct_rules_.insert(rules).first;
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,279 @@
+#include "fabric/switch.hpp"
+
+#include <algorithm>
+
+namespace fabricsim {
+namespace {
+
+constexpr std::uint16_t trimmed_size = 64;
+constexpr std::size_t flowlet_table_size = 4096;
+
+}  // namespace
+
+Switch::Switch(NodeId id, const Surroundings& surroundings, const RoutePlanner& planner)
+    : Node(id, surroundings),
+      routes_(&surroundings.provisioning.routes()),
+      lane_states_(ports_.size() * lanes_),
+      buffer_(surroundings.provisioning.shared_buffer(id)),
+      salt_(surroundings.random.stream("ecmp", id).bits()),
+      qp_hash_mask_(surroundings.provisioning.routing().hash_qp ? ~0U : 0),
+      random_(surroundings.random.stream("switch", id)),
+      planner_(planner),
+      flowlets_(surroundings.provisioning.routing().flowlet_gap ? flowlet_table_size : 0) {
+  for (unsigned lane = 0; lane < lanes_; ++lane) {
+    if (surroundings.provisioning.routing_mode(lane) == Routing::Mode::ecmp) hashed_lanes_ |= bit(lane);
+    for (PortIndex index = 0; index < ports_.size(); ++index)
+      lane_at(index, lane).rules = &details_[index].rules->lanes[lane];
+  }
+  for (const PortDetail& detail : details_)
+    least_control_limit_ = std::min(least_control_limit_, detail.rules->control_limit);
+  follow_routing({});
+}
+
+[[gnu::flatten]] void Switch::play(const Arrivals& arrivals, Time end) { interleave(*this, arrivals, end); }
+
+void Switch::fire() {
+  const Time now = timers_.next_time();
+  if (timers_.next_slot() == task_slot()) [[unlikely]] {
+    const Task task = run_task();
+    if (task.kind == Task::Kind::reroute) follow_routing(now);
+    if (task.kind == Task::Kind::watchdog)
+      watch(now, static_cast<PortIndex>(task.subject), static_cast<unsigned>(task.value));
+    return;
+  }
+  const auto index = static_cast<PortIndex>(timers_.next_slot());
+  serve(now, index, [&](unsigned lane) {
+    Packet& data = dequeue(now, index, lane);
+    const LaneState& egress = lane_at(index, lane);
+    if (egress.queue.bytes > egress.rules->kmin && egress.rules->mark_at == MarkAt::dequeue) mark(index, egress, data);
+    depart(now, index, data);
+  });
+}
+
+[[gnu::noinline]] void Switch::follow_routing(Time now) {
+  routes_ = &surroundings_.faults.routes_at(now);
+  schedule({.time = surroundings_.faults.next_reroute(now), .kind = Task::Kind::reroute});
+}
+
+void Switch::receive(Time now, Packet& packet) {
+  const std::span<const PortIndex> choices = routes_->next_hops(id_, packet.destination);
+  if (choices.empty()) [[unlikely]] {
+    drop_for_fault(now, packet);
+    return;
+  }
+  const PortIndex index = choose_port(now, packet, choices);
+  PortState& port = ports_[index];
+  if (packet.kind != PacketKind::data) {
+    forward_control(now, index, packet);
+  } else if (port.free_at <= now && (port.blocked & bit(packet.lane)) == 0) {
+    port.largest_passed = std::max(port.largest_passed, packet.bytes);
+    depart(now, index, packet);
+  } else {
+    enqueue(now, index, packet);
+  }
+}
+
+// Choosing a port
+
+std::uint64_t Switch::flow_hash(const Packet& packet) const {
+  const std::uint64_t flow = (std::uint64_t{packet.destination} << 16U) | packet.source_port;
+  return scramble(salt_ + flow + (std::uint64_t{packet.qp & qp_hash_mask_} << 38U));
+}
+
+PortIndex Switch::choose_port(Time now, const Packet& packet, std::span<const PortIndex> choices) {
+  // Control packets are always hashed, so that they stay in order.
+  if ((hashed_lanes_ & bit(packet.lane)) == 0 && packet.kind == PacketKind::data && choices.size() > 1) {
+    return choose_otherwise(now, packet, choices);
+  }
+  return choices[pick(flow_hash(packet), choices.size())];
+}
+
+[[gnu::noinline]] PortIndex Switch::choose_otherwise(Time now, const Packet& packet,
+                                                     std::span<const PortIndex> choices) {
+  const Provisioning& fabric = surroundings_.provisioning;
+  const auto is_choice = [&](PortIndex index) { return std::ranges::binary_search(choices, index); };
+  const Routing::Mode mode = fabric.routing_mode(packet.lane);
+  if (mode == Routing::Mode::spray) return choices[random_.below(choices.size())];
+  if (mode == Routing::Mode::pinned) {
+    const auto planned = planner_.port_for(packet.qp, fabric.topology().port_id(id_, packet.port));
+    return planned && is_choice(*planned) ? *planned : choices[pick(flow_hash(packet), choices.size())];
+  }
+  if (flowlets_.empty()) return least_loaded(now, choices);
+  Flowlet& flowlet = flowlets_[pick(flow_hash(packet), flowlets_.size())];
+  if (flowlet.seen_at + fabric.routing().flowlet_gap.value() <= now || !is_choice(flowlet.port))
+    flowlet.port = least_loaded(now, choices);
+  flowlet.seen_at = now;
+  return flowlet.port;
+}
+
+/// The port that will be free soonest; the search starts at random, so that ties are spread.
+PortIndex Switch::least_loaded(Time now, std::span<const PortIndex> choices) {
+  std::size_t at = random_.below(choices.size());
+  PortIndex best = 0;
+  double shortest = std::numeric_limits<double>::infinity();
+  for (std::size_t left = choices.size(); left > 0 && shortest > 0; --left) {
+    const PortIndex index = choices[at];
+    at = at + 1 == choices.size() ? 0 : at + 1;
+    const PortState& port = ports_[index];
+    Bytes queued = port.blocked != 0 ? surroundings_.provisioning.largest_frame() : 0;
+    for (unsigned lane = 0; lane < lanes_; ++lane) queued += lane_at(index, lane).queue.bytes;
+    const double wait = static_cast<double>(std::max(port.free_at - now, Time::zero()).count()) +
+                        static_cast<double>(queued) * static_cast<double>(port.byte_time) / 65536;
+    if (wait >= shortest) continue;
+    shortest = wait;
+    best = index;
+  }
+  return best;
+}
+
+// Queueing
+
+void Switch::forward_control(Time now, PortIndex index, Packet& packet) {
+  const Bytes queued = ports_[index].control.bytes;
+  if (queued + packet.bytes > least_control_limit_ && queued + packet.bytes > details_[index].rules->control_limit)
+      [[unlikely]] {
+    drop(packet, details_[index].counters.drops_buffer);
+  } else {
+    send_control(now, index, packet);
+  }
+}
+
+void Switch::enqueue(Time now, PortIndex index, Packet& data) {
+  PortState& port = ports_[index];
+  LaneState& egress = lane_at(index, data.lane);
+  if ((port.blocked & bit(data.lane)) != 0 && link(index, data.lane).discarding) [[unlikely]] {
+    discard(index, data);
+    return;
+  }
+  if (!admit(now, egress, data)) [[unlikely]] {
+    overflow(now, index, data);
+    return;
+  }
+  if (egress.queue.bytes > egress.rules->kmin && egress.rules->mark_at == MarkAt::enqueue) mark(index, egress, data);
+  store_.push(egress.queue, data);
+  egress.peak = std::max(egress.peak, egress.queue.bytes);
+  port.backlog |= bit(data.lane);
+  kick(now, index);
+}
+
+bool Switch::admit(Time now, LaneState& egress, const Packet& data) {
+  LaneState& entry = lane_at(data.port, data.lane);
+  const LaneRules& rules = *entry.rules;
+  if (rules.admission == FlowControl::none) return buffer_.admit_lossy(*egress.rules, egress.queue.bytes, data.bytes);
+  if (rules.admission == FlowControl::credit) return true;
+
+  const bool admitted = buffer_.admit_lossless(entry.ingress, rules, data.bytes);
+  // Only a departure resumes the peer, so a port that holds nothing must not pause it.
+  if (!entry.pausing && (buffer_.must_pause(entry.ingress, rules) || (!admitted && entry.ingress.held > 0))) {
+    entry.pausing = true;
+    set_pausing(now, data.port, details_[data.port].pausing | bit(data.lane));
+  }
+  return admitted;
+}
+
+[[gnu::noinline]] void Switch::overflow(Time now, PortIndex index, Packet& data) {
+  LaneState& egress = lane_at(index, data.lane);
+  const auto is_lossy = [&](const Packet& packet) {
+    return lane_at(packet.port, packet.lane).rules->admission == FlowControl::none;
+  };
+  if (!is_lossy(data) || !egress.rules->trims) {
+    drop(data, details_[is_lossy(data) ? index : data.port].counters.drops_buffer);
+    return;
+  }
+  // A coin picks the newcomer or the last in line, so that senders in step with the port gain nothing.
+  if (!egress.queue.empty() && random_.chance(0.5)) {
+    Packet& last = store_.back(egress.queue);
+    if (is_lossy(last) && last.bytes == data.bytes) std::swap(last, data);
+  }
+  data.kind = PacketKind::trimmed;
+  data.bytes = std::min(data.bytes, trimmed_size);
+  ++details_[index].counters.trims;
+  forward_control(now, index, data);
+}
+
+Packet& Switch::dequeue(Time now, PortIndex index, unsigned lane) {
+  LaneState& egress = lane_at(index, lane);
+  Packet& data = store_.pop(egress.queue);
+  ports_[index].backlog &= ~(static_cast<unsigned>(egress.queue.empty()) << lane);
+
+  LaneState& entry = lane_at(data.port, lane);
+  if (entry.rules->admission == FlowControl::none) buffer_.release_lossy(data.bytes);
+  if (entry.rules->admission != FlowControl::pause) return data;
+  buffer_.release_lossless(entry.ingress, *entry.rules, data.bytes);
+  if (entry.pausing && buffer_.may_resume(entry.ingress, *entry.rules)) {
+    entry.pausing = false;
+    set_pausing(now, data.port, details_[data.port].pausing & ~bit(lane));
+  }
+  return data;
+}
+
+void Switch::depart(Time now, PortIndex index, Packet& data) {
+  if (data.attachment != 0) [[unlikely]]
+    write_telemetry(now, index, data);
+  transmit(now, ports_[index], data);
+  if (uses_credits(data.lane)) {
+    spend_credit(now, index, data);
+    free_credit(now, data);
+  }
+}
+
+[[gnu::noinline]] void Switch::write_telemetry(Time now, PortIndex index, const Packet& data) {
+  Telemetry* const telemetry = attachments_.telemetry(data);
+  if (telemetry == nullptr || telemetry->count == telemetry->hops.size()) return;
+  telemetry->hops.at(telemetry->count++) = {now, ports_[index].tx_bytes, lane_at(index, data.lane).queue.bytes,
+                                            details_[index].rate};
+}
+
+/// RED, for a queue that is known to be above kmin.
+void Switch::mark(PortIndex index, const LaneState& egress, Packet& data) {
+  const LaneRules& rules = *egress.rules;
+  const Bytes queued = egress.queue.bytes;
+  if (data.marks != 0) return;
+  if (queued <= rules.kmax && !random_.chance(rules.pmax * static_cast<double>(queued - rules.kmin) /
+                                              static_cast<double>(rules.kmax - rules.kmin)))
+    return;
+  data.marks = 1;
+  ++details_[index].counters.ecn_marked;
+}
+
+// The PFC watchdog
+
+[[gnu::noinline]] void Switch::watch(Time now, PortIndex index, unsigned lane) {
+  LaneLink& state = link(index, lane);
+  LaneState& egress = lane_at(index, lane);
+  const LaneRules& rules = *egress.rules;
+  const bool paused = state.paused_since != never;
+  if (paused && now >= state.paused_since + rules.watchdog_detect && !egress.queue.empty()) state.discarding = true;
+  if (!paused && now >= state.resumed_at + rules.watchdog_restore) state.discarding = false;
+  while (state.discarding && !egress.queue.empty()) discard(index, dequeue(now, index, lane));
+  update_blocked(now, index, lane);
+
+  state.watched = paused || state.discarding;
+  if (!state.watched) return;
+  const Time wait = state.discarding ? rules.watchdog_restore : rules.watchdog_detect;
+  const Time due = (paused ? state.paused_since : state.resumed_at) + wait;
+  schedule({due > now ? due : now + wait, Task::Kind::watchdog, index, lane});
+}
+
+[[gnu::noinline]] void Switch::discard(PortIndex index, Packet& data) {
+  ++details_[index].counters.drops_watchdog;
+  drop(data, details_[index].counters.drops_buffer);
+}
+
+// Reports
+
+PortCounters Switch::counters(PortIndex index, Time now) const {
+  PortCounters counters = Node::counters(index, now);
+  counters.peak_queue = ports_[index].largest_passed;
+  for (unsigned lane = 0; lane < lanes_; ++lane)
+    counters.peak_queue = std::max(counters.peak_queue, lane_states_[index * lanes_ + lane].peak);
+  return counters;
+}
+
+std::vector<PortIndex> Switch::feeders(PortIndex index, unsigned lane) const {
+  std::set<PortIndex> found;
+  store_.for_each(lane_states_[index * lanes_ + lane].queue, [&](const Packet& packet) { found.insert(packet.port); });
+  return {found.begin(), found.end()};
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "fabric/node.hpp"
+#include "fabric/route_planner.hpp"
+#include "fabric/shared_buffer.hpp"
+
+namespace fabricsim {
+
+/// A store-and-forward switch with output queues in a shared buffer. A packet leaves the buffer as it starts on the
+/// wire.
+class Switch : public Node {
+ public:
+  Switch(NodeId id, const Surroundings& surroundings, const RoutePlanner& planner);
+
+  void play(const Arrivals& arrivals, Time end);
+
+  PortCounters counters(PortIndex index, Time now) const;
+  /// The ports by which the packets queued at this port and lane came in.
+  std::vector<PortIndex> feeders(PortIndex index, unsigned lane) const;
+
+ private:
+  friend class Node;
+
+  struct alignas(64) LaneState {
+    PacketStore::Queue queue;
+    Bytes peak = 0;
+    const LaneRules* rules = nullptr;
+    SharedBuffer::Ingress ingress;
+    bool pausing = false;
+  };
+
+  struct Flowlet {
+    Time seen_at = -never;
+    PortIndex port = 0;
+  };
+
+  void fire();
+  void receive(Time now, Packet& packet);
+
+  PortIndex choose_port(Time now, const Packet& packet, std::span<const PortIndex> choices);
+  PortIndex choose_otherwise(Time now, const Packet& packet, std::span<const PortIndex> choices);
+  PortIndex least_loaded(Time now, std::span<const PortIndex> choices);
+  std::uint64_t flow_hash(const Packet& packet) const;
+
+  void forward_control(Time now, PortIndex index, Packet& packet);
+  void enqueue(Time now, PortIndex index, Packet& data);
+  bool admit(Time now, LaneState& egress, const Packet& data);
+  void overflow(Time now, PortIndex index, Packet& data);
+  Packet& dequeue(Time now, PortIndex index, unsigned lane);
+  void depart(Time now, PortIndex index, Packet& data);
+  void mark(PortIndex index, const LaneState& egress, Packet& data);
+  void write_telemetry(Time now, PortIndex index, const Packet& data);
+  void discard(PortIndex index, Packet& data);
+  void watch(Time now, PortIndex index, unsigned lane);
+  void follow_routing(Time now);
+
+  LaneState& lane_at(PortIndex index, unsigned lane) { return lane_states_[index * lanes_ + lane]; }
+
+  const Routes* routes_;
+  std::vector<LaneState> lane_states_;
+  SharedBuffer buffer_;
+  std::uint64_t salt_;
+  std::uint32_t qp_hash_mask_;
+  unsigned hashed_lanes_ = 0;
+  Bytes least_control_limit_ = no_limit;  ///< Spares the common case a look at the port's own.
+  Random random_;
+  const RoutePlanner& planner_;
+  std::vector<Flowlet> flowlets_;
+};
+
+}  // namespace fabricsim
