@@ -1,0 +1,127 @@
+#include "engine/experiment.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "fabric/advice.hpp"
+#include "topology/cycles.hpp"
+
+namespace fabricsim {
+namespace {
+
+/// RoCE traffic customarily has priority 3. A job whose flow control differs gets a class that it need not share.
+int usual_priority(const Transport& own, const Transport& scenario) {
+  return own.flow_control() == scenario.flow_control() ? 3 : static_cast<int>(own.flow_control());
+}
+
+bool runs_on_credits(const Transport& transport) { return transport.flow_control() == FlowControl::credit; }
+
+}  // namespace
+
+Site::Site(std::shared_ptr<Shape> its_shape, const Host& host)
+    : shape(std::move(its_shape)),
+      topology(under_key("topology", [&] { return shape->build(host.nics, host.gpus); })),
+      routes(under_key("topology", [&] { return Routes(topology); })),
+      places(topology) {}
+
+Experiment::Experiment(RunSettings settings, std::shared_ptr<const Site> site)
+    : settings_(std::move(settings)),
+      site_(std::move(site)),
+      provisioning_(site_->topology, site_->routes, settings_.switches, *settings_.routing, assign_lanes()),
+      faults_(site_->topology, site_->routes, settings_.faults) {
+  settings_.topology = site_->shape;
+  settings_.host->nics = static_cast<int>(topology().nics_per_host());
+  link_jobs();
+}
+
+std::vector<Lane> Experiment::assign_lanes() {
+  std::vector<Lane> lanes;
+  for (Named<JobSettings>& entry : settings_.jobs) {
+    JobSettings& job = entry.value;
+    if (job.transport) job.transport->key = "jobs." + entry.name + ".transport";
+    Transport& transport = job.transport ? *job.transport : *settings_.transport;
+    const int priority = job.priority.value_or(usual_priority(transport, *settings_.transport));
+    job.priority = priority;
+
+    auto lane = std::ranges::find(lanes, priority, &Lane::priority);
+    if (lane == lanes.end()) lane = lanes.insert(lane, {priority, {&transport}});
+    if (runs_on_credits(transport) != runs_on_credits(*lane->transports.front())) {
+      throw InputError("jobs." + entry.name + ".class", "InfiniBand and Ethernet jobs cannot share a class");
+    }
+    if (std::ranges::count(lane->transports, &transport) == 0) lane->transports.push_back(&transport);
+    jobs_.push_back({entry.name, job.job.get(), &transport, static_cast<std::size_t>(lane - lanes.begin())});
+  }
+  return lanes;
+}
+
+void Experiment::link_jobs() {
+  std::vector<std::string> names;
+  std::ranges::transform(jobs_, std::back_inserter(names), &JobPlan::name);
+  std::vector<Wait> waits;
+  for (std::size_t index = 0; index < jobs_.size(); ++index) {
+    const std::optional<std::string>& after = jobs_[index].job->after;
+    if (!after) continue;
+    const auto earlier = static_cast<std::size_t>(std::ranges::find(names, *after) - names.begin());
+    if (earlier == names.size()) {
+      throw InputError("jobs." + names[index] + ".after",
+                       fmt::format("no job is called '{}'; {}", *after, suggest(*after, names)));
+    }
+    jobs_[index].after = earlier;
+    waits.emplace_back(index, earlier);
+  }
+  if (const auto cycle = find_cycle(waits); !cycle.empty()) {
+    throw InputError("jobs." + names[cycle.front()] + ".after",
+                     "this job ends up waiting for itself, in a cycle of `after`");
+  }
+}
+
+std::vector<std::unique_ptr<Traffic>> Experiment::lay_out(std::uint64_t seed) const {
+  Cluster cluster{topology(), site_->places, *settings_.host, settings_.nccl, std::vector<bool>(topology().hosts())};
+  std::vector<std::unique_ptr<Traffic>> traffic;
+  traffic.reserve(jobs_.size());
+  for (const JobPlan& plan : jobs_) {
+    traffic.push_back(under_key(
+        "jobs." + plan.name, [&] { return plan.job->lay_out(cluster, Random(seed).stream("job", traffic.size())); }));
+  }
+  return traffic;
+}
+
+Workload Experiment::survey(std::uint64_t seed) const {
+  const std::vector<std::unique_ptr<Traffic>> traffic = lay_out(seed);
+  Workload total;
+  for (std::size_t index = 0; index < jobs_.size(); ++index) {
+    const JobPlan& plan = jobs_[index];
+    for (const Traffic::Demand& demand : traffic[index]->demands()) {
+      const auto links = static_cast<double>(site_->routes.route(demand.from, demand.to).size());
+      if (links == 0) {
+        throw InputError(join_keys("jobs." + plan.name, demand.key),
+                         fmt::format("{} is unreachable from {}: no route of switches joins them",
+                                     topology().name(demand.to), topology().name(demand.from)));
+      }
+      const auto packets = static_cast<double>(divide_up(demand.bytes, plan.transport->framing().mtu));
+      total.bytes += static_cast<double>(demand.bytes);
+      total.packets += packets;
+      total.link_crossings += links * packets * (1 + 1.0 / plan.transport->ack_every());
+    }
+    if (const auto caveat = traffic[index]->caveat())
+      total.caveats.push_back(fmt::format("job '{}': {}", plan.name, *caveat));
+  }
+  return total;
+}
+
+std::vector<std::string> Experiment::warnings() const {
+  std::vector<std::string> found = advise(provisioning_, settings_.switches);
+  std::optional<std::string> cycle;
+  if (!site_->shape->is_tiered()) cycle = advise_on_cycles(provisioning_, site_->routes, "");
+  for (const Time time : faults_.first_reroutes()) {
+    if (!cycle)
+      cycle = advise_on_cycles(provisioning_, faults_.routes_at(time),
+                               fmt::format("after the reroute at {}, ", show(time)));
+  }
+  if (cycle) found.push_back(*cycle);
+  return found;
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "engine/settings.hpp"
+#include "fabric/fault_plan.hpp"
+#include "fabric/provisioning.hpp"
+
+namespace fabricsim {
+
+/// A wired topology with its routes, which many experiments can share.
+struct Site {
+  /// Throws InputError.
+  Site(std::shared_ptr<Shape> its_shape, const Host& host);
+  Site(const Site&) = delete;
+  Site& operator=(const Site&) = delete;
+
+  std::shared_ptr<Shape> shape;
+  Topology topology;
+  Routes routes;
+  Places places;
+};
+
+/// The work in one run, if nothing is lost.
+struct Workload {
+  double bytes = 0;
+  double packets = 0;
+  double link_crossings = 0;  ///< ACKs included.
+  std::vector<std::string> caveats;
+};
+
+/// Settings that have been checked against each other and had their defaults worked out: a run, once given a seed.
+class Experiment {
+ public:
+  struct JobPlan {
+    std::string name;
+    const Job* job;
+    const Transport* transport;
+    std::size_t lane;
+    std::optional<std::size_t> after{};
+  };
+
+  /// Throws InputError.
+  Experiment(RunSettings settings, std::shared_ptr<const Site> site);
+  Experiment(const Experiment&) = delete;
+  Experiment& operator=(const Experiment&) = delete;
+
+  RunSettings& settings() { return settings_; }
+  const RunSettings& settings() const { return settings_; }
+  const Topology& topology() const { return site_->topology; }
+  const Provisioning& provisioning() const { return provisioning_; }
+  const FaultPlan& faults() const { return faults_; }
+  const std::vector<JobPlan>& jobs() const { return jobs_; }
+
+  /// The jobs' traffic for one seed. Throws InputError.
+  std::vector<std::unique_ptr<Traffic>> lay_out(std::uint64_t seed) const;
+  /// Throws InputError if a job needs a route that the healthy fabric lacks.
+  Workload survey(std::uint64_t seed) const;
+  std::vector<std::string> warnings() const;
+
+ private:
+  std::vector<Lane> assign_lanes();
+  void link_jobs();
+
+  RunSettings settings_;
+  std::shared_ptr<const Site> site_;
+  std::vector<JobPlan> jobs_;
+  Provisioning provisioning_;
+  FaultPlan faults_;
+};
+
+}  // namespace fabricsim

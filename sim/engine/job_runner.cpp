@@ -1,0 +1,156 @@
+#include "engine/job_runner.hpp"
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+
+namespace fabricsim {
+
+JobRunner::JobRunner(const Context& context, const Experiment::JobPlan& plan, std::unique_ptr<Traffic> traffic)
+    : context_(context),
+      plan_(plan),
+      traffic_(std::move(traffic)),
+      result_{.iterations = traffic_->iterations(), .collective = traffic_->collective()} {}
+
+void JobRunner::live() {
+  while (under_way_ > 0 && !abandoned_) {
+    doorbell_->acquire();
+    for (; !inbox_.empty(); inbox_.pop_front()) inbox_.front()();
+  }
+  conclude(Status::error, "the job stalled with nothing under way");
+}
+
+void JobRunner::hand_over(Time time, std::function<void()> action) {
+  context_.timeline.at(time, [this, action = std::move(action)]() mutable {
+    if (under_way_ == 0 || abandoned_) return;
+    inbox_.push_back(std::move(action));
+    if (inbox_.size() == 1) doorbell_->release();
+  });
+}
+
+void JobRunner::start_when_due() {
+  hand_over(std::max(now(), plan_.job->start), [this] {
+    result_.start = now();
+    traffic_->start(*this);
+    --under_way_;
+  });
+}
+
+void JobRunner::cut_short(Status status, const std::string& reason) {
+  conclude(status, reason);
+  abandoned_ = true;
+  doorbell_->release();
+}
+
+Network::ConnectionId JobRunner::connect(Connection connection) {
+  connections_.push_back({std::move(connection)});
+  return static_cast<ConnectionId>(connections_.size() - 1);
+}
+
+void JobRunner::send(ConnectionId connection, Bytes size) {
+  ConnectionState& state = connections_[connection];
+  if (state.failed) return;
+  if (!state.opened) {
+    state.opened = context_.connections.open(state.request.from, state.request.to, *plan_.transport, plan_.lane,
+                                             state.request.splits_messages);
+    context_.owners.push_back({this, connection});
+    state.first_post = now();
+  }
+  context_.connections.post(now(), *state.opened, size);
+  state.posted += size;
+  ++state.unacknowledged;
+  ++under_way_;
+}
+
+void JobRunner::after(Time delay, std::function<void()> action) {
+  ++under_way_;
+  hand_over(now() + delay, [this, action = std::move(action)] {
+    action();
+    --under_way_;
+  });
+}
+
+void JobRunner::finish() { conclude(Status::ok, ""); }
+
+void JobRunner::notify(ConnectionId connection, const Notice& notice) {
+  hand_over(notice.time, [this, connection, kind = notice.kind] { take(connections_[connection], kind); });
+}
+
+void JobRunner::take(ConnectionState& state, Notice::Kind kind) {
+  if (state.failed) return;
+  if (kind == Notice::Kind::arrived) {
+    if (state.request.on_arrived) state.request.on_arrived();
+  } else if (kind == Notice::Kind::acknowledged) {
+    state.last_ack = now();
+    --state.unacknowledged;
+    if (state.request.on_acknowledged) state.request.on_acknowledged();
+    --under_way_;
+  } else {
+    lose(state, kind);
+  }
+}
+
+/// The job's other connections carry on as far as they can, so that flows.csv shows who else was hurt.
+void JobRunner::lose(ConnectionState& state, Notice::Kind why) {
+  state.failed = true;
+  under_way_ -= state.unacknowledged;
+  ++failures_;
+  if (result_.end && result_.status != Status::failed) return;
+
+  // A deadlock can close after the first connection has given up, and outranks that failure.
+  const bool worth_a_look = std::has_single_bit(failures_) || under_way_ == 0;
+  if (const auto deadlock = worth_a_look ? context_.fabric.describe_deadlock() : std::nullopt) {
+    conclude(Status::deadlock, "");
+    result_.status = Status::deadlock;
+    result_.detail = *deadlock;
+    return;
+  }
+  conclude(Status::failed, fmt::format("connection {} -> {} {}", context_.topology.name(state.request.from),
+                                       context_.topology.name(state.request.to),
+                                       why == Notice::Kind::retries_exhausted
+                                           ? "ran out of retries"
+                                           : "made no progress for " + show(plan_.transport->give_up())));
+}
+
+/// The first conclusion stands.
+void JobRunner::conclude(Status status, std::string detail) {
+  if (result_.end) return;
+  result_.status = status;
+  result_.detail = std::move(detail);
+  result_.end = now();
+  for (JobRunner* follower : followers_) {
+    if (status == Status::ok) {
+      follower->start_when_due();
+    } else {
+      follower->cut_short(is_verdict(status) ? Status::failed : status,
+                          fmt::format("never started, because job '{}' did not finish", plan_.name));
+    }
+  }
+}
+
+Delivery JobRunner::delivered() const {
+  Delivery total;
+  for (const ConnectionState& state : connections_) {
+    if (state.opened) total += context_.connections.delivered(*state.opened);
+  }
+  return total;
+}
+
+JobResult JobRunner::result() const {
+  JobResult result = result_;
+  if (result.status == Status::failed && failures_ > 1)
+    result.detail += fmt::format("; {} failed too", counted(failures_ - 1, "other connection"));
+  for (const ConnectionState& state : connections_) {
+    const Bytes delivered = state.opened ? context_.connections.delivered(*state.opened).bytes : 0;
+    const bool ended = state.opened && state.unacknowledged == 0;
+    ensure(ended ? delivered == state.posted : delivered <= state.posted,
+           "a connection did not deliver each byte exactly once");
+    // A collective's connection is not done merely because it has nothing to send.
+    const bool complete = ended && (!result.collective || result.status == Status::ok);
+    result.flows.push_back({state.request.from, state.request.to, state.request.name, delivered, state.first_post,
+                            complete ? std::optional(state.last_ack) : std::nullopt});
+  }
+  return result;
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <deque>
+#include <simgrid/s4u/Semaphore.hpp>
+
+#include "engine/experiment.hpp"
+#include "engine/result.hpp"
+#include "engine/timeline.hpp"
+#include "fabric/connections.hpp"
+
+namespace fabricsim {
+
+/// One job as a SimGrid actor, and the packet fabric as that job sees it.
+class JobRunner : public Network {
+ public:
+  /// Who is to be told about each of the fabric's connections.
+  struct Owner {
+    JobRunner* job;
+    ConnectionId connection;
+  };
+
+  struct Context {
+    const Topology& topology;
+    Timeline& timeline;
+    Fabric& fabric;
+    Connections& connections;
+    std::vector<Owner>& owners;
+  };
+
+  JobRunner(const Context& context, const Experiment::JobPlan& plan, std::unique_ptr<Traffic> traffic);
+
+  /// The actor's body. It returns when nothing that the job began is still under way.
+  void live();
+
+  void start_when_due();
+  void follow(JobRunner& earlier) { earlier.followers_.push_back(this); }
+  void notify(ConnectionId connection, const Notice& notice);
+  /// Ends the job because the run is ending.
+  void cut_short(Status status, const std::string& reason);
+
+  Delivery delivered() const;
+  JobResult result() const;
+
+  ConnectionId connect(Connection connection) override;
+  void send(ConnectionId connection, Bytes size) override;
+  void after(Time delay, std::function<void()> action) override;
+  void finish() override;
+
+ private:
+  struct ConnectionState {
+    Connection request;
+    std::optional<Connections::Id> opened{};
+    Bytes posted = 0;
+    std::int64_t unacknowledged = 0;
+    std::optional<Time> first_post{};
+    Time last_ack{};
+    bool failed = false;
+  };
+
+  /// Has the actor do this at that time.
+  void hand_over(Time time, std::function<void()> action);
+  void take(ConnectionState& state, Notice::Kind kind);
+  void lose(ConnectionState& state, Notice::Kind why);
+  void conclude(Status status, std::string detail);
+  Time now() const { return context_.timeline.now(); }
+
+  Context context_;
+  const Experiment::JobPlan& plan_;
+  std::unique_ptr<Traffic> traffic_;
+  simgrid::s4u::SemaphorePtr doorbell_ = simgrid::s4u::Semaphore::create(0);
+  std::deque<std::function<void()>> inbox_;
+  std::deque<ConnectionState> connections_;
+  std::vector<JobRunner*> followers_;
+  std::int64_t under_way_ = 1;  ///< Timers and unacknowledged messages; at first, the job's own start.
+  std::size_t failures_ = 0;
+  bool abandoned_ = false;
+  JobResult result_;
+};
+
+}  // namespace fabricsim

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fabric/counters.hpp"
+#include "workload/job.hpp"
+
+namespace fabricsim {
+
+enum class Status : std::uint8_t { ok, failed, deadlock, unfinished, error };
+
+inline std::string_view name_of(Status status) {
+  return std::to_array<std::string_view>({"ok", "failed", "deadlock", "unfinished", "error"})
+      .at(static_cast<std::size_t>(status));
+}
+
+/// A modelled failure is a verdict too.
+inline bool is_verdict(Status status) { return status <= Status::deadlock; }
+
+struct FlowResult {
+  NodeId from = 0;
+  NodeId to = 0;
+  std::string name{};
+  Bytes delivered = 0;
+  std::optional<Time> start{};
+  std::optional<Time> end{};  ///< When the sender had its last ACK.
+};
+
+struct JobResult {
+  Status status = Status::unfinished;
+  std::string detail{};  ///< Why it is not ok.
+  std::optional<Time> start{};
+  std::optional<Time> end{};  ///< When it finished, first failed, or was stopped.
+  std::int64_t iterations = 1;
+  std::optional<CollectiveSize> collective{};
+  std::vector<FlowResult> flows{};
+};
+
+struct RunResult {
+  std::vector<JobResult> jobs;
+  std::vector<PortCounters> ports;  ///< By PortId; empty if the run crashed.
+  Time start{};                     ///< Of the first job.
+  Time end{};
+  std::int64_t packets = 0;
+  std::int64_t retransmits = 0;
+  std::int64_t timeouts = 0;
+  Ledger ledger;
+  std::vector<std::string> faults_not_met;
+  double cpu_seconds = 0;
+  Bytes peak_memory = 0;
+};
+
+}  // namespace fabricsim

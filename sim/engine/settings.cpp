@@ -1,0 +1,43 @@
+#include "engine/settings.hpp"
+
+namespace fabricsim {
+namespace {
+
+Setting declare_job(JobSettings& settings) {
+  Setting job = setting::kinded("", settings.job, job_kinds(), "");
+  job.members = [&settings, own = job.members] {
+    return own() + Settings{
+                       setting::count("class", settings.priority, "Its priority class.")
+                           .within(0, priority_classes - 1)
+                           .otherwise("3, or another if its own transport has other flow control"),
+                       setting::kinded("transport", settings.transport, transports(), "A transport of its own.")
+                           .otherwise("the scenario's"),
+                   };
+  };
+  return job;
+}
+
+Setting declare_fault(std::shared_ptr<Fault>& fault) { return setting::kinded("", fault, fault_kinds(), ""); }
+
+}  // namespace
+
+Settings RunSettings::declare() {
+  return {
+      setting::kinded("topology", topology, shapes(), "The fabric: a map, a file's path, or a bundled topology's name.")
+          .required(),
+      setting::kinded("host", host, host_kinds(), "The servers."),
+      setting::group("switch", "The switches.", [this] { return switches.declare(); }),
+      setting::kinded(
+          "routing", routing, routings(),
+          "How switches choose among equal routes; `auto` is `adaptive` for InfiniBand and otherwise `ecmp`."),
+      setting::kinded("transport", transport, transports(), "The NICs' protocol."),
+      setting::group("nccl", "How collectives are carried out.", [this] { return nccl.declare(); }),
+      setting::named("jobs", jobs, "The traffic, by names that you choose.", declare_job).required(),
+      setting::named("faults", faults, "What goes wrong, by names that you choose.", declare_fault),
+      setting::word("fidelity", fidelity, {"auto", "packet"}, "Every packet is simulated; `auto` chooses that too."),
+      setting::time("stop", stop, "A limit on simulated time; jobs that it cuts short are `unfinished`.")
+          .within(1ns, never),
+  };
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "fabric/fault.hpp"
+#include "fabric/settings.hpp"
+#include "topology/shape.hpp"
+#include "transport/transport.hpp"
+#include "workload/job.hpp"
+
+namespace fabricsim {
+
+struct JobSettings {
+  std::shared_ptr<Job> job;
+  std::optional<int> priority;
+  std::shared_ptr<Transport> transport;
+};
+
+/// Everything that decides a run, except its seed.
+struct RunSettings {
+  enum class Fidelity : std::uint8_t { automatic, packet };
+
+  std::shared_ptr<Shape> topology;
+  std::shared_ptr<Host> host = make_kind(host_kinds(), "plain");
+  Switches switches;
+  std::shared_ptr<Routing> routing = make_kind(routings(), "auto");
+  std::shared_ptr<Transport> transport = make_kind(transports(), "rocev2");
+  NcclSettings nccl;
+  std::vector<Named<JobSettings>> jobs;
+  std::vector<Named<std::shared_ptr<Fault>>> faults;
+  Fidelity fidelity = Fidelity::automatic;
+  Time stop = never;
+
+  Settings declare();
+};
+
+}  // namespace fabricsim

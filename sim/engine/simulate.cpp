@@ -1,0 +1,121 @@
+#include "engine/simulate.hpp"
+
+#include <xbt/log.h>
+
+#include <simgrid/s4u/Actor.hpp>
+#include <simgrid/s4u/Engine.hpp>
+#include <simgrid/s4u/Host.hpp>
+
+#include "engine/job_runner.hpp"
+
+namespace fabricsim {
+namespace {
+
+namespace s4u = simgrid::s4u;
+
+class Simulation {
+ public:
+  Simulation(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options)
+      : experiment_(experiment),
+        options_(options),
+        fabric_(experiment.provisioning(), experiment.faults(), experiment.settings().host->latency, Random(seed),
+                options.make_scheduler),
+        connections_(fabric_),
+        timeline_(std::make_shared<Timeline>(fabric_, experiment.settings().stop,
+                                             Timeline::Hooks{[this](const Notice& notice) { pass_on(notice); },
+                                                             [this] { report_progress(); }, [this] { cut_short(); }})) {
+    std::vector<std::unique_ptr<Traffic>> traffic = experiment.lay_out(seed);
+    const JobRunner::Context context{experiment.topology(), *timeline_, fabric_, connections_, owners_};
+    for (const Experiment::JobPlan& plan : experiment.jobs())
+      jobs_.emplace_back(context, plan, std::move(traffic[jobs_.size()]));
+  }
+
+  void run(s4u::Engine& engine) {
+    s4u::NetZone* const zone = s4u::create_full_zone("cluster");
+    s4u::Host* const launcher = zone->create_host("launcher", 1.0);
+    zone->seal();
+    engine.add_model(timeline_);
+
+    running_ = jobs_.size();
+    for (std::size_t index = 0; index < jobs_.size(); ++index) {
+      JobRunner& job = jobs_[index];
+      if (const auto earlier = experiment_.jobs()[index].after) {
+        job.follow(jobs_[*earlier]);
+      } else {
+        job.start_when_due();
+      }
+      s4u::Actor::create(experiment_.jobs()[index].name, launcher, [this, &job] {
+        job.live();
+        if (--running_ == 0) timeline_->close();
+      });
+    }
+    engine.run();
+  }
+
+  RunResult result() const {
+    RunResult result;
+    result.start = result.end = timeline_->now();
+    for (const JobRunner& job : jobs_) {
+      result.jobs.push_back(job.result());
+      result.start = std::min(result.start, result.jobs.back().start.value_or(never));
+      result.packets += job.delivered().packets;
+    }
+    result.ports = fabric_.port_counters(result.end);
+    result.retransmits = fabric_.retransmits();
+    result.timeouts = fabric_.timeouts();
+    result.ledger = fabric_.ledger();
+    ensure(result.ledger.balances(), "the packets sent are not those delivered, dropped and under way");
+    result.faults_not_met = fabric_.faults_not_met(result.end);
+    return result;
+  }
+
+ private:
+  void pass_on(const Notice& notice) {
+    const JobRunner::Owner& owner = owners_[connections_.owner(notice.qp)];
+    const bool about_a_message = notice.kind == Notice::Kind::arrived || notice.kind == Notice::Kind::acknowledged;
+    for (int count = about_a_message ? connections_.count(notice) : 1; count > 0; --count)
+      owner.job->notify(owner.connection, notice);
+  }
+
+  void report_progress() {
+    const auto now = std::chrono::steady_clock::now();
+    if (!options_.on_progress || now - reported_at_ < 200ms) return;
+    reported_at_ = now;
+    Bytes bytes = 0;
+    for (const JobRunner& job : jobs_) bytes += job.delivered().bytes;
+    options_.on_progress(bytes);
+  }
+
+  void cut_short() {
+    const Time stop = experiment_.settings().stop;
+    const std::string reason =
+        stop < never ? "still running at the stop time, " + show(stop) : "simulated time ran out, after about 53 days";
+    const std::optional<std::string> deadlock = fabric_.describe_deadlock();
+    for (JobRunner& job : jobs_)
+      job.cut_short(deadlock ? Status::deadlock : Status::unfinished, deadlock.value_or(reason));
+  }
+
+  const Experiment& experiment_;
+  const SimulationOptions& options_;
+  Fabric fabric_;
+  Connections connections_;
+  std::vector<JobRunner::Owner> owners_;
+  std::shared_ptr<Timeline> timeline_;
+  std::deque<JobRunner> jobs_;
+  std::size_t running_ = 0;
+  std::chrono::steady_clock::time_point reported_at_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace
+
+RunResult simulate(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options) {
+  xbt_log_control_set("root.thresh:warning");
+  s4u::Engine engine("fabricsim");
+  s4u::Engine::set_config("surf/precision", 1e-12);
+  s4u::Engine::set_config("contexts/stack-size", 512);
+  Simulation simulation(experiment, seed, options);
+  simulation.run(engine);
+  return simulation.result();
+}
+
+}  // namespace fabricsim

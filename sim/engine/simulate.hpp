@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/experiment.hpp"
+#include "engine/result.hpp"
+#include "fabric/scheduler.hpp"
+
+namespace fabricsim {
+
+struct SimulationOptions {
+  MakeScheduler make_scheduler = make_windowed_scheduler;
+  /// Told now and then how much payload has been delivered.
+  std::function<void(Bytes)> on_progress{};
+};
+
+/// Runs one simulation. SimGrid cannot be reset, so a process can call this only once.
+RunResult simulate(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options);
+
+}  // namespace fabricsim

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <queue>
+#include <simgrid/kernel/resource/Model.hpp>
+
+#include "fabric/fabric.hpp"
+
+namespace fabricsim {
+
+/// The packet fabric and the jobs' timers, as one SimGrid model. SimGrid asks when the next thing is due, moves its
+/// clock there, and has it done.
+///
+/// The time is kept here in whole picoseconds: SimGrid's double cannot hold one beyond about 5,000 s.
+class Timeline : public simgrid::kernel::resource::Model {
+ public:
+  struct Hooks {
+    /// Called for each notice as soon as the fabric gives it, which can be before its time.
+    std::function<void(const Notice&)> on_notice;
+    std::function<void()> on_step;
+    /// Nothing more will happen, at least before the stop time.
+    std::function<void()> on_exhausted;
+  };
+
+  Timeline(Fabric& fabric, Time stop, Hooks hooks);
+
+  Time now() const { return now_; }
+  void at(Time time, std::function<void()> action);
+  /// Lets SimGrid's main loop return, although pauses and stale timers could keep the fabric busy for ever.
+  void close() { closed_ = true; }
+
+  double next_occurring_event(double now) override;
+  void update_actions_state(double now, double delta) override;
+
+ private:
+  struct Appointment {
+    Time time;
+    std::uint64_t serial;
+    mutable std::function<void()> action;
+
+    bool operator>(const Appointment& other) const {
+      return std::tie(time, serial) > std::tie(other.time, other.serial);
+    }
+  };
+
+  Time next_due() const { return std::min(fabric_.next_step(), agenda_.empty() ? never : agenda_.top().time); }
+
+  Fabric& fabric_;
+  Time stop_;
+  Hooks hooks_;
+  Time now_{};
+  Time asked_{};
+  bool exhausted_ = false;
+  bool closed_ = false;
+  std::uint64_t appointments_made_ = 0;
+  std::priority_queue<Appointment, std::vector<Appointment>, std::greater<>> agenda_;
+};
+
+}  // namespace fabricsim

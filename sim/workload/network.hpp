@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "topology/topology.hpp"
+
+namespace fabricsim {
+
+/// All that a job knows of the network. Each job has its own.
+class Network {
+ public:
+  using ConnectionId = std::uint32_t;
+
+  /// A connection lasts for the whole job, and calls back once per message, in the order sent.
+  struct Connection {
+    NodeId from;
+    NodeId to;
+    bool splits_messages = true;  ///< Over its QPs, if it has several; otherwise whole messages take turns.
+    std::string name{};
+    std::function<void()> on_arrived{};
+    std::function<void()> on_acknowledged{};
+  };
+
+  Network() = default;
+  Network(const Network&) = delete;
+  Network& operator=(const Network&) = delete;
+  virtual ~Network() = default;
+
+  virtual ConnectionId connect(Connection connection) = 0;
+  virtual void send(ConnectionId connection, Bytes size) = 0;
+  virtual void after(Time delay, std::function<void()> action) = 0;
+  /// The job has done what it set out to do.
+  virtual void finish() = 0;
+};
+
+}  // namespace fabricsim
