@@ -1,0 +1,99 @@
+#include <fmt/core.h>
+
+#include <set>
+
+#include "cli/commands.hpp"
+#include "core/text.hpp"
+#include "scenario/writer.hpp"
+#include "study/checks.hpp"
+#include "study/manifest.hpp"
+
+namespace fabricsim {
+namespace {
+
+std::string describe_lane(const LaneRules& rules) {
+  std::vector<std::string> parts;
+  if (rules.admission == FlowControl::pause) {
+    parts.push_back(fmt::format("pfc on, headroom {}B, reserve {}B, hysteresis {}B", rules.headroom, rules.reserve,
+                                rules.hysteresis));
+  } else if (rules.admission == FlowControl::credit) {
+    parts.push_back(fmt::format("credits {}B", rules.credits));
+  } else {
+    parts.push_back(fmt::format("pfc off, {}{}", rules.trims ? "trimming" : "tail drop",
+                                rules.queue_limit == no_limit ? "" : fmt::format(" beyond {}B", rules.queue_limit)));
+  }
+  parts.push_back(rules.kmin == no_limit
+                      ? "ecn off"
+                      : fmt::format("ecn kmin {}B, kmax {}B, pmax {}", rules.kmin, rules.kmax, rules.pmax));
+  return join(parts, "; ");
+}
+
+/// What the switch settings come to, for one example of each sort of port.
+void print_ports(const Provisioning& fabric) {
+  constexpr std::size_t most_sorts = 12;
+  const Topology& topology = fabric.topology();
+  std::set<std::pair<const PortRules*, Bytes>> seen;
+  fmt::print("  # Switch ports, with the defaults worked out:\n");
+  for (PortId id = topology.port_id(topology.nics(), 0); id < topology.ports().size() && seen.size() < most_sorts;
+       ++id) {
+    const PortRules& rules = fabric.rules(id);
+    const Bytes shared = fabric.shared_buffer(topology.port(id).node);
+    if (!seen.emplace(&rules, shared).second) continue;
+    fmt::print("  #   {} and its like: latency {}, shared buffer {}\n", topology.port_name(id), show(rules.pipeline),
+               show_size(shared));
+    for (std::size_t lane = 0; lane < rules.lanes.size(); ++lane) {
+      fmt::print("  #     class {}: {}\n", fabric.lanes()[lane].priority, describe_lane(rules.lanes[lane]));
+    }
+  }
+}
+
+void print_sweep(const Study& study) {
+  const std::vector<std::string>& keys = study.scenario().swept_keys;
+  if (!keys.empty()) fmt::print("\nsweep:  # The designs above are shown at the first point.\n");
+  for (std::size_t column = 0; column < keys.size(); ++column) {
+    std::map<std::size_t, std::string> by_step;
+    for (const Case& one : study.cases()) {
+      if (one.swept[column].applies)
+        by_step[one.position[study.scenario().line_of_key[column]]] = one.swept[column].label();
+    }
+    const auto labels = std::views::values(by_step);
+    fmt::print("  {}: [{}]\n", keys[column], join({labels.begin(), labels.end()}, ", "));
+  }
+}
+
+void print_cost(const Study& study) {
+  constexpr double seconds_per_crossing = 60e-9;  // Typical of the cases in docs/performance.md.
+  const std::vector<Run> runs = study.runs();
+  Workload total;
+  for (const Run& run : runs) {
+    total.packets += study.cases()[run.case_index].workload.packets;
+    total.link_crossings += study.cases()[run.case_index].workload.link_crossings;
+  }
+  fmt::print(
+      "\nThe scenario is valid: {} at packet fidelity.\nEstimated cost: {} data packets, roughly {} CPU seconds. "
+      "Resending adds to that.\n",
+      counted(runs.size(), "run"), readable(total.packets),
+      readable(std::max(0.1, std::round(total.link_crossings * seconds_per_crossing))));
+}
+
+}  // namespace
+
+ExitStatus check_command(const StudyOptions& options) {
+  const Study study = options.load();
+  const Checks checks(study);
+  const StudySettings& settings = study.scenario().study;
+  fmt::print("title: {}\nseed: {}\nrepeats: {}\n", options.title(study), settings.seed, settings.repeats);
+  std::set<std::string> shown;
+  for (const Case& one : study.cases()) {
+    if (!one.selected || !shown.insert(one.design).second) continue;
+    fmt::print("\ndesign {}:\n{}", one.design, to_block_text(resolved_settings(one), 2));
+    print_ports(one.experiment->provisioning());
+  }
+  print_sweep(study);
+  print_cost(study);
+  std::ignore = std::fflush(stdout);
+  for (const std::string& warning : study.warnings()) warn(warning);
+  return exit_ok;
+}
+
+}  // namespace fabricsim

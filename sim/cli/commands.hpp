@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "cli/terminal.hpp"
+
+namespace fabricsim {
+
+struct StudyOptions {
+  std::filesystem::path file;
+  std::vector<std::string> assignments;
+  std::vector<std::string> designs;
+
+  /// Throws LocatedError or InputError.
+  Study load() const;
+  std::string title(const Study& study) const { return study.scenario().study.title.value_or(file.stem().string()); }
+};
+
+struct RunOptions {
+  StudyOptions study;
+  std::filesystem::path output;
+  std::size_t parallel = 0;  ///< 0 for one run per core.
+  int threads = 1;
+  bool no_charts = false;
+  bool strict = false;
+};
+
+struct TopologyOptions {
+  std::string file;
+  std::vector<std::string> assignments;
+  std::filesystem::path output;
+  bool dot = false;
+};
+
+ExitStatus run_command(const RunOptions& options);
+ExitStatus check_command(const StudyOptions& options);
+ExitStatus topology_command(const TopologyOptions& options);
+ExitStatus report_command(const std::filesystem::path& folder);
+ExitStatus settings_command();
+
+}  // namespace fabricsim

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "study/summary.hpp"
+
+namespace fabricsim {
+
+/// The comparison table, as medians over the seeds, and why each job that did not finish did not.
+void print_results(const Study& study, const Summary& summary, const std::string& title);
+
+}  // namespace fabricsim

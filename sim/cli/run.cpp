@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <algorithm>
+
+#include "cli/analysis.hpp"
+#include "cli/commands.hpp"
+#include "cli/results_table.hpp"
+#include "core/text.hpp"
+#include "study/checks.hpp"
+#include "study/result_files.hpp"
+
+namespace fabricsim {
+namespace {
+
+std::size_t usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<std::size_t>(CPU_COUNT(&cores)) : 1;
+}
+
+void warn_of_idle_faults(const Study& study, const std::vector<Run>& runs) {
+  std::map<std::string, std::map<std::size_t, int>> misses;
+  for (const Run& run : runs) {
+    if (!run.result) continue;
+    for (const std::string& fault : run.result->faults_not_met) ++misses[fault][run.case_index];
+  }
+  for (auto& [fault, by_case] : misses) {
+    std::size_t missed = 0;
+    for (const auto& [index, seeds] : by_case) missed += static_cast<std::size_t>(seeds);
+    const std::string place = study.describe(study.cases()[by_case.begin()->first]);
+    warn(fmt::format("no traffic met the fault '{}'{}", fault,
+                     missed == runs.size() ? ""
+                                           : fmt::format(" in {} of {} runs{}", missed, runs.size(),
+                                                         place.empty() ? "" : " (first at " + place + ")")));
+  }
+}
+
+/// Returns whether none was missed.
+bool report_checks(const std::vector<Verdict>& verdicts) {
+  if (verdicts.empty()) return true;
+  const auto count = [&](Verdict::Outcome outcome) { return std::ranges::count(verdicts, outcome, &Verdict::outcome); };
+  fmt::print("\n");
+  for (const Verdict& verdict : verdicts) {
+    if (verdict.outcome == Verdict::Outcome::missed)
+      fmt::print("{} {}\n", alarming("EXPECTATION FAILED:"), verdict.message);
+  }
+  const auto skipped = count(Verdict::Outcome::skipped);
+  fmt::print("Expectations: {} met, {} missed{}\n", count(Verdict::Outcome::met), count(Verdict::Outcome::missed),
+             skipped > 0 ? fmt::format(", {} skipped because their runs were left out", skipped) : "");
+  return count(Verdict::Outcome::missed) == 0;
+}
+
+bool is_acceptable(const Summary::Row& row, bool strict) {
+  const Status status = row.run->result->jobs[row.job].status;
+  return strict ? status == Status::ok : is_verdict(status);
+}
+
+}  // namespace
+
+Study StudyOptions::load() const {
+  Study study(read_scenario(load_file(file), file.parent_path(), assignments));
+  study.select_designs(designs);
+  return study;
+}
+
+ExitStatus run_command(const RunOptions& options) {
+  const Study study = options.study.load();
+  const Checks checks(study);
+  OutputFolder folder(options.output.empty() ? "results" / options.study.file.stem() : options.output,
+                      result_file_names);
+  for (const std::string& warning : study.warnings()) warn(warning);
+  if (options.threads > 1) warn("--threads: one run always uses one thread; -j runs several at once");
+
+  std::vector<Run> runs = study.runs();
+  ProgressLine line;
+  const bool complete = execute(study, runs, options.parallel > 0 ? options.parallel : usable_cores(),
+                                [&](const Progress& progress) { line.update(progress); });
+  ProgressLine::clear();
+
+  const Summary summary(study, runs);
+  if (!summary.rows().empty()) {
+    write_results(folder, study, runs, summary, options.study.title(study));
+    remove_stale_charts(folder.path());
+  }
+  if (!complete) {
+    const auto saved = std::ranges::count_if(runs, [](const Run& run) { return run.result.has_value(); });
+    fmt::print(stderr, "interrupted: {} of {} runs had finished{}\n", saved, runs.size(),
+               saved > 0 ? " and are saved in " + folder.path().string() : "");
+    return exit_interrupted;
+  }
+
+  warn_of_idle_faults(study, runs);
+  print_results(study, summary, options.study.title(study));
+  const bool as_expected = report_checks(checks.judge(summary));
+  fmt::print("\nResults: {}\n", (folder.path() / "summary.csv").string());
+  if (!options.no_charts && !run_analysis("charts", folder.path()))
+    warn("the results are saved, but their charts could not be drawn");
+  const bool acceptable =
+      std::ranges::all_of(summary.rows(), [&](const Summary::Row& row) { return is_acceptable(row, options.strict); });
+  return as_expected && acceptable ? exit_ok : exit_failure;
+}
+
+ExitStatus report_command(const std::filesystem::path& folder) {
+  for (const char* name : {"run.json", "summary.csv"}) {
+    if (!std::filesystem::is_regular_file(folder / name)) {
+      throw InputError(fmt::format("{} has no {}; give a folder that `fabricsim run` wrote", folder.string(), name));
+    }
+  }
+  return run_analysis("charts", folder) ? exit_ok : exit_failure;
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,87 @@
+#include "cli/terminal.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace fabricsim {
+namespace {
+
+/// In terminal cells. fmt knows that Chinese characters take two, and shows it by how it pads.
+std::size_t cell_width(const std::string& text) {
+  const std::size_t padded_to = 2 * text.size() + 1;
+  return padded_to - (fmt::formatted_size("{:<{}}", text, padded_to) - text.size());
+}
+
+std::string clock_text(double seconds) {
+  const auto whole = std::llround(seconds);
+  return whole < 60 ? fmt::format("{} s", whole) : fmt::format("{} min {} s", whole / 60, whole % 60);
+}
+
+}  // namespace
+
+void warn(const std::string& message) { fmt::print(stderr, "warning: {}\n", message); }
+
+std::string alarming(const std::string& text) {
+  const bool wants_colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+  return wants_colour ? "\033[1;31m" + text + "\033[0m" : text;
+}
+
+std::string readable(double number) {
+  if (std::abs(number) < 999.5) return fmt::format("{:.3g}", number);
+  std::string digits = fmt::format("{:.0f}", number);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
+std::string readable(Time time) {
+  const double us = to_microseconds(time);
+  if (us >= 999'500) return readable(us / 1e6) + " s";
+  return us >= 999.5 ? readable(us / 1e3) + " ms" : readable(us) + " us";
+}
+
+std::string readable_size(double bytes) {
+  for (const auto& [scale, unit] : {std::pair(1e12, " TB"), {1e9, " GB"}, {1e6, " MB"}, {1e3, " kB"}}) {
+    if (bytes >= scale) return readable(bytes / scale) + unit;
+  }
+  return readable(bytes) + " B";
+}
+
+void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], cell_width(row[column]));
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const std::string padding(widths[column] - cell_width(row[column]), ' ');
+      line += (column < text_columns ? row[column] + padding : padding + row[column]) + "  ";
+    }
+    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+void ProgressLine::update(const Progress& progress) {
+  const Clock::time_point now = Clock::now();
+  const bool on_terminal = isatty(STDERR_FILENO) != 0;
+  if (!on_terminal && now < next_line_) return;
+  next_line_ = now + std::chrono::seconds(10);
+  const double elapsed = std::chrono::duration<double>(now - started_).count();
+  const bool can_tell = progress.share_done > 0.01 && elapsed > 0.5;
+  const std::string line = fmt::format(
+      "{} of {} done, {:.0f}%, {}", progress.finished, counted(progress.runs, "run"), 100 * progress.share_done,
+      can_tell ? "about " + clock_text(elapsed * (1 / progress.share_done - 1)) + " left" : "time left not yet known");
+  clear();
+  fmt::print(stderr, "{}{}", line, on_terminal ? "" : "\n");
+}
+
+void ProgressLine::clear() {
+  if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "\r\033[K");
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "study/pool.hpp"
+
+namespace fabricsim {
+
+enum ExitStatus : std::uint8_t { exit_ok = 0, exit_failure = 1, exit_bad_input = 2, exit_interrupted = 130 };
+
+void warn(const std::string& message);
+
+/// Bold red where stdout is a terminal that wants colour.
+std::string alarming(const std::string& text);
+
+/// Three significant digits, or all the digits before the point, with thousands apart.
+std::string readable(double number);
+std::string readable(Time time);
+std::string readable_size(double bytes);
+
+/// The first row is the header. The first `text_columns` are set left and the others right.
+void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns);
+
+/// On a terminal it rewrites one line; in a log it adds a line now and then.
+class ProgressLine {
+ public:
+  void update(const Progress& progress);
+  static void clear();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point started_ = Clock::now();
+  Clock::time_point next_line_ = started_ + std::chrono::seconds(1);
+};
+
+}  // namespace fabricsim

@@ -1,0 +1,153 @@
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "cli/analysis.hpp"
+#include "cli/commands.hpp"
+#include "cli/drawing.hpp"
+#include "core/text.hpp"
+#include "study/output_folder.hpp"
+
+namespace fabricsim {
+namespace {
+
+using Table = std::vector<std::vector<std::string>>;
+
+std::string count_text(std::size_t count) { return std::to_string(count); }
+
+void print_counts(const Topology& topology) {
+  const std::size_t nic_ports = topology.port_id(topology.nics(), 0);
+  print_table({{"hosts", count_text(topology.hosts())},
+               {"NICs", count_text(topology.nics())},
+               {"switches", count_text(topology.switches())},
+               {"switch ports", count_text(topology.ports().size() - nic_ports)},
+               {"cables", count_text(topology.ports().size() / 2)}},
+              1);
+}
+
+void print_tiers(const std::vector<Tier>& tiers) {
+  Table table{{"tier", "switches", "ports", "radix", "down", "up", "oversubscription"}};
+  for (const Tier& tier : tiers) {
+    const bool is_top = tier.up.bps == 0;
+    table.push_back({tier.name, count_text(tier.switches.size()), count_text(tier.ports),
+                     count_text(tier.largest_radix), show(tier.down), is_top ? "-" : show(tier.up),
+                     is_top ? "-" : fmt::format("{:.3g}:1", tier.down / tier.up)});
+  }
+  print_table(table, 1);
+}
+
+void print_bisection(const Topology& topology) {
+  if (topology.hosts() < 2) return;
+  Rate offered;
+  for (NodeId nic = 0; nic < topology.nic_of(topology.hosts() / 2); ++nic) offered = offered + topology.capacity(nic);
+  const Rate bisection = bisection_bandwidth(topology);
+  fmt::print("Bisection bandwidth: {} each way between host0..host{} and the rest, {:.3g}% of those hosts' links\n",
+             show(bisection), topology.hosts() / 2 - 1, offered.bps > 0 ? 100 * (bisection / offered) : 0);
+}
+
+/// One line for each length of route that leaves the first NIC.
+void print_routes(const Site& site) {
+  const Topology& topology = site.topology;
+  std::map<std::size_t, std::pair<NodeId, std::size_t>> by_length;
+  for (NodeId nic = 1; nic < topology.nics(); ++nic)
+    ++by_length.try_emplace(site.routes.route(0, nic).size(), nic, 0).first->second.second;
+  Table table{{"paths from " + topology.name(0), "links", "equal-cost paths", "NICs this far"}};
+  for (const auto& [links, example] : by_length) {
+    table.push_back({"to " + topology.name(example.first), links == 0 ? "unreachable" : count_text(links),
+                     fmt::format("{:.0f}", count_routes(topology, site.routes, 0, example.first)),
+                     count_text(example.second)});
+  }
+  print_table(table, 1);
+}
+
+void print_headroom(const Topology& topology, const RunSettings& settings) {
+  const Time pipeline = settings.switches.all.latency.value_or(usual_switch_latency(false));
+  const Bytes frame = settings.transport->largest_frame();
+  std::map<std::pair<Rate, Time>, std::pair<Bytes, std::size_t>> by_cable;
+  Bytes most_on_a_switch = 0;
+  for (NodeId node = topology.nics(); node < topology.nodes(); ++node) {
+    Bytes total = 0;
+    for (const PortId id : topology.ports_of(node)) {
+      const Port& port = topology.port(id);
+      auto& [headroom, ports] = by_cable[{port.rate, port.delay}];
+      headroom = headroom_needed(port, pipeline, frame);
+      total += headroom;
+      ++ports;
+    }
+    most_on_a_switch = std::max(most_on_a_switch, total);
+  }
+  Table table{{"cable", "switch ports", "PFC headroom each"}};
+  for (const auto& [cable, need] : by_cable)
+    table.push_back(
+        {show(cable.first) + ", " + show(cable.second), count_text(need.second), fmt::format("{} B", need.first)});
+  print_table(table, 1);
+  fmt::print("At most {} on one switch, for each lossless class ({} B frames, {} switch latency)\n",
+             readable_size(static_cast<double>(most_on_a_switch)), frame, show(pipeline));
+}
+
+void print_price(const Topology& topology, const Prices& prices) {
+  const std::size_t switch_ports = topology.ports().size() - topology.port_id(topology.nics(), 0);
+  Table table{{"cost", "count", "price", "total"}};
+  double total = 0;
+  for (const auto& [name, count, price] : {std::tuple("switch ports", switch_ports, prices.port),
+                                           {"optics", topology.ports().size(), prices.optic},
+                                           {"NICs", topology.nics(), prices.nic}}) {
+    if (!price) continue;
+    total += static_cast<double>(count) * *price;
+    table.push_back(
+        {name, count_text(count), fmt::format("{}", *price), readable(static_cast<double>(count) * *price)});
+  }
+  if (table.size() == 1) {
+    fmt::print("For a cost, give your prices: --set 'topology.prices={{port: 500, optic: 400, nic: 1500}}'\n");
+    return;
+  }
+  table.push_back({"all", "", "", readable(total)});
+  table.push_back({"per host", "", "", readable(total / topology.hosts())});
+  print_table(table, 1);
+}
+
+void print_survey(const Site& site, const RunSettings& settings, const std::vector<Tier>& tiers) {
+  fmt::print("{}\n", draw_as_text(site.topology, tiers));
+  print_counts(site.topology);
+  fmt::print("\n");
+  print_tiers(tiers);
+  print_bisection(site.topology);
+  fmt::print("\n");
+  print_routes(site);
+  fmt::print("\n");
+  print_headroom(site.topology, settings);
+  fmt::print("\n");
+  print_price(site.topology, site.shape->prices());
+}
+
+}  // namespace
+
+ExitStatus topology_command(const TopologyOptions& options) {
+  const Point fabric = read_fabric(options.file, options.assignments);
+  std::optional<Site> site;
+  try {
+    site.emplace(fabric.settings.topology, *fabric.settings.host);
+  } catch (const InputError& error) {
+    throw LocatedError(fabric.document, error);
+  }
+  const std::vector<Tier> tiers = find_tiers(site->topology);
+  const std::string title =
+      fmt::format("{} ({})", std::filesystem::path(options.file).stem().string(), site->shape->kind);
+  std::optional<OutputFolder> folder;
+  if (!options.output.empty())
+    folder.emplace(options.output, std::vector<std::string>{"topology.dot", "topology.json"});
+
+  if (options.dot) {
+    write_dot(std::cout, site->topology, tiers);
+  } else {
+    fmt::print("{}\n\n", title);
+    print_survey(*site, fabric.settings, tiers);
+  }
+  if (!folder) return exit_ok;
+  folder->stage("topology.dot", [&](std::ostream& out) { write_dot(out, site->topology, tiers); });
+  folder->stage("topology.json", [&](std::ostream& out) { write_layout(out, site->topology, tiers, title); });
+  folder->commit();
+  return run_analysis("topology", folder->path()) ? exit_ok : exit_failure;
+}
+
+}  // namespace fabricsim

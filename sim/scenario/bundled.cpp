@@ -1,0 +1,49 @@
+#include "scenario/bundled.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace fabricsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path find_topology(const Entry& name, const fs::path& folder) {
+  const fs::path library = bundle_folder() / "topologies";
+  std::error_code ignored;
+  for (const fs::path& path : {folder / name.text, library / name.text, library / (name.text + ".yaml")}) {
+    if (fs::exists(path, ignored) && !fs::is_directory(path, ignored)) return path.lexically_normal();
+  }
+  std::vector<std::string> names;
+  for (const fs::directory_entry& file : fs::directory_iterator(library, ignored))
+    names.push_back(file.path().stem().string());
+  std::ranges::sort(names);
+  throw LocatedError(name.mark, "topology",
+                     fmt::format("there is no file {} and no bundled topology of that name; {}",
+                                 (folder / name.text).string(), suggest(name.text, names)));
+}
+
+Entry load_topology(const Entry& name, const fs::path& folder, int files_followed) {
+  if (files_followed > 8) throw LocatedError(name.mark, "topology", "these files name each other in a cycle");
+  const fs::path path = find_topology(name, folder);
+  Entry topology = load_file(path);
+  if (topology.find("topology") != nullptr) {
+    topology = topology.take("topology");
+    if (topology.is_scalar()) return load_topology(topology, path.parent_path(), files_followed + 1);
+  }
+  if (!topology.is_map()) throw LocatedError(topology.mark, "topology", "this file must hold a map with a `kind`");
+  topology.key = "topology";
+  topology.key_mark = topology.mark;
+  return topology;
+}
+
+}  // namespace
+
+fs::path bundle_folder() { return FABRICSIM_SOURCE_DIR; }
+
+Entry load_topology(const Entry& name, const fs::path& folder) { return load_topology(name, folder, 0); }
+
+}  // namespace fabricsim

@@ -1,0 +1,106 @@
+#include "scenario/overlay.hpp"
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "engine/settings.hpp"
+#include "scenario/bundled.hpp"
+#include "scenario/reader.hpp"
+
+namespace fabricsim {
+namespace {
+
+void merge(Entry& base, Entry patch, const Setting* setting);
+
+std::optional<std::string> kind_in(const Entry& map, const Setting& setting) {
+  const Entry* const kind = map.find("kind");
+  return kind == nullptr ? std::nullopt : match_word(kind->text, setting.words);
+}
+
+/// Returns the keys of the kind that results, having dropped from `base` those that a change of kind does not keep.
+Settings change_kind(Entry& base, const Entry& patch, const Setting& setting) {
+  std::optional<std::string> old_kind = kind_in(base, setting);
+  if (!old_kind && !setting.get().empty()) old_kind = std::get<std::string>(setting.get().front());
+  if (old_kind) setting.set(*old_kind);
+  Settings old_members = setting.members();
+  const std::optional<std::string> new_kind = kind_in(patch, setting);
+  if (!new_kind || new_kind == old_kind) return old_members;
+
+  setting.set(*new_kind);
+  Settings members = setting.members();
+  for (const Setting& old : old_members) {
+    if (old.is_protocol_specific || find_setting(members, old.name) == nullptr) base.take(old.name);
+  }
+  return members;
+}
+
+void merge_items(Entry& list, const Entry& patch, const Setting& setting) {
+  for (const Entry& change : patch.children) {
+    if (change.key.size() > 9 || !is_digits(change.key) || std::stoul(change.key) >= list.children.size()) {
+      throw LocatedError(change.key_mark, setting.name + "." + change.key,
+                         fmt::format("this list has items 0 to {}", std::ssize(list.children) - 1));
+    }
+    const Setting item = setting.add_item("");
+    merge(list.children[std::stoul(change.key)], change, &item);
+  }
+}
+
+void merge_members(Entry& base, const Entry& patch, const Setting* setting) {
+  const auto form = setting == nullptr ? Setting::Form::value : setting->form;
+  Settings members;
+  if (form == Setting::Form::kinded) members = change_kind(base, patch, *setting);
+  if (form == Setting::Form::group || form == Setting::Form::toggled) members = setting->members();
+
+  for (const Entry& change : patch.children) {
+    if (form == Setting::Form::named) members = {setting->add_item(change.key)};
+    const Setting* const member = find_setting(members, change.key);
+    const bool is_known = base.find(change.key) != nullptr || (member != nullptr && form != Setting::Form::named);
+    if (change.is_null() && is_known) {
+      base.take(change.key);
+      continue;
+    }
+    if (base.find(change.key) == nullptr) base.put({.key = change.key, .key_mark = change.key_mark});
+    merge(*base.find(change.key), change, member);
+  }
+}
+
+/// `setting` is bound to scratch fields and tells what the entry is; it is null for a key that the reader will refuse.
+void merge(Entry& base, Entry patch, const Setting* setting) {
+  if (setting != nullptr && setting->form == Setting::Form::kinded && patch.is_scalar()) patch = patch.under("kind");
+  if (setting != nullptr && setting->form == Setting::Form::list && base.is_list() && patch.is_map() &&
+      !patch.children.empty() && is_digits(patch.children.front().key)) {
+    merge_items(base, patch, *setting);
+    return;
+  }
+  if (!patch.is_map()) {
+    base = std::move(patch);
+    return;
+  }
+  if (base.is_scalar() && setting != nullptr && !setting->shorthand.empty() && setting->form == Setting::Form::group)
+    base = base.under(setting->shorthand);
+  if (!base.is_map())
+    base = {.type = Entry::Type::map, .key = patch.key, .mark = patch.mark, .key_mark = patch.key_mark};
+  merge_members(base, patch, setting);
+}
+
+}  // namespace
+
+void overlay(Entry& scenario, const Entry& patch, const std::filesystem::path& folder) {
+  Entry changes = patch;
+  if (Entry* const topology = changes.find("topology"); topology != nullptr && topology->is_scalar()) {
+    *topology = load_topology(*topology, folder);
+    scenario.take("topology");
+  }
+  RunSettings scratch;
+  const Setting whole = setting::group("", "", [&scratch] { return scratch.declare(); });
+  merge(scenario, changes, &whole);
+}
+
+Entry patch_for(const std::string& dotted_key, const Entry& value) {
+  const std::vector<std::string> names = split(dotted_key, ".");
+  Entry patch = value;
+  for (auto name = names.rbegin(); name != names.rend(); ++name) patch = patch.under(*name);
+  return patch;
+}
+
+}  // namespace fabricsim

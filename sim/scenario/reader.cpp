@@ -1,0 +1,202 @@
+#include "scenario/reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace fabricsim {
+namespace {
+
+std::string plain_spelling(const std::string& word) {
+  std::string plain = lower_case(word);
+  std::erase_if(plain, [](char letter) { return letter == '-' || letter == '_'; });
+  return plain;
+}
+
+std::string show_bound(Quantity quantity, const Value& bound) {
+  return quantity == Quantity::number ? fmt::format("{:g}", magnitude(bound)) : show(quantity, bound);
+}
+
+Value parse_checked(const Setting& setting, const std::string& text) {
+  if (!setting.words.empty()) {
+    if (auto word = match_word(text, setting.words)) return *word;
+    throw InputError(fmt::format("unknown {} '{}'; {}", setting.form == Setting::Form::kinded ? "kind" : "value", text,
+                                 suggest(text, setting.words)));
+  }
+  Value value = parse(setting.quantity, text);
+  if (setting.least && magnitude(value) < magnitude(*setting.least)) {
+    throw InputError(
+        fmt::format("{} is too small; the least is {}", text, show_bound(setting.quantity, *setting.least)));
+  }
+  if (setting.most && magnitude(value) > magnitude(*setting.most)) {
+    throw InputError(fmt::format("{} is too large; the most is {}", text, show_bound(setting.quantity, *setting.most)));
+  }
+  return value;
+}
+
+class Reader {
+ public:
+  explicit Reader(Quantities* quantities) : quantities_(quantities) {}
+
+  void read_members(const Entry& map, const Settings& members, const std::string& key, const std::string& kind = "") {
+    if (!map.is_map()) throw LocatedError(map.mark, key, "this must be a map of keys, such as " + example(members));
+    for (const Entry& child : map.children) {
+      if (find_setting(members, child.key) == nullptr && (kind.empty() || child.key != "kind"))
+        refuse_key(child, members, key, kind);
+    }
+    // In the order declared, so that a preset is laid down before the keys that amend it.
+    for (const Setting& member : members) {
+      const Entry* const child = map.find(member.name);
+      const bool given = child != nullptr && !child->is_null();
+      if (given) read(*child, member, join_keys(key, member.name));
+      if (member.is_required && (!given || (!child->is_scalar() && child->children.empty()))) {
+        const Entry& at = child != nullptr ? *child : map;
+        throw LocatedError(at.key_mark.source ? at.key_mark : at.mark, join_keys(key, member.name),
+                           "this key is required. " + member.meaning);
+      }
+    }
+  }
+
+ private:
+  void read(const Entry& entry, const Setting& setting, const std::string& key) {
+    if (quantities_ != nullptr)
+      (*quantities_)[key] =
+          entry.is_scalar() && setting.form == Setting::Form::value ? setting.quantity : Quantity::text;
+    switch (setting.form) {
+      case Setting::Form::value:
+        read_value(entry, setting, key);
+        break;
+      case Setting::Form::values:
+        if (entry.is_list() && entry.children.empty())
+          throw LocatedError(entry.mark, key, "the list is empty; name something, or leave the key out");
+        for (const Entry& item : as_list(entry)) read_value(item, setting, key);
+        break;
+      case Setting::Form::group:
+        read_group(entry, setting, key);
+        break;
+      case Setting::Form::kinded:
+        read_kinded(entry.is_scalar() ? entry.under("kind") : entry, setting, key);
+        break;
+      case Setting::Form::toggled:
+        read_toggled(entry, setting, key);
+        break;
+      case Setting::Form::list:
+        read_list(entry, setting, key);
+        break;
+      case Setting::Form::named:
+        read_named(entry, setting, key);
+        break;
+    }
+  }
+
+  static void read_value(const Entry& entry, const Setting& setting, const std::string& key) {
+    if (!entry.is_scalar()) {
+      throw LocatedError(
+          entry.mark, key,
+          fmt::format("a single value is needed here{}", entry.is_list() ? "; to try several, use `sweep`" : ""));
+    }
+    try {
+      setting.set(parse_checked(setting, entry.text));
+    } catch (const InputError& error) {
+      throw LocatedError(entry.mark, key, error.what());
+    }
+  }
+
+  void read_group(const Entry& entry, const Setting& setting, const std::string& key) {
+    const Settings members = setting.members();
+    if (setting.shorthand.empty() || entry.is_map()) {
+      read_members(entry, members, key);
+      return;
+    }
+    // A short form gives the members' values in order.
+    Entry map{.type = Entry::Type::map, .children = as_list(entry), .mark = entry.mark};
+    if (map.children.size() > members.size())
+      throw LocatedError(entry.mark, key, "too many values; write " + example(members));
+    for (std::size_t index = 0; index < map.children.size(); ++index) map.children[index].key = members[index].name;
+    read_members(map, members, key);
+  }
+
+  void read_kinded(const Entry& entry, const Setting& setting, const std::string& key) {
+    if (!entry.is_map())
+      throw LocatedError(entry.mark, key, "this must be a map with a `kind`: " + join(setting.words, ", "));
+    if (const Entry* const kind = entry.find("kind"); kind != nullptr && !kind->is_null()) {
+      read_value(*kind, setting, key + ".kind");
+      if (quantities_ != nullptr) (*quantities_)[key + ".kind"] = Quantity::text;
+    }
+    if (setting.get().empty()) {
+      throw LocatedError(entry.key_mark.source ? entry.key_mark : entry.mark, key,
+                         "`kind` is missing; choose from " + join(setting.words, ", "));
+    }
+    read_members(entry, setting.members(), key, std::get<std::string>(setting.get().front()));
+  }
+
+  void read_toggled(const Entry& entry, const Setting& setting, const std::string& key) {
+    const bool is_short_form =
+        entry.is_scalar() && !setting.shorthand.empty() && entry.text.find_first_of("0123456789") != std::string::npos;
+    if (entry.is_scalar() && !is_short_form) {
+      read_value(entry, setting, key);
+      return;
+    }
+    setting.set(true);
+    read_group(entry, setting, key);
+  }
+
+  void read_list(const Entry& entry, const Setting& setting, const std::string& key) {
+    std::size_t index = 0;
+    for (const Entry& item : as_list(entry)) read(item, setting.add_item(""), join_keys(key, std::to_string(index++)));
+  }
+
+  void read_named(const Entry& entry, const Setting& setting, const std::string& key) {
+    if (!entry.is_map()) throw LocatedError(entry.mark, key, "this must be a map from names to their settings");
+    for (const Entry& child : entry.children) {
+      if (setting.name != "at") check_name(child, key);
+      read(child, setting.add_item(child.key), join_keys(key, child.key));
+    }
+  }
+
+  static std::vector<Entry> as_list(const Entry& entry) {
+    return entry.is_list() ? entry.children : std::vector{entry};
+  }
+
+  static std::string example(const Settings& members) {
+    return members.empty() ? "{}" : "{" + members.front().name + ": ...}";
+  }
+
+  [[noreturn]] static void refuse_key(const Entry& child, const Settings& members, const std::string& key,
+                                      const std::string& kind) {
+    std::vector<std::string> names;
+    std::ranges::transform(members, std::back_inserter(names), &Setting::name);
+    if (!kind.empty()) names.emplace_back("kind");
+    throw LocatedError(child.key_mark, join_keys(key, child.key),
+                       fmt::format("unknown key{}; {}", kind.empty() ? "" : " for " + kind, suggest(child.key, names)));
+  }
+
+  Quantities* quantities_;
+};
+
+}  // namespace
+
+void read_settings(const Entry& map, const Settings& settings, Quantities* quantities) {
+  Reader(quantities).read_members(map, settings, "");
+}
+
+void check_name(const Entry& entry, const std::string& key) {
+  if (entry.key.empty() || entry.key.find('.') != std::string::npos) {
+    throw LocatedError(entry.key_mark, join_keys(key, entry.key),
+                       "a name must not be empty or contain a dot, since dotted keys refer to it");
+  }
+}
+
+std::optional<std::string> match_word(const std::string& typed, const std::vector<std::string>& words) {
+  const auto found = std::ranges::find(words, plain_spelling(typed), plain_spelling);
+  return found == words.end() ? std::nullopt : std::optional(*found);
+}
+
+const Setting* find_setting(const Settings& settings, const std::string& name) {
+  const auto found = std::ranges::find(settings, name, &Setting::name);
+  return found == settings.end() ? nullptr : &*found;
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,125 @@
+#include "scenario/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/text.hpp"
+#include "scenario/scenario.hpp"
+
+namespace fabricsim {
+namespace {
+
+constexpr std::string_view designs_prefix = "designs.";
+
+}  // namespace
+
+std::optional<std::string> Assignment::key_for(const std::string& design) const {
+  if (!key.starts_with(designs_prefix)) return key;
+  const std::string own = std::string(designs_prefix) + design + ".";
+  return key.starts_with(own) ? std::optional(key.substr(own.size())) : std::nullopt;
+}
+
+void Assignment::check_design(const std::vector<std::string>& designs) const {
+  if (std::ranges::any_of(designs, [&](const std::string& design) { return key_for(design).has_value(); })) return;
+  const std::string name = split(key, ".").at(1);
+  throw LocatedError(
+      value.key_mark, key,
+      fmt::format("this must be designs.NAME.KEY, with the name of a design; {}", suggest(name, designs)));
+}
+
+Sweep::Sweep(const Entry& entry, const std::vector<std::string>& designs) {
+  if (!entry.is_null() && !entry.is_map())
+    throw LocatedError(entry.mark, "sweep", "this must be a map from dotted keys to lists of values");
+  std::set<std::string> seen;
+  std::size_t combinations = 1;
+  for (const Entry& child : entry.children) {
+    const Line& line = lines_.emplace_back(read_line(child));
+    for (const Assignment& assignment : line.front()) {
+      assignment.check_design(designs);
+      if (!seen.insert(assignment.key).second)
+        throw LocatedError(child.key_mark, "sweep." + assignment.key, "this key is swept twice");
+    }
+    combinations *= line.size();
+    if (combinations > most_runs)
+      throw LocatedError(child.key_mark, "sweep", fmt::format("this makes over {} runs, the limit", most_runs));
+  }
+}
+
+Sweep::Line Sweep::read_line(const Entry& entry) {
+  const std::string place = "sweep." + entry.key;
+  if (!entry.is_list() || entry.children.empty())
+    throw LocatedError(entry.mark, place, "a list of values is needed, such as [0, 0.1%, 1%]");
+  const std::vector<std::string> keys = split(entry.key, ",");
+  Line line;
+  for (const Entry& item : entry.children) {
+    if (keys.size() > 1 && (!item.is_list() || item.children.size() != keys.size())) {
+      throw LocatedError(item.mark, place,
+                         fmt::format("each step needs a list of {} values, one for each key", keys.size()));
+    }
+    Step& step = line.emplace_back();
+    for (std::size_t index = 0; index < keys.size(); ++index) {
+      step.push_back({keys[index], keys.size() == 1 ? item : item.children[index]});
+      step.back().value.key_mark = entry.key_mark;
+    }
+  }
+  return line;
+}
+
+std::vector<std::string> Sweep::fix(const std::vector<Assignment>& assignments) {
+  std::vector<std::string> fixed;
+  const std::vector<std::string> swept = keys();
+  for (const Assignment& assignment : assignments) {
+    const auto column = static_cast<std::size_t>(std::ranges::find(swept, assignment.key) - swept.begin());
+    if (column == swept.size()) continue;
+    fixed.push_back(assignment.key);
+    Line& line = lines_[line_of_key()[column]];
+    std::set<std::string> seen;
+    Line distinct;
+    for (Step& step : line) {
+      *std::ranges::find(step, assignment.key, &Assignment::key) = assignment;
+      std::string values;
+      for (const Assignment& member : step) values += member.value.to_text() + "\n";
+      if (seen.insert(values).second) distinct.push_back(step);
+    }
+    line = distinct;
+  }
+  return fixed;
+}
+
+std::vector<std::string> Sweep::keys() const {
+  std::vector<std::string> all;
+  for (const Line& line : lines_) std::ranges::transform(line.front(), std::back_inserter(all), &Assignment::key);
+  return all;
+}
+
+std::vector<std::size_t> Sweep::line_of_key() const {
+  std::vector<std::size_t> all;
+  for (std::size_t index = 0; index < lines_.size(); ++index)
+    all.insert(all.end(), lines_[index].front().size(), index);
+  return all;
+}
+
+std::vector<std::vector<std::size_t>> Sweep::positions(const std::string& design) const {
+  std::vector<std::vector<std::size_t>> all(1);
+  for (const Line& line : lines_) {
+    const bool applies =
+        std::ranges::any_of(line.front(), [&](const Assignment& member) { return member.key_for(design).has_value(); });
+    std::vector<std::vector<std::size_t>> longer;
+    for (const std::vector<std::size_t>& start : all) {
+      for (std::size_t step = 0; step < (applies ? line.size() : 1); ++step) longer.emplace_back(start).push_back(step);
+    }
+    all = std::move(longer);
+  }
+  return all;
+}
+
+std::vector<Assignment> Sweep::at(const std::vector<std::size_t>& position) const {
+  std::vector<Assignment> all;
+  for (std::size_t index = 0; index < lines_.size(); ++index)
+    std::ranges::copy(lines_[index][position[index]], std::back_inserter(all));
+  return all;
+}
+
+}  // namespace fabricsim

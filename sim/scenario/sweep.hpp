@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+
+#include "scenario/document.hpp"
+
+namespace fabricsim {
+
+/// A dotted key and the value to give it.
+struct Assignment {
+  std::string key;
+  Entry value;
+
+  /// The key within this design's scenario; nothing if it is under `designs.` and another name.
+  std::optional<std::string> key_for(const std::string& design) const;
+  void check_design(const std::vector<std::string>& designs) const;
+};
+
+/// The lines under `sweep`. The keys on one line move together, and the lines multiply.
+class Sweep {
+ public:
+  Sweep(const Entry& entry, const std::vector<std::string>& designs);
+
+  /// Gives the swept keys among `assignments` just that value. Returns those keys.
+  std::vector<std::string> fix(const std::vector<Assignment>& assignments);
+
+  std::vector<std::string> keys() const;
+  std::vector<std::size_t> line_of_key() const;
+
+  /// Every combination for this design, as a step along each line.
+  std::vector<std::vector<std::size_t>> positions(const std::string& design) const;
+  /// In the order of `keys`.
+  std::vector<Assignment> at(const std::vector<std::size_t>& position) const;
+
+ private:
+  using Step = std::vector<Assignment>;
+  using Line = std::vector<Step>;
+
+  static Line read_line(const Entry& entry);
+
+  std::vector<Line> lines_;
+};
+
+}  // namespace fabricsim

@@ -1,0 +1,184 @@
+#include "study/checks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace fabricsim {
+namespace {
+
+bool is_text_column(const std::string& metric) {
+  return metric == "status" || metric == "fidelity" || metric == "job" || metric == "detail";
+}
+
+/// A plain number is in the metric's own unit. A time, size or rate may also be written with a unit.
+double parse_threshold(const Expectation& expectation, const std::string& text) {
+  const std::string& metric = expectation.metric;
+  if (!expectation.relative_to && text.find_first_not_of("+-.0123456789eE") != std::string::npos) {
+    if (metric.ends_with("_us")) return to_microseconds(std::get<Time>(parse(Quantity::time, text)));
+    if (metric.ends_with("bytes")) return magnitude(parse(Quantity::size, text));
+    if (metric.ends_with("_gbps")) return magnitude(parse(Quantity::rate, text)) / 1e9;
+  }
+  return magnitude(parse(Quantity::fraction, text));
+}
+
+void check_form(const Expectation& expectation) {
+  if (std::ranges::count(Summary::columns(), expectation.metric) == 0) {
+    throw InputError("metric", fmt::format("unknown metric '{}'; {}", expectation.metric,
+                                           suggest(expectation.metric, Summary::columns())));
+  }
+  const bool is_numeric = expectation.near || expectation.min || expectation.max;
+  if (!is_numeric && !expectation.is)
+    throw InputError("say what to expect: `near` with `within`, or `min`, `max` or `is`");
+  if (expectation.near.has_value() != expectation.within.has_value()) {
+    throw InputError(expectation.near ? "near" : "within",
+                     "`near` and `within` go together, as in {near: 95, within: 2%}");
+  }
+  if (is_text_column(expectation.metric) &&
+      (is_numeric || expectation.relative_to || expectation.over == Expectation::Over::median)) {
+    throw InputError("metric", fmt::format("{} is text, so only `is` can judge it, seed by seed", expectation.metric));
+  }
+}
+
+Cell ratio(const Cell& value, const Cell& reference) {
+  const auto* const top = std::get_if<double>(&value);
+  const auto* const bottom = std::get_if<double>(&reference);
+  return top != nullptr && bottom != nullptr && (*top != 0 || *bottom != 0) ? Cell(*top / *bottom) : Cell();
+}
+
+Cell median(const std::vector<Cell>& cells) {
+  std::vector<double> numbers;
+  for (const Cell& cell : cells) {
+    if (!std::holds_alternative<double>(cell)) return {};
+    numbers.push_back(std::get<double>(cell));
+  }
+  return percentile(numbers, 0.5);
+}
+
+std::string brief(const Cell& cell) {
+  if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{:.8g}", *number);
+  return std::holds_alternative<std::string>(cell) ? to_text(cell) : "empty";
+}
+
+}  // namespace
+
+Checks::Checks(const Study& study) : study_(study) {
+  for (const Expectation& expectation : study.scenario().study.expect) {
+    try {
+      checks_.push_back(under_key(fmt::format("expect.{}", checks_.size()), [&] { return prepare(expectation); }));
+    } catch (const InputError& error) {
+      throw LocatedError(study.scenario().document, error);
+    }
+  }
+}
+
+Checks::Check Checks::prepare(const Expectation& expectation) const {
+  check_form(expectation);
+  const auto threshold = [&](const char* key, const std::optional<std::string>& text) {
+    return text ? std::optional(under_key(key, [&] { return parse_threshold(expectation, *text); })) : std::nullopt;
+  };
+  Check check{&expectation, threshold("near", expectation.near), threshold("min", expectation.min),
+              threshold("max", expectation.max)};
+  if (expectation.is)
+    check.is =
+        is_text_column(expectation.metric) ? Cell(*expectation.is) : Cell(threshold("is", expectation.is).value());
+  check.subjects = find_subjects(expectation);
+  return check;
+}
+
+std::vector<Checks::Subject> Checks::find_subjects(const Expectation& expectation) const {
+  const std::vector<std::string>& designs = study_.scenario().designs;
+  for (const auto& [key, name] :
+       {std::pair("design", expectation.design), std::pair("relative_to", expectation.relative_to)}) {
+    if (name && std::ranges::count(designs, *name) == 0)
+      throw InputError(key, fmt::format("no design is called '{}'; {}", *name, suggest(*name, designs)));
+  }
+  std::vector<Subject> subjects;
+  for (std::size_t index = 0; index < study_.cases().size(); ++index) {
+    const Case& one = study_.cases()[index];
+    const bool is_meant = expectation.design ? one.design == expectation.design : one.design != expectation.relative_to;
+    if (!is_meant || !under_key("at", [&] { return study_.is_at(one, expectation.at); })) continue;
+    for (std::size_t job = 0; job < one.experiment->jobs().size(); ++job) {
+      if (expectation.job && one.experiment->jobs()[job].name != expectation.job) continue;
+      const Target own{index, job};
+      subjects.push_back(
+          {own, expectation.relative_to ? std::optional(find_reference(own, *expectation.relative_to)) : std::nullopt});
+    }
+  }
+  if (subjects.empty() && !study_.is_fixed(expectation.at))
+    throw InputError("this check matches no run; look at its `design`, `job` and `at`");
+  return subjects;
+}
+
+Checks::Target Checks::find_reference(const Target& target, const std::string& design) const {
+  const Case& own = study_.cases()[target.case_index];
+  const auto agrees = [](const SweptValue& ours, const SweptValue& theirs) {
+    return !theirs.applies || (ours.applies && ours.text == theirs.text);
+  };
+  for (std::size_t index = 0; index < study_.cases().size(); ++index) {
+    const Case& other = study_.cases()[index];
+    if (other.design != design || !std::ranges::equal(own.swept, other.swept, agrees)) continue;
+    const auto& jobs = other.experiment->jobs();
+    const auto job = std::ranges::find(jobs, own.experiment->jobs()[target.job].name, &Experiment::JobPlan::name);
+    if (job != jobs.end()) return {index, static_cast<std::size_t>(job - jobs.begin())};
+  }
+  throw InputError("relative_to", fmt::format("design '{}' has no single run of the same job to set against {}", design,
+                                              study_.describe(own)));
+}
+
+std::vector<Verdict> Checks::judge(const Summary& summary) const {
+  std::vector<Verdict> verdicts;
+  for (const Check& check : checks_) {
+    if (check.subjects.empty()) verdicts.push_back({Verdict::Outcome::skipped, check.written->metric});
+    for (const Subject& subject : check.subjects) verdicts.push_back(judge(check, subject, summary));
+  }
+  return verdicts;
+}
+
+Verdict Checks::judge(const Check& check, const Subject& subject, const Summary& summary) const {
+  const Expectation& written = *check.written;
+  const auto own = summary.groups().find({subject.own.case_index, subject.own.job});
+  const auto reference =
+      subject.reference ? summary.groups().find({subject.reference->case_index, subject.reference->job}) : own;
+  if (own == summary.groups().end() || reference == summary.groups().end())
+    return {Verdict::Outcome::skipped, written.metric};
+
+  std::vector<Cell> values;
+  for (std::size_t seed = 0; seed < own->second.size(); ++seed) {
+    const Cell& value = (*own->second[seed])[written.metric];
+    values.push_back(subject.reference ? ratio(value, (*reference->second.at(seed))[written.metric]) : value);
+  }
+
+  const Case& one = study_.cases()[subject.own.case_index];
+  const auto missed = [&](const Cell& found, const std::string& which, const std::string& wanted) {
+    const std::string place = study_.describe(one);
+    return Verdict{
+        Verdict::Outcome::missed,
+        fmt::format("{}{} is {} ({}), but should be {}; at job '{}'{}", written.metric,
+                    written.relative_to ? " relative to '" + *written.relative_to + "'" : "", brief(found), which,
+                    wanted, one.experiment->jobs()[subject.own.job].name, place.empty() ? "" : ", " + place)};
+  };
+
+  const Cell middle = median(values);
+  if (check.near && !(std::holds_alternative<double>(middle) &&
+                      std::abs(std::get<double>(middle) - *check.near) <= *written.within * std::abs(*check.near))) {
+    return missed(middle, "median",
+                  fmt::format("within {} of {}", show(Quantity::fraction, *written.within), *written.near));
+  }
+  const bool on_median = written.over == Expectation::Over::median;
+  if (on_median) values = {middle};
+  for (std::size_t seed = 0; seed < values.size(); ++seed) {
+    const auto* const number = std::get_if<double>(&values[seed]);
+    const std::string which = on_median ? "median" : fmt::format("seed {}", own->second[seed]->run->seed);
+    if (check.is && values[seed] != *check.is) return missed(values[seed], which, *written.is);
+    if (check.min && (number == nullptr || *number < *check.min))
+      return missed(values[seed], which, "at least " + *written.min);
+    if (check.max && (number == nullptr || *number > *check.max))
+      return missed(values[seed], which, "at most " + *written.max);
+  }
+  return {Verdict::Outcome::met, written.metric};
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "engine/simulate.hpp"
+
+namespace fabricsim {
+
+/// One run in a process of its own, because SimGrid cannot be reset and a crash should spoil no other run.
+class Child {
+ public:
+  Child(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  /// Kills it if it is still running.
+  ~Child();
+
+  bool has_ended() const;
+  /// Waits for it. If it crashed, every job has the status `error`.
+  RunResult collect();
+
+ private:
+  std::size_t jobs_;
+  int result_file_;
+  pid_t pid_;
+};
+
+}  // namespace fabricsim

@@ -1,0 +1,78 @@
+#include "study/manifest.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "scenario/writer.hpp"
+
+namespace fabricsim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json to_json(const Entry& entry) {
+  if (entry.is_scalar()) return entry.text;
+  Json json = entry.is_list() ? Json::array() : Json::object();
+  for (const Entry& child : entry.children) (entry.is_list() ? json.emplace_back() : json[child.key]) = to_json(child);
+  return json;
+}
+
+Json describe_sweep(const Study& study) {
+  const Scenario& scenario = study.scenario();
+  Json keys = Json::array();
+  for (std::size_t column = 0; column < scenario.swept_keys.size(); ++column) {
+    Quantity quantity = Quantity::text;
+    for (const Case& one : study.cases()) quantity = std::min(quantity, one.swept[column].quantity);
+    const auto baseline =
+        std::ranges::find(scenario.study.baseline, scenario.swept_keys[column], &Named<std::string>::name);
+    keys.push_back({{"key", scenario.swept_keys[column]},
+                    {"quantity", name_of(quantity)},
+                    {"line", scenario.line_of_key[column]},
+                    {"baseline", baseline == scenario.study.baseline.end() ? Json() : Json(baseline->value)}});
+  }
+  return keys;
+}
+
+Json describe_case(const Study& study, const Case& one) {
+  Json at = Json::object();
+  for (std::size_t column = 0; column < one.swept.size(); ++column) {
+    at[study.scenario().swept_keys[column]] = {{"value", one.swept[column].plain()},
+                                               {"label", one.swept[column].label()}};
+  }
+  return {{"design", one.design},
+          {"at", at},
+          {"hosts", one.experiment->topology().hosts()},
+          {"settings", to_json(resolved_settings(one))}};
+}
+
+}  // namespace
+
+Entry resolved_settings(const Case& one) { return write_settings(one.experiment->settings().declare()); }
+
+void write_manifest(std::ostream& out, const Study& study, const std::vector<Run>& runs, const std::string& title) {
+  Json cases = Json::array();
+  Json costs = Json::array();
+  std::optional<std::size_t> described;
+  for (const Run& run : runs) {
+    if (!run.result) continue;
+    const Case& one = study.cases()[run.case_index];
+    if (described != run.case_index) cases.push_back(describe_case(study, one));
+    described = run.case_index;
+    costs.push_back({{"case", cases.size() - 1},
+                     {"design", one.design},
+                     {"seed", run.seed},
+                     {"cpu_seconds", run.result->cpu_seconds},
+                     {"peak_memory_bytes", run.result->peak_memory}});
+  }
+  const Json manifest{{"format_version", result_format_version},
+                      {"product_version", FABRICSIM_VERSION},
+                      {"title", title},
+                      {"complete", costs.size() == runs.size()},
+                      {"designs", study.scenario().designs},
+                      {"sweep", describe_sweep(study)},
+                      {"cases", cases},
+                      {"runs", costs}};
+  out << manifest.dump(1, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <ostream>
+
+#include "study/study.hpp"
+
+namespace fabricsim {
+
+inline constexpr int result_format_version = 1;
+
+/// Writes run.json: how the results came about.
+void write_manifest(std::ostream& out, const Study& study, const std::vector<Run>& runs, const std::string& title);
+
+/// Every setting of a case, with its defaults worked out.
+Entry resolved_settings(const Case& one);
+
+}  // namespace fabricsim

@@ -1,0 +1,112 @@
+#include "study/result_files.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "study/manifest.hpp"
+
+namespace fabricsim {
+namespace {
+
+std::string csv_field(const std::string& text) {
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string field = "\"";
+  for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
+  return field + "\"";
+}
+
+std::string microseconds(std::optional<Time> time) { return time ? to_text(to_microseconds(*time)) : ""; }
+
+class CsvWriter {
+ public:
+  CsvWriter(const Study& study, std::ostream& out) : study_(study), out_(out) {}
+
+  void write_summary(const Summary& summary) {
+    std::vector<std::string> columns = Summary::columns();
+    std::erase_if(columns,
+                  [&](const std::string& name) { return std::ranges::count(study_.scenario().swept_keys, name) > 0; });
+    write_header(join(columns, ","));
+    for (const Summary::Row& row : summary.rows()) {
+      out_ << row_start(*row.run);
+      for (const std::string& column : columns) out_ << ',' << csv_field(to_text(row[column]));
+      out_ << '\n';
+    }
+  }
+
+  void write_flows(const std::vector<Run>& runs) {
+    write_header("job,src,dst,bytes,start_us,fct_us,name");
+    for (const Run& run : runs) {
+      const Experiment& experiment = *study_.cases()[run.case_index].experiment;
+      for (std::size_t job = 0; run.result && job < run.result->jobs.size(); ++job) {
+        const std::string start = row_start(run) + "," + csv_field(experiment.jobs()[job].name);
+        for (const FlowResult& flow : run.result->jobs[job].flows) {
+          out_ << fmt::format("{},{},{},{},{},{},{}\n", start, experiment.topology().name(flow.from),
+                              experiment.topology().name(flow.to), flow.delivered, microseconds(flow.start),
+                              flow.start && flow.end ? microseconds(*flow.end - *flow.start) : "",
+                              csv_field(flow.name));
+        }
+      }
+    }
+  }
+
+  void write_ports(const std::vector<Run>& runs) {
+    write_header(
+        "node,peer,tx_bytes,utilization,tx_pause,rx_pause,paused_us,ecn_marked,cnp_sent,out_of_sequence,drops_fault,"
+        "drops_buffer,peak_queue_bytes,drops_watchdog,trims,port");
+    for (const Run& run : runs) {
+      const std::string start = row_start(run);
+      for (PortId id = 0; run.result && id < run.result->ports.size(); ++id) {
+        write_port(start, study_.cases()[run.case_index].experiment->topology(), *run.result, id);
+      }
+    }
+  }
+
+ private:
+  void write_header(const std::string& columns) {
+    out_ << "design,";
+    for (const std::string& key : study_.scenario().swept_keys) out_ << csv_field(key) << ',';
+    out_ << "seed," << columns << '\n';
+  }
+
+  std::string row_start(const Run& run) const {
+    const Case& one = study_.cases()[run.case_index];
+    std::string text = csv_field(one.design) + ",";
+    for (const SweptValue& value : one.swept) text += csv_field(value.plain()) + ",";
+    return text + std::to_string(run.seed);
+  }
+
+  void write_port(const std::string& start, const Topology& topology, const RunResult& result, PortId id) {
+    const Port& port = topology.port(id);
+    const PortCounters& counters = result.ports[id];
+    // A frame that is still leaving when the run ends has been counted whole.
+    const double capacity = port.rate.bps / 8 * to_seconds(std::max(result.end, counters.busy_until) - result.start);
+    const bool on_nic = topology.is_nic(port.node);
+    const auto only_if = [](bool applies, std::int64_t count) { return applies ? std::to_string(count) : ""; };
+    out_ << fmt::format("{},{},{},{},{:.6g},{},{},{},{},{},{},{},{},{},{},{},{}\n", start,
+                        csv_field(topology.name(port.node)), csv_field(topology.name(port.peer)), counters.tx_bytes,
+                        capacity > 0 ? static_cast<double>(counters.tx_bytes) / capacity : 0, counters.tx_pause,
+                        counters.rx_pause, microseconds(counters.paused), only_if(!on_nic, counters.ecn_marked),
+                        only_if(on_nic, counters.cnp_sent), only_if(on_nic, counters.out_of_sequence),
+                        counters.drops_fault, counters.drops_buffer, only_if(!on_nic, counters.peak_queue),
+                        only_if(!on_nic, counters.drops_watchdog), only_if(!on_nic, counters.trims),
+                        topology.index_of(id));
+  }
+
+  const Study& study_;
+  std::ostream& out_;
+};
+
+}  // namespace
+
+void write_results(OutputFolder& folder, const Study& study, const std::vector<Run>& runs, const Summary& summary,
+                   const std::string& title) {
+  folder.stage("summary.csv", [&](std::ostream& out) { CsvWriter(study, out).write_summary(summary); });
+  folder.stage("flows.csv", [&](std::ostream& out) { CsvWriter(study, out).write_flows(runs); });
+  folder.stage("ports.csv", [&](std::ostream& out) { CsvWriter(study, out).write_ports(runs); });
+  folder.stage("run.json", [&](std::ostream& out) { write_manifest(out, study, runs, title); });
+  folder.commit();
+}
+
+}  // namespace fabricsim

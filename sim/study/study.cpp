@@ -1,0 +1,147 @@
+#include "study/study.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace fabricsim {
+
+Study::Study(Scenario scenario) : scenario_(std::move(scenario)) {
+  for (Point& point : scenario_.points) {
+    try {
+      cases_.push_back(prepare(point));
+    } catch (const InputError& error) {
+      const LocatedError located(point.document, error);
+      throw scenario_.designs.size() > 1 ? located.in_design(point.design) : located;
+    }
+  }
+  scenario_.points.clear();
+  try {
+    under_key("baseline", [&] { link_baselines(); });
+  } catch (const InputError& error) {
+    throw LocatedError(scenario_.document, error);
+  }
+}
+
+Case Study::prepare(Point& point) {
+  const Host& host = *point.settings.host;
+  std::shared_ptr<const Site>& site =
+      sites_[fmt::format("{} {} {}", point.document.find("topology")->to_text(), host.nics.value_or(0), host.gpus)];
+  if (!site) site = std::make_shared<Site>(point.settings.topology, host);
+  auto experiment = std::make_unique<Experiment>(std::move(point.settings), site);
+
+  // Random placement can find a missing route with one seed and not with another.
+  const auto first_seed = static_cast<std::uint64_t>(scenario_.study.seed);
+  for (int repeat = 1; repeat < scenario_.study.repeats; ++repeat)
+    experiment->survey(first_seed + static_cast<std::uint64_t>(repeat));
+  Workload workload = experiment->survey(first_seed);
+  return {point.design, point.swept, point.position, std::move(experiment), std::move(workload)};
+}
+
+std::vector<Named<std::string>> Study::default_baseline() const {
+  std::vector<Named<std::string>> values;
+  for (const std::string& key : scenario_.swept_keys) {
+    const std::vector<std::string> names = split(key, ".");
+    const bool is_loss_rate =
+        names.size() >= 3 && names[names.size() - 3] == "faults" && (names.back() == "rate" || names.back() == "ber");
+    if (is_loss_rate) values.push_back({key, "0"});
+  }
+  return values;
+}
+
+void Study::link_baselines() {
+  const bool is_given = !scenario_.study.baseline.empty();
+  if (!is_given) scenario_.study.baseline = default_baseline();
+  const std::vector<Named<std::string>>& values = scenario_.study.baseline;
+
+  // Cases share a baseline if they differ only along the sweep lines that it names.
+  const auto family = [&](const Case& one) {
+    std::vector<std::size_t> position = one.position;
+    for (const Named<std::string>& value : values) position[scenario_.line_of_key[column_of(value.name)]] = 0;
+    return std::pair(one.design, position);
+  };
+  std::map<std::pair<std::string, std::vector<std::size_t>>, std::size_t> baselines;
+  for (std::size_t index = 0; index < cases_.size(); ++index) {
+    std::vector<Named<std::string>> own = values;
+    std::erase_if(own,
+                  [&](const Named<std::string>& value) { return !cases_[index].swept[column_of(value.name)].applies; });
+    if (!own.empty() && is_at(cases_[index], own)) baselines.emplace(family(cases_[index]), index);
+  }
+  if (is_given && baselines.empty() && !is_fixed(values)) throw InputError("no point of the sweep has these values");
+  for (Case& one : cases_) {
+    if (const auto found = baselines.find(family(one)); found != baselines.end()) one.baseline = found->second;
+  }
+}
+
+std::size_t Study::column_of(const std::string& key) const {
+  const auto found = std::ranges::find(scenario_.swept_keys, key);
+  if (found == scenario_.swept_keys.end())
+    throw InputError(key, "this key is not swept; " + suggest(key, scenario_.swept_keys));
+  return static_cast<std::size_t>(found - scenario_.swept_keys.begin());
+}
+
+bool Study::is_at(const Case& one, const std::vector<Named<std::string>>& values) const {
+  return std::ranges::all_of(values, [&](const Named<std::string>& value) {
+    const SweptValue& swept = one.swept[column_of(value.name)];
+    return under_key(value.name, [&] { return swept.equals(value.value); });
+  });
+}
+
+bool Study::is_fixed(const std::vector<Named<std::string>>& values) const {
+  return std::ranges::any_of(values, [&](const Named<std::string>& value) {
+    return std::ranges::count(scenario_.fixed_keys, value.name) > 0;
+  });
+}
+
+void Study::select_designs(const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    if (std::ranges::count(scenario_.designs, name) == 0) {
+      throw InputError(fmt::format("--design: no design is called '{}'; {}", name, suggest(name, scenario_.designs)));
+    }
+  }
+  for (Case& one : cases_) one.selected = names.empty() || std::ranges::count(names, one.design) > 0;
+}
+
+std::vector<Run> Study::runs() const {
+  std::vector<Run> all;
+  for (std::size_t index = 0; index < cases_.size(); ++index) {
+    for (int repeat = 0; repeat < scenario_.study.repeats && cases_[index].selected; ++repeat) {
+      all.push_back({index, static_cast<std::uint64_t>(scenario_.study.seed + repeat)});
+    }
+  }
+  return all;
+}
+
+std::vector<std::string> Study::warnings() const {
+  std::vector<std::string> messages;
+  std::map<std::string, std::vector<const Case*>> cases_by_message;
+  for (const Case& one : cases_) {
+    if (!one.selected) continue;
+    for (const auto& found : {one.experiment->warnings(), one.workload.caveats}) {
+      for (const std::string& message : found) {
+        if (!cases_by_message.contains(message)) messages.push_back(message);
+        cases_by_message[message].push_back(&one);
+      }
+    }
+  }
+  for (std::string& message : messages) {
+    const std::vector<const Case*>& affected = cases_by_message[message];
+    if (std::ssize(affected) == std::ranges::count(cases_, true, &Case::selected)) continue;
+    message += fmt::format(" ({}{})", describe(*affected.front()),
+                           affected.size() > 1 ? ", and " + counted(affected.size() - 1, "other case") : "");
+  }
+  return messages;
+}
+
+std::string Study::describe(const Case& one) const {
+  std::vector<std::string> parts;
+  if (scenario_.designs.size() > 1) parts.push_back("design '" + one.design + "'");
+  for (std::size_t column = 0; column < one.swept.size(); ++column) {
+    if (one.swept[column].applies) parts.push_back(scenario_.swept_keys[column] + " = " + one.swept[column].label());
+  }
+  return join(parts, ", ");
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,176 @@
+#include "study/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace fabricsim {
+namespace {
+
+using Number = std::optional<double>;
+
+/// What one job of one run achieved. Only a job that finished has a time, and so a speed.
+class Measures {
+ public:
+  Measures(const RunResult& run, std::size_t job) : run_(run), job_(run.jobs[job]) {
+    for (const FlowResult& flow : job_.flows) {
+      bytes_ += static_cast<double>(flow.delivered);
+      if (flow.start && flow.end && job_.status == Status::ok)
+        completions_us_.push_back(to_microseconds(*flow.end - *flow.start));
+    }
+  }
+
+  const JobResult& job() const { return job_; }
+  Number bytes() const { return if_simulated(bytes_ / static_cast<double>(job_.iterations)); }
+  Number elapsed_us() const {
+    return job_.start && job_.end ? Number(to_microseconds(*job_.end - *job_.start)) : std::nullopt;
+  }
+  Number time_us() const {
+    return job_.status == Status::ok ? Number(elapsed_us().value() / static_cast<double>(job_.iterations))
+                                     : std::nullopt;
+  }
+  Number goodput_gbps() const { return per_nanosecond(8 * bytes().value_or(0)); }
+  Number algbw() const {
+    return job_.collective ? per_nanosecond(static_cast<double>(job_.collective->size)) : std::nullopt;
+  }
+  Number busbw() const {
+    return job_.collective ? per_nanosecond(static_cast<double>(job_.collective->size) * job_.collective->bus_factor)
+                           : std::nullopt;
+  }
+  Number throughput() const { return job_.collective ? busbw() : goodput_gbps(); }
+  Number completion_us(double share) const {
+    return completions_us_.empty() ? std::nullopt : Number(percentile(completions_us_, share));
+  }
+
+  Number of_run(std::int64_t RunResult::* count) const { return if_simulated(static_cast<double>(run_.*count)); }
+  Number of_ports(std::int64_t PortCounters::* count) const {
+    double total = 0;
+    for (const PortCounters& port : run_.ports) total += static_cast<double>(port.*count);
+    return if_simulated(total);
+  }
+  Number peak_queue() const {
+    return run_.ports.empty()
+               ? Number()
+               : static_cast<double>(std::ranges::max(run_.ports, {}, &PortCounters::peak_queue).peak_queue);
+  }
+  Number loss_rate() const {
+    return run_.ledger.packets_sent == 0
+               ? Number()
+               : static_cast<double>(run_.ledger.dropped) / static_cast<double>(run_.ledger.packets_sent);
+  }
+
+  Number baseline_throughput;
+
+ private:
+  Number if_simulated(double value) const { return job_.status == Status::error ? std::nullopt : Number(value); }
+  Number per_nanosecond(double amount) const {
+    return time_us() > 0 ? Number(amount / 1e3 / *time_us()) : std::nullopt;
+  }
+
+  const RunResult& run_;
+  const JobResult& job_;
+  double bytes_ = 0;
+  std::vector<double> completions_us_;
+};
+
+Cell exact(Number number) { return number ? Cell(*number) : Cell(); }
+
+/// Seven digits say all that a rate can mean.
+Cell rounded(Number number) { return number ? Cell(std::stod(fmt::format("{:.7g}", *number))) : Cell(); }
+
+Cell not_measured(const Measures& /*measures*/) { return {}; }
+
+struct Column {
+  std::string name;
+  Cell (*value)(const Measures&);
+};
+
+const std::vector<Column>& measured_columns() {
+  using M = const Measures&;
+  static const std::vector<Column> columns{
+      {"status", [](M m) { return Cell(std::string(name_of(m.job().status))); }},
+      {"fidelity", [](M) { return Cell("packet"); }},
+      {"time_us", [](M m) { return exact(m.time_us()); }},
+      {"bytes", [](M m) { return exact(m.bytes()); }},
+      {"goodput_gbps", [](M m) { return rounded(m.goodput_gbps()); }},
+      {"algbw_GBps", [](M m) { return rounded(m.algbw()); }},
+      {"busbw_GBps", [](M m) { return rounded(m.busbw()); }},
+      {"relative_throughput",
+       [](M m) {
+         return m.throughput() && m.baseline_throughput > 0 ? rounded(*m.throughput() / *m.baseline_throughput)
+                                                            : Cell();
+       }},
+      {"fct_p50_us", [](M m) { return exact(m.completion_us(0.5)); }},
+      {"fct_p99_us", [](M m) { return exact(m.completion_us(0.99)); }},
+      {"fct_max_us", [](M m) { return exact(m.completion_us(1)); }},
+      {"step_us", not_measured},
+      {"tokens_per_s", not_measured},
+      {"mfu", not_measured},
+      {"loss_rate", [](M m) { return rounded(m.loss_rate()); }},
+      {"packets", [](M m) { return exact(m.of_run(&RunResult::packets)); }},
+      {"retransmits", [](M m) { return exact(m.of_run(&RunResult::retransmits)); }},
+      {"timeouts", [](M m) { return exact(m.of_run(&RunResult::timeouts)); }},
+      {"drops_fault", [](M m) { return exact(m.of_ports(&PortCounters::drops_fault)); }},
+      {"drops_buffer", [](M m) { return exact(m.of_ports(&PortCounters::drops_buffer)); }},
+      {"marks", [](M m) { return exact(m.of_ports(&PortCounters::ecn_marked)); }},
+      {"pauses", [](M m) { return exact(m.of_ports(&PortCounters::pauses)); }},
+      {"peak_queue_bytes", [](M m) { return exact(m.peak_queue()); }},
+      {"drops_watchdog", [](M m) { return exact(m.of_ports(&PortCounters::drops_watchdog)); }},
+      {"trims", [](M m) { return exact(m.of_ports(&PortCounters::trims)); }},
+      {"elapsed_us", [](M m) { return exact(m.elapsed_us()); }},
+      {"detail", [](M m) { return m.job().detail.empty() ? Cell() : Cell(m.job().detail); }},
+  };
+  return columns;
+}
+
+}  // namespace
+
+std::string to_text(const Cell& cell) {
+  if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{:.15g}", *number);
+  return std::holds_alternative<std::string>(cell) ? std::get<std::string>(cell) : "";
+}
+
+double percentile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  const double rank = share * static_cast<double>(values.size() - 1);
+  const auto below = static_cast<std::size_t>(rank);
+  const double beyond = rank - static_cast<double>(below);
+  return beyond == 0 ? values[below] : std::lerp(values[below], values[below + 1], beyond);
+}
+
+const std::vector<std::string>& Summary::columns() {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> all{"job"};
+    for (const Column& column : measured_columns()) all.push_back(column.name);
+    return all;
+  }();
+  return names;
+}
+
+const Cell& Summary::Row::operator[](std::string_view column) const {
+  return cells.at(static_cast<std::size_t>(std::ranges::find(columns(), column) - columns().begin()));
+}
+
+Summary::Summary(const Study& study, const std::vector<Run>& runs) {
+  std::map<std::tuple<std::size_t, std::uint64_t, std::string>, Number> throughputs;
+  const auto for_each_job = [&](const auto& action) {
+    for (const Run& run : runs) {
+      const Case& one = study.cases()[run.case_index];
+      for (std::size_t job = 0; run.result && job < run.result->jobs.size(); ++job)
+        action(run, one, job, one.experiment->jobs()[job].name);
+    }
+  };
+  for_each_job([&](const Run& run, const Case& one, std::size_t job, const std::string& name) {
+    if (one.baseline == run.case_index)
+      throughputs[{run.case_index, run.seed, name}] = Measures(*run.result, job).throughput();
+  });
+  for_each_job([&](const Run& run, const Case& one, std::size_t job, const std::string& name) {
+    Measures measures(*run.result, job);
+    if (one.baseline) measures.baseline_throughput = throughputs[{*one.baseline, run.seed, name}];
+    Row& row = rows_.emplace_back(Row{&run, job, {name}});
+    for (const Column& column : measured_columns()) row.cells.push_back(column.value(measures));
+  });
+  for (const Row& row : rows_) groups_[{row.run->case_index, row.job}].push_back(&row);
+}
+
+}  // namespace fabricsim
