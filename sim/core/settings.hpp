@@ -95,6 +95,11 @@ std::shared_ptr<Base> make_kind(const Kinds<Base>& kinds, const std::string& nam
 }
 
 template <class T>
+void default_to(std::optional<T>& setting, const std::type_identity_t<T>& value) {
+  if (!setting) setting = value;
+}
+
+template <class T>
 struct Named {
   std::string name;
   T value{};

@@ -43,6 +43,7 @@ Provisioning::Provisioning(const Topology& topology, const Routes& routes, const
     : topology_(topology),
       routes_(routes),
       routing_(routing),
+      trimming_(switches.all.trimming),
       lanes_(std::move(lanes)),
       pipelines_(topology.ports().size()),
       rules_(topology.ports().size()) {
@@ -99,20 +100,21 @@ PathFacts Provisioning::path(NodeId source, NodeId destination, std::size_t port
   const std::vector<PortId> route = routes_.route(source, destination);
   const Rate port_rate =
       route.empty() ? std::max(gbps(1), topology_.capacity(source)) : topology_.port(route.front()).rate;
-  const Routing::Mode mode = routing_mode(lane);
   PathFacts facts{.port_rate = port_rate,
                   .line_rate = port_rate,
                   .ports = static_cast<int>(ports),
                   .links = static_cast<int>(route.size()),
-                  .reorders = mode == Routing::Mode::adaptive || mode == Routing::Mode::spray};
+                  .trims = trimming_.value_or(lanes_[lane].transports.front()->wants_trimming())};
   if (ports > 1) {
     facts.line_rate = {};
     for (const PortIndex index : routes_.first_hops(source, destination)) {
       facts.line_rate = facts.line_rate + topology_.port(topology_.port_id(source, index)).rate;
     }
   }
+  const bool scatters = routing_mode(lane) == Routing::Mode::adaptive || routing_mode(lane) == Routing::Mode::spray;
   for (const PortId id : route) {
     const Port& port = topology_.port(id);
+    if (scatters && id != route.front() && routes_.next_hops(port.node, destination).size() > 1) facts.reorders = true;
     facts.latency += port.delay + pipelines_[port.opposite];
     facts.seconds_per_byte += 8 / port.rate.bps;
   }
@@ -205,9 +207,11 @@ LaneRules Provisioning::lane_rules(PortId id, const Local& local, std::size_t la
       throw InputError(local.key + ".credits", fmt::format("this must hold a frame, {} B", largest_frame_));
   }
 
-  rules.trims = settings.trimming.value_or(needs.trimming);
-  if (const auto longest = rules.trims ? needs.longest_trimming_queue : needs.longest_queue) {
-    rules.queue_limit = round_up(std::max<Bytes>(1, port.rate.bytes_in(*longest)), largest_frame_);
+  const Transport& transport = *lanes_[lane].transports.front();
+  rules.trims = settings.trimming.value_or(transport.wants_trimming());
+  rules.trimmed_size = static_cast<std::uint16_t>(transport.framing().ack);
+  if (needs.longest_queue) {
+    rules.queue_limit = round_up(std::max<Bytes>(1, port.rate.bytes_in(*needs.longest_queue)), largest_frame_);
   }
   rules.queue_limit = settings.queue_limit.value_or(rules.queue_limit);
 

@@ -35,6 +35,7 @@ struct LaneRules {
   double pmax = 0;
   MarkAt mark_at = MarkAt::dequeue;
   bool trims = false;
+  std::uint16_t trimmed_size = 0;
   double drop_alpha = 0;
   Bytes queue_limit = no_limit;
   Time watchdog_detect = never;
@@ -95,6 +96,7 @@ class Provisioning {
   const Topology& topology_;
   const Routes& routes_;
   const Routing& routing_;
+  std::optional<bool> trimming_;
   std::vector<Lane> lanes_;
   std::vector<FabricNeeds> needs_;
   Bytes largest_frame_ = 0;

@@ -5,7 +5,6 @@
 namespace fabricsim {
 namespace {
 
-constexpr std::uint16_t trimmed_size = 64;
 constexpr std::size_t flowlet_table_size = 4096;
 
 }  // namespace
@@ -186,7 +185,7 @@ bool Switch::admit(Time now, LaneState& egress, const Packet& data) {
     if (is_lossy(last) && last.bytes == data.bytes) std::swap(last, data);
   }
   data.kind = PacketKind::trimmed;
-  data.bytes = std::min(data.bytes, trimmed_size);
+  data.bytes = std::min(data.bytes, egress.rules->trimmed_size);
   ++details_[index].counters.trims;
   forward_control(now, index, data);
 }
@@ -220,7 +219,8 @@ void Switch::depart(Time now, PortIndex index, Packet& data) {
 [[gnu::noinline]] void Switch::write_telemetry(Time now, PortIndex index, const Packet& data) {
   Telemetry* const telemetry = attachments_.telemetry(data);
   if (telemetry == nullptr || telemetry->count == telemetry->hops.size()) return;
-  telemetry->hops.at(telemetry->count++) = {now, ports_[index].tx_bytes, lane_at(index, data.lane).queue.bytes,
+  telemetry->hops.at(telemetry->count++) = {surroundings_.provisioning.topology().port_id(id_, index), now,
+                                            ports_[index].tx_bytes, lane_at(index, data.lane).queue.bytes,
                                             details_[index].rate};
 }
 

@@ -7,6 +7,9 @@
 namespace fabricsim {
 namespace {
 
+/// Far more than adaptive routing reorders, so that only a real loss is taken for one.
+constexpr int usual_reorder_window = 4096;
+
 class GoBackSender : public StreamSender {
  public:
   GoBackSender(const QpSetup& setup, const StreamTransport& transport, const GoBackRules& rules)
@@ -92,7 +95,10 @@ class GoBackSender : public StreamSender {
 class GoBackReceiver : public StreamReceiver {
  public:
   GoBackReceiver(const QpSetup& setup, const StreamTransport& transport, const GoBackRules& rules)
-      : StreamReceiver(setup, transport), reorder_window_(rules.reorder_window.value()), rewind_(rules.rewind) {}
+      : StreamReceiver(setup, transport),
+        reorder_window_(rules.reorder_window.value_or(
+            setup.path.reorders && rules.rewind == Rewind::to_gap ? usual_reorder_window : 0)),
+        rewind_(rules.rewind) {}
 
  private:
   void on_data(Time now, Packet& data) override {

@@ -74,6 +74,7 @@ struct Sack {
 /// What the switches on a packet's route wrote into it.
 struct Telemetry {
   struct Hop {
+    std::uint32_t port;
     Time time;
     Bytes sent;
     Bytes queued;

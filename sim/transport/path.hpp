@@ -18,6 +18,7 @@ struct PathFacts {
   Time latency{};               ///< One way: cables and switch pipelines.
   double seconds_per_byte = 0;  ///< Serialisation, summed over the links.
   bool reorders = false;        ///< The switches may send one flow's packets different ways.
+  bool trims = false;
 
   Time round_trip(Bytes frame, Bytes ack) const {
     return 2 * latency + from_seconds(seconds_per_byte * static_cast<double>(frame + ack));

@@ -4,11 +4,15 @@ namespace fabricsim {
 
 std::shared_ptr<Transport> make_rocev2();
 std::shared_ptr<Transport> make_metaroce();
+std::shared_ptr<Transport> make_irn();
+std::shared_ptr<Transport> make_uet();
+std::shared_ptr<Transport> make_infiniband();
+std::shared_ptr<Transport> make_tcp();
 
 const Kinds<Transport>& transports() {
   static const Kinds<Transport> kinds{
-      {"rocev2", make_rocev2},
-      {"metaroce", make_metaroce},
+      {"rocev2", make_rocev2}, {"metaroce", make_metaroce},     {"irn", make_irn},
+      {"uet", make_uet},       {"infiniband", make_infiniband}, {"tcp", make_tcp},
   };
   return kinds;
 }

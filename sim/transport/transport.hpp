@@ -11,9 +11,7 @@ enum class FlowControl : std::uint8_t { none, pause, credit };
 /// How a competent operator sets up the switches for a transport.
 struct FabricNeeds {
   Marking marking{};
-  bool trimming = false;
   std::optional<Time> longest_queue{};
-  std::optional<Time> longest_trimming_queue{};
 };
 
 struct QueuePair {
@@ -32,6 +30,7 @@ class Transport : public Kinded {
   void resolve(const PathFacts& longest);
 
   virtual FlowControl flow_control() const { return FlowControl::none; }
+  virtual bool wants_trimming() const { return false; }
   virtual FabricNeeds needs(const PathFacts& longest) const = 0;
   /// Whether one QP spreads over all of a NIC's ports.
   virtual bool uses_all_ports() const = 0;
@@ -69,11 +68,6 @@ inline constexpr int usual_tries = 8;
 
 inline constexpr Time shortest_timeout = 1us;
 inline constexpr Time longest_timeout = 10'000s;
-
-template <class T>
-void default_to(std::optional<T>& setting, const std::type_identity_t<T>& value) {
-  if (!setting) setting = value;
-}
 
 const Kinds<Transport>& transports();
 

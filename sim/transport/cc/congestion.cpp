@@ -16,7 +16,12 @@ class NoCongestionControl : public CongestionControl {
 }  // namespace
 
 // A controller is registered by one line: its name, and the factory that its own file defines.
-#define FABRICSIM_CONTROLLERS(REGISTER) REGISTER(dcqcn)
+#define FABRICSIM_CONTROLLERS(REGISTER) \
+  REGISTER(dcqcn)                       \
+  REGISTER(hpcc)                        \
+  REGISTER(nscc)                        \
+  REGISTER(dctcp)                       \
+  REGISTER(cubic)
 
 #define FABRICSIM_DECLARE(name) std::shared_ptr<CongestionControl> make_##name();
 #define FABRICSIM_LIST(name) {#name, make_##name},

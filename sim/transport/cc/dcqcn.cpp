@@ -198,8 +198,8 @@ class Dcqcn : public CongestionControl {
 
   void resolve(const PathFacts& longest, const Framing& /*framing*/) override {
     const double scale = longest.line_rate / gbps(100);
-    if (!settings_.rate_ai) settings_.rate_ai = mbps(20 * scale);
-    if (!settings_.rate_hai) settings_.rate_hai = mbps(200 * scale);
+    default_to(settings_.rate_ai, mbps(20 * scale));
+    default_to(settings_.rate_hai, mbps(200 * scale));
   }
 
   std::unique_ptr<Controller> start(const PathFacts& path, const Framing& /*framing*/) const override {

@@ -1,4 +1,4 @@
-// InfiniBand's reliable connection, carried over Ethernet.
+// InfiniBand's reliable connection, on its own links and carried over Ethernet as RoCEv2.
 
 #include "transport/go_back_n.hpp"
 
@@ -8,6 +8,10 @@ namespace {
 // Preamble 8, Ethernet 14, IPv4 20, UDP 8, BTH 12, ICRC 4, FCS 4, gap 12; a RETH of 16 on a write's first packet.
 constexpr Framing rocev2_headers{
     .mtu = 4096, .overhead = 82, .first_packet_extra = 16, .ack = 86, .pads_to_words = true};
+
+// LRH 8, BTH 12, ICRC 4, VCRC 2; an ACK adds an AETH of 4.
+constexpr Framing infiniband_headers{
+    .mtu = 4096, .overhead = 26, .first_packet_extra = 16, .ack = 30, .pads_to_words = true};
 
 class ReliableConnection : public StreamTransport {
  public:
@@ -30,6 +34,7 @@ class ReliableConnection : public StreamTransport {
         setting::count("reorder_window", rules_.reorder_window,
                        "How many packets past a gap the receiver places before it sends a NAK.")
             .within(0, 65536)
+            .otherwise("4096 where the switches reorder, and otherwise 0")
             .protocol_specific(),
     };
   }
@@ -40,10 +45,9 @@ class ReliableConnection : public StreamTransport {
     default_to(timeout_, std::max(usual_timeout, 4 * framing().round_trip(longest)));
     // The retry limit normally ends a QP. This catches one that is never let send, or that restarts for ever.
     default_to(give_up_, std::max<Time>(1s, scaled(timeout(), rules_.retries + 3)));
-    default_to(rules_.reorder_window, 0);
     if (rules_.first_timeout > timeout())
       throw InputError("first_timeout", "this must not exceed `timeout`, " + show(timeout()));
-    if (rules_.rewind == Rewind::to_message_start && rules_.reorder_window != 0) {
+    if (rules_.rewind == Rewind::to_message_start && rules_.reorder_window > 0) {
       throw InputError("recovery", "go-back-0 places nothing out of order; set reorder_window to 0");
     }
   }
@@ -53,12 +57,19 @@ class ReliableConnection : public StreamTransport {
 
 class Rocev2 : public ReliableConnection {
  public:
-  Rocev2() : ReliableConnection(rocev2_headers, "dcqcn") {}
+  Rocev2() : ReliableConnection(rocev2_headers, "dcqcn") { rules_.reorder_window = 0; }
   FlowControl flow_control() const override { return FlowControl::pause; }
+};
+
+class InfiniBand : public ReliableConnection {
+ public:
+  InfiniBand() : ReliableConnection(infiniband_headers, "none") {}
+  FlowControl flow_control() const override { return FlowControl::credit; }
 };
 
 }  // namespace
 
+std::shared_ptr<Transport> make_infiniband() { return std::make_shared<InfiniBand>(); }
 std::shared_ptr<Transport> make_rocev2() { return std::make_shared<Rocev2>(); }
 
 }  // namespace fabricsim

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "transport/stream.hpp"
+
+namespace fabricsim {
+
+/// How a selective-repeat sender finds its losses. A NAK for a trimmed packet always counts.
+struct SelectiveRules {
+  enum class Timer : std::uint8_t {
+    per_packet,  ///< Each packet is lost `timeout` after it left.
+    on_silence,  ///< The oldest packet is resent after `timeout` without news.
+    backing_off  ///< The same, but following the round trip and doubling, as in RFC 6298.
+  };
+
+  Timer timer;
+  /// A packet is lost once a later one is acknowledged and it is this much overdue. Unset, gaps mean nothing.
+  std::optional<Time> reorder_time{};
+  bool gaps_reveal_lost_resends = true;
+  /// New packets may run only this far ahead of the cumulative ACK.
+  std::optional<std::int64_t> packet_cap{};
+  /// The timeout while no more than `few_packets` are in flight.
+  std::optional<Time> short_timeout{};
+  int few_packets = 3;
+  /// A first resend after two round trips and this, which does not count as a timeout.
+  std::optional<Time> tail_probe{};
+  Time max_timeout = never;
+};
+
+QueuePair open_selective(const QpSetup& setup, const StreamTransport& transport, const SelectiveRules& rules);
+
+}  // namespace fabricsim
