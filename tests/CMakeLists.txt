@@ -1,0 +1,23 @@
+find_package(Catch2 REQUIRED)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC study Catch2::Catch2WithMain)
+
+# unit/ drives parts directly; model/ runs whole scenarios against values worked out beforehand.
+foreach(suite unit model)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  add_executable(${suite}_tests ${sources})
+  target_link_libraries(${suite}_tests PRIVATE test_support)
+  target_compile_options(${suite}_tests PRIVATE -O0)
+  add_test(NAME ${suite} COMMAND ${suite}_tests)
+endforeach()
+
+find_program(SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
+file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
+foreach(script ${scripts})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME ${name} COMMAND ${SYSTEM_PYTHON} -B -m pytest -q -p no:cacheprovider ${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT FABRICSIM=$<TARGET_FILE:fabricsim>)
+endforeach()

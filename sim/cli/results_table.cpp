@@ -15,6 +15,9 @@ struct Shown {
   const char* heading;
   std::string (*format)(double);
   double if_unfinished;  ///< Where a seed that did not finish ranks, so that leaving it out flatters nobody.
+
+  /// Counters are the whole run's, and a run has them whether or not it finished.
+  bool is_counter() const { return if_unfinished == 0; }
 };
 
 constexpr double last = std::numeric_limits<double>::infinity();
@@ -112,7 +115,7 @@ void print_results(const Study& study, const Summary& summary, const std::string
     row.push_back(status_of(group));
     for (const Shown& shown : columns) {
       const std::optional<double> median = median_of(group, shown);
-      row.push_back(median ? shown.format(*median) : "-");
+      row.push_back(shown.is_counter() && key.second > 0 ? "" : median ? shown.format(*median) : "-");
     }
   }
 

@@ -35,6 +35,19 @@ void warn_of_idle_faults(const Study& study, const std::vector<Run>& runs) {
   }
 }
 
+void warn_of_needless_timeouts(const Study& study, const std::vector<Run>& runs) {
+  const auto is_needless = [](const Run& run) {
+    return run.result->timeouts > 0 && run.result->ledger.dropped == 0 &&
+           std::ranges::count(run.result->jobs, Status::deadlock, &JobResult::status) == 0;
+  };
+  const auto first = std::ranges::find_if(runs, is_needless);
+  if (first == runs.end()) return;
+  const std::string place = study.describe(study.cases()[first->case_index]);
+  warn(fmt::format(
+      "in {} of {} runs{}, timers expired although nothing was dropped: queues or pauses outlasted transport.timeout",
+      std::ranges::count_if(runs, is_needless), runs.size(), place.empty() ? "" : " (first at " + place + ")"));
+}
+
 /// Returns whether none was missed.
 bool report_checks(const std::vector<Verdict>& verdicts) {
   if (verdicts.empty()) return true;
@@ -90,6 +103,7 @@ ExitStatus run_command(const RunOptions& options) {
   }
 
   warn_of_idle_faults(study, runs);
+  warn_of_needless_timeouts(study, runs);
   print_results(study, summary, options.study.title(study));
   const bool as_expected = report_checks(checks.judge(summary));
   fmt::print("\nResults: {}\n", (folder.path() / "summary.csv").string());

@@ -29,6 +29,11 @@ Setting Setting::protocol_specific() && {
   return std::move(*this);
 }
 
+Setting Setting::dotted_names() && {
+  has_dotted_names = true;
+  return std::move(*this);
+}
+
 Setting Setting::short_for(std::string member) && {
   shorthand = std::move(member);
   return std::move(*this);

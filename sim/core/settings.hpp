@@ -37,6 +37,7 @@ struct Setting {
   std::string shorthand{};  ///< The member that a group written as one value stands for.
   bool is_required = false;
   bool is_protocol_specific = false;
+  bool has_dotted_names = false;
 
   std::function<std::vector<Value>()> get{};  ///< Empty while unset.
   std::function<void(const Value&)> set{};
@@ -51,6 +52,8 @@ struct Setting {
   Setting otherwise(std::string description) &&;
   /// An overlay that changes the kind drops this key.
   Setting protocol_specific() &&;
+  /// Its names are places or keys, and so may contain dots.
+  Setting dotted_names() &&;
   Setting short_for(std::string member) &&;
   /// Runs after the value is set, as a preset does to lay down its defaults.
   Setting then(std::function<void()> action) &&;

@@ -67,7 +67,6 @@ struct Fault : Kinded {
 
   Settings declare() override;
   Spell spell() const { return {start, end, period.value_or(never), duration.value_or(never)}; }
-  Rate slow(Rate rate) const { return std::max(rate * factor, mbps(1)); }
   /// The ports whose incoming direction it affects. Throws InputError if the settings clash.
   std::vector<PortId> locate(const Topology& topology, const Places& places) const;
 };

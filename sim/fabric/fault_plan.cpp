@@ -24,6 +24,18 @@ std::span<const std::uint32_t> FaultPlan::at(PortId port) const {
   return found == by_port_.end() ? std::span<const std::uint32_t>{} : found->second;
 }
 
+FaultPlan::Condition FaultPlan::condition(PortId port, Time now) const {
+  Condition condition{topology_.port(port).rate};
+  for (const std::uint32_t index : at(port)) {
+    const Fault& fault = *placed_[index].fault;
+    condition.until = std::min(condition.until, fault.spell().next_change(now));
+    if (!fault.spell().active(now)) continue;
+    condition.rate = std::max(condition.rate * fault.factor, mbps(1));
+    condition.down = condition.down || fault.effect == Fault::Effect::down;
+  }
+  return condition;
+}
+
 const Routes& FaultPlan::routes_at(Time now) const {
   std::vector<std::size_t> known;
   for (const Outage& outage : outages_) {

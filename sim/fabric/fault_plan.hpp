@@ -17,12 +17,20 @@ class FaultPlan {
     std::vector<PortId> ports;  ///< Sorted; the fault affects what comes in by them.
   };
 
+  /// Of one direction of a cable.
+  struct Condition {
+    Rate rate;
+    bool down = false;
+    Time until = never;
+  };
+
   /// Throws InputError.
   FaultPlan(const Topology& topology, const Routes& healthy, const std::vector<Named<std::shared_ptr<Fault>>>& faults);
 
   const std::vector<Placed>& faults() const { return placed_; }
   /// Indices into `faults()`.
   std::span<const std::uint32_t> at(PortId port) const;
+  Condition condition(PortId port, Time now) const;
 
   const Routes& routes_at(Time now) const;
   Time next_reroute(Time now) const;

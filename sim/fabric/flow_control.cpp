@@ -53,7 +53,10 @@ void Node::send_link_frame(Time now, PortIndex index) {
 
 void Node::update_blocked(Time now, PortIndex index, unsigned lane) {
   const LaneLink& state = link(index, lane);
-  const bool lacks_credit = uses_credits(lane) && state.credit < surroundings_.provisioning.largest_frame();
+  // A dead cable returns no credits. Its queue drains into the void, or it would hold up the rest of the fabric.
+  const bool lacks_credit =
+      uses_credits(lane) && !details_[index].severed &&
+      state.sent - state.freed_by_peer + surroundings_.provisioning.largest_frame() > state.peer_buffer;
   if (state.paused_since != never || state.discarding || lacks_credit) {
     ports_[index].blocked |= bit(lane);
   } else {
@@ -134,7 +137,7 @@ void Node::resume(Time now, PortIndex index, unsigned lane) {
 }
 
 void Node::spend_credit(Time now, PortIndex index, const Packet& data) {
-  link(index, data.lane).credit -= data.bytes;
+  link(index, data.lane).sent += data.bytes;
   update_blocked(now, index, data.lane);
 }
 
@@ -147,8 +150,7 @@ void Node::free_credit(Time now, const Packet& data) {
 }
 
 void Node::take_credit(Time now, const Packet& frame) {
-  LaneLink& state = link(frame.port, frame.lane);
-  state.credit += frame.sequence - std::exchange(state.freed_by_peer, frame.sequence);
+  link(frame.port, frame.lane).freed_by_peer = frame.sequence;
   update_blocked(now, frame.port, frame.lane);
 }
 

@@ -2,6 +2,8 @@
 
 #include "fabric/node.hpp"
 
+#include <algorithm>
+
 namespace fabricsim {
 
 Node::Node(NodeId id, const Surroundings& surroundings)
@@ -36,7 +38,7 @@ void Node::set_up_port(PortIndex index) {
     const LaneRules& rules = detail.rules->lanes[lane];
     if (rules.admission != FlowControl::credit) continue;
     credit_lanes_ |= bit(lane);
-    link(index, lane).credit = fabric.rules(cable.opposite).lanes[lane].credits;
+    link(index, lane).peer_buffer = static_cast<std::uint32_t>(fabric.rules(cable.opposite).lanes[lane].credits);
     // What is held back must leave the peer room for a frame, or it would wait for ever.
     const Bytes frame = fabric.largest_frame();
     link(index, lane).credit_batch =
@@ -77,36 +79,33 @@ Node::Task Node::run_task() {
 }
 
 void Node::update_faults(Time now) {
-  const Topology& topology = surroundings_.provisioning.topology();
   Time next_change = never;
-  const auto is_active = [&](const Fault& fault) {
-    next_change = std::min(next_change, fault.spell().next_change(now));
-    return fault.spell().active(now);
-  };
-
-  for (PortIndex index = 0; index < ports_.size(); ++index) {
-    PortDetail& detail = details_[index];
-    const Port& cable = topology.port(topology.port_id(id_, index));
-    detail.down = ports_[index].faulty = false;
-    detail.incoming_rate = cable.rate;
-    for (PortFault& here : detail.faults) {
-      here.active = is_active(*here.fault);
-      ports_[index].faulty = ports_[index].faulty || here.active;
-      detail.down = detail.down || (here.active && here.fault->effect == Fault::Effect::down);
-      if (here.active) detail.incoming_rate = here.fault->slow(detail.incoming_rate);
-    }
-
-    Rate rate = cable.rate;
-    for (const std::uint32_t outgoing : surroundings_.faults.at(cable.opposite)) {
-      const Fault& fault = *surroundings_.faults.faults()[outgoing].fault;
-      const bool active = is_active(fault);
-      if (active) rate = fault.slow(rate);
-      // Whatever the peer was told while the cable was down is lost.
-      if (!active && fault.effect == Fault::Effect::down && now > Time::zero()) repeat_news(now, index);
-    }
-    set_rate(index, rate);
-  }
+  for (PortIndex index = 0; index < ports_.size(); ++index)
+    next_change = std::min(next_change, update_faults(now, index));
   schedule({.time = next_change, .kind = Task::Kind::faults_change});
+}
+
+/// Returns when the faults on this port's cable next change.
+Time Node::update_faults(Time now, PortIndex index) {
+  const Topology& topology = surroundings_.provisioning.topology();
+  const PortId id = topology.port_id(id_, index);
+  const FaultPlan::Condition in = surroundings_.faults.condition(id, now);
+  const FaultPlan::Condition out = surroundings_.faults.condition(topology.port(id).opposite, now);
+
+  PortDetail& detail = details_[index];
+  for (PortFault& here : detail.faults) here.active = here.fault->spell().active(now);
+  ports_[index].faulty = std::ranges::any_of(detail.faults, &PortFault::active);
+  detail.down = in.down;
+  detail.incoming_rate = in.rate;
+  set_rate(index, out.rate);
+
+  if (detail.severed != (in.down || out.down)) {
+    detail.severed = !detail.severed;
+    for (unsigned lane = 0; lane < lanes_; ++lane) update_blocked(now, index, lane);
+    // Whatever the peer was told while the cable was down is lost.
+    if (!detail.severed) repeat_news(now, index);
+  }
+  return std::min(in.until, out.until);
 }
 
 bool Node::screen(Time now, Packet& packet) {

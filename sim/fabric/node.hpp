@@ -65,8 +65,9 @@ class Node {
     bool expiry_due = false;
     bool watched = false;
     bool discarding = false;
-    Bytes credit = 0;
-    std::uint32_t freed_by_peer = 0;  ///< Running totals, so that a lost update is repaired by the next.
+    std::uint32_t peer_buffer = 0;
+    std::uint32_t sent = 0;  ///< This and the next three are running totals, so a lost update is repaired by the next.
+    std::uint32_t freed_by_peer = 0;
     std::uint32_t freed = 0;
     std::uint32_t announced = 0;
     std::uint32_t credit_batch = 0;
@@ -91,7 +92,8 @@ class Node {
     unsigned credit_news = 0;
     unsigned paused = 0;
     bool renewal_due = false;
-    bool down = false;
+    bool down = false;     ///< Nothing comes in.
+    bool severed = false;  ///< In one direction or both.
     Time paused_since{};
     std::vector<PortFault> faults;
     PortCounters counters;
@@ -213,6 +215,7 @@ class Node {
   void set_up_port(PortIndex index);
   void set_rate(PortIndex index, Rate rate);
   void update_faults(Time now);
+  Time update_faults(Time now, PortIndex index);
   void announce(Time now, PortIndex index);
   void repeat_news(Time now, PortIndex index);
   void renew_pause(Time now, PortIndex index);

@@ -1,6 +1,7 @@
 #include "fabric/route_planner.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace fabricsim {
 
@@ -9,6 +10,7 @@ RoutePlanner::RoutePlanner(const Topology& topology, const Routes& routes, Rando
       routes_(routes),
       random_(random),
       loads_(topology.ports().size()),
+      surcharges_(loads_.size()),
       choices_(topology.nodes()) {}
 
 void RoutePlanner::request(QpId qp, PortId first, NodeId destination) {
@@ -17,40 +19,51 @@ void RoutePlanner::request(QpId qp, PortId first, NodeId destination) {
   by_qp_[qp].push_back({destination, {first}});
 }
 
-/// Placing routes one by one leaves clashes even where none need be. So each clashing route is placed again, ties
-/// falling at random, which walks the clash from link to link until it meets a free one.
+/// Placing routes one by one leaves clashes even where none need be. So the routes negotiate, as in PathFinder
+/// (McMurchie and Ebeling, 1995): a link that stays crowded grows dearer, and the routes on it are placed again.
 void RoutePlanner::plan() {
-  constexpr int most_rounds = 2000;
-  constexpr std::size_t effort_per_route = 200;
-  std::size_t effort = effort_per_route * waiting_.size();
+  if (waiting_.empty()) return;
+  constexpr std::size_t moves_per_route = 300;
   for (const auto& [qp, index] : waiting_) choose_route(by_qp_[qp][index]);
-  for (int round = 0; round < most_rounds && waiting_.size() > 1; ++round) {
+  for (std::size_t moves = 0, before = ~moves; moves != before && moves < moves_per_route * (waiting_.size() - 1);) {
+    before = moves;
     random_.shuffle(waiting_);
-    std::size_t moved = 0;
     for (const auto& [qp, index] : waiting_) {
-      if (!clashes(by_qp_[qp][index])) continue;
+      if (!charge_for_crowding(by_qp_[qp][index])) continue;
       choose_route(by_qp_[qp][index]);
-      ++moved;
+      ++moves;
     }
-    if (moved == 0 || moved >= effort) break;
-    effort -= moved;
   }
+  // If the negotiation ran out of moves, settle on what is best by load alone.
+  for (const PortId id : std::exchange(surcharged_, {})) surcharges_[id] = 0;
+  for (const auto& [qp, index] : waiting_) choose_route(by_qp_[qp][index]);
   waiting_.clear();
 }
 
-/// Whether the route uses a link that carries two flows more than another link out of, or into, the same switch.
-bool RoutePlanner::clashes(const Pin& pin) const {
-  return std::any_of(pin.ports.begin() + 1, pin.ports.end(), [&](PortId id) {
+/// Raises the price of the route's links that have a clearly lighter alternative, at either end. Returns whether any
+/// do.
+bool RoutePlanner::charge_for_crowding(const Pin& pin) {
+  constexpr double surcharge = 0.02;
+  const NodeId source = topology_.port(pin.ports.front()).node;
+  bool crowded = false;
+  for (const PortId id : pin.ports) {
     const Port& port = topology_.port(id);
-    if (loads_[id] < 2 || topology_.is_nic(port.peer)) return false;
-    const auto lighter = [&](PortId other) {
-      return !topology_.is_nic(topology_.port(other).peer) && loads_[other] + 1 < loads_[id];
+    if (loads_[id] < 2 || topology_.is_nic(port.node)) continue;
+    const auto is_lighter = [&](PortId other) {
+      return (loads_[other] + 1) / topology_.port(other).rate.bps < loads_[id] / port.rate.bps;
     };
-    return std::ranges::any_of(topology_.ports_of(port.node), lighter) ||
-           std::ranges::any_of(topology_.ports_of(port.peer), [&](PortId other) {
-             return !topology_.is_nic(topology_.port(other).peer) && lighter(topology_.port(other).opposite);
-           });
-  });
+    const auto lighter_exit = [&](PortIndex exit) { return is_lighter(topology_.port_id(port.node, exit)); };
+    const auto lighter_entry = [&](PortIndex entry) {
+      return is_lighter(topology_.port(topology_.port_id(port.peer, entry)).opposite);
+    };
+    if (std::ranges::none_of(routes_.next_hops(port.node, pin.destination), lighter_exit) &&
+        (topology_.is_nic(port.peer) || std::ranges::none_of(routes_.next_hops(port.peer, source), lighter_entry)))
+      continue;
+    if (surcharges_[id] == 0) surcharged_.push_back(id);
+    surcharges_[id] += surcharge;
+    crowded = true;
+  }
+  return crowded;
 }
 
 void RoutePlanner::choose_route(Pin& pin) {
@@ -73,8 +86,8 @@ double RoutePlanner::cheapest(NodeId from, NodeId destination) {
   for (const PortIndex index : routes_.next_hops(from, destination)) {
     const PortId id = topology_.port_id(from, index);
     const Port& port = topology_.port(id);
-    const double cost =
-        (loads_[id] + 1 + tie_break * random_.uniform()) / port.rate.gbps() + cheapest(port.peer, destination);
+    const double cost = (loads_[id] + 1 + surcharges_[id] + tie_break * random_.uniform()) / port.rate.gbps() +
+                        cheapest(port.peer, destination);
     if (cost < best.cost) best = {search_, cost, id};
   }
   choices_[from] = best;

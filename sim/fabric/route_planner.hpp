@@ -25,7 +25,7 @@ class RoutePlanner {
     std::vector<PortId> ports;
   };
 
-  bool clashes(const Pin& pin) const;
+  bool charge_for_crowding(const Pin& pin);
   void choose_route(Pin& pin);
   double cheapest(NodeId from, NodeId destination);
 
@@ -39,6 +39,8 @@ class RoutePlanner {
   const Routes& routes_;
   Random random_;
   std::vector<int> loads_;
+  std::vector<double> surcharges_;
+  std::vector<PortId> surcharged_;
   std::vector<std::vector<Pin>> by_qp_;
   std::vector<std::pair<QpId, std::size_t>> waiting_;
   std::vector<Choice> choices_;

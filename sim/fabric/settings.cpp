@@ -127,8 +127,9 @@ Settings Switches::declare() {
     });
   };
   return all.declare() +
-         Settings{setting::named("at", at, "Any of the keys above, for some switches or links; later places win.",
-                                 exception)};
+         Settings{
+             setting::named("at", at, "Any of the keys above, for some switches or links; later places win.", exception)
+                 .dotted_names()};
 }
 
 Settings Routing::declare() {

@@ -151,7 +151,7 @@ class Reader {
   void read_named(const Entry& entry, const Setting& setting, const std::string& key) {
     if (!entry.is_map()) throw LocatedError(entry.mark, key, "this must be a map from names to their settings");
     for (const Entry& child : entry.children) {
-      if (setting.name != "at") check_name(child, key);
+      if (!setting.has_dotted_names) check_name(child, key);
       read(child, setting.add_item(child.key), join_keys(key, child.key));
     }
   }

@@ -169,7 +169,8 @@ Settings Expectation::declare() {
       setting::text("metric", metric, "A column of summary.csv.").required(),
       setting::text("design", design, "Check only this design.").otherwise("all"),
       setting::text("job", job, "Check only this job.").otherwise("all"),
-      setting::named("at", at, "Check only where these swept keys have these values.", declare_typed_value),
+      setting::named("at", at, "Check only where these swept keys have these values.", declare_typed_value)
+          .dotted_names(),
       setting::text("near", near, "The median over the seeds must be this, give or take `within`."),
       setting::fraction("within", within, "A share of `near`.").within(0.0, 100.0),
       setting::text("min", min, "It must be at least this."),
@@ -191,6 +192,7 @@ Settings StudySettings::declare() {
           .within(1, std::int64_t{most_runs}),
       setting::named("baseline", baseline, "The swept values that `relative_throughput` is measured against.",
                      declare_typed_value)
+          .dotted_names()
           .otherwise("0 for a swept loss rate"),
       setting::list("expect", expect, "Checks on the results; one that fails makes the exit status 1.", expectation),
   };

@@ -78,7 +78,7 @@ Settings Shape::declare() {
          declare_own() +
          Settings{
              setting::count(nics_key(), nics_, "NICs on each host.").within(1, 64).otherwise("host.nics"),
-             setting::named("at", exceptions_, "Exceptions, by place.", exception),
+             setting::named("at", exceptions_, "Exceptions, by place.", exception).dotted_names(),
              setting::group("prices", "Your prices, in any one currency, for `fabricsim topology`.",
                             [this] {
                               return Settings{

@@ -32,6 +32,7 @@ class SelectiveSender : public StreamSender {
     std::uint16_t source_port;
     State state;
     bool is_resend;
+    bool wants_ack;
 
     bool counts_as_in_flight() const { return state <= State::overtaken; }
   };
@@ -54,7 +55,8 @@ class SelectiveSender : public StreamSender {
     packet.more_to_send = !may_go_quiet && !packet.ends_message;
 
     if (in_flight_ == 0) heard_at_ = now;
-    record(number) = {now, packet.bytes, packet.source_port, Record::State::in_flight, resending};
+    record(number) = {now, packet.bytes, packet.source_port, Record::State::in_flight, resending, packet.wants_ack};
+    acks_awaited_ += packet.wants_ack ? 1 : 0;
     by_age_.push({number, now});
     in_flight_ += packet.bytes;
     must_resend_ = false;
@@ -75,8 +77,7 @@ class SelectiveSender : public StreamSender {
     Bytes acknowledged = 0;
     acked_.merge(cumulative, nic().attachments->sack(ack), [&](Sequence number) {
       Record& sent = record(number);
-      if (sent.counts_as_in_flight()) in_flight_ -= sent.bytes;
-      sent.state = Record::State::acknowledged;
+      settle(sent, Record::State::acknowledged);
       acknowledged += sent.bytes;
     });
     for (; first_record_ < acked_.cumulative(); ++first_record_) records_.pop();
@@ -125,10 +126,16 @@ class SelectiveSender : public StreamSender {
     }
   }
 
+  void settle(Record& sent, Record::State state) {
+    if (sent.counts_as_in_flight()) {
+      in_flight_ -= sent.bytes;
+      acks_awaited_ -= sent.wants_ack ? 1 : 0;
+    }
+    sent.state = state;
+  }
+
   void queue_resend(Sequence number) {
-    Record& sent = record(number);
-    sent.state = Record::State::lost;
-    in_flight_ -= sent.bytes;
+    settle(record(number), Record::State::lost);
     lost_.push(number);
   }
 
@@ -183,8 +190,9 @@ class SelectiveSender : public StreamSender {
 
   Plan plan(Time now) override {
     while (!lost_.empty() && !is_in(lost_.front(), Record::State::lost)) lost_.pop();
-    const bool has_packet =
-        window_allows(in_flight_) ? !lost_.empty() || has_new_data() : !lost_.empty() && must_resend_;
+    // A window that has shrunk onto packets which asked for no ACK would never open again.
+    const bool may_send = window_allows(in_flight_) || acks_awaited_ == 0;
+    const bool has_packet = may_send ? !lost_.empty() || has_new_data() : !lost_.empty() && must_resend_;
     return plan_for(now, has_packet, std::min({timer_deadline(), gap_deadline(), probe_deadline()}));
   }
 
@@ -197,6 +205,7 @@ class SelectiveSender : public StreamSender {
   Ring<Transmission> by_age_;  ///< Entries that no longer apply are skipped when they reach the front.
   Ring<Sequence> lost_;
   Bytes in_flight_ = 0;
+  int acks_awaited_ = 0;
   Time heard_at_{};
   Time newest_arrival_{};  ///< When the most recently sent of the packets known to have arrived left.
   Time newest_round_trip_{};

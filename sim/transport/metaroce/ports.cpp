@@ -40,18 +40,21 @@ void PathPorts::move_away(Time now, unsigned path) {
   place(path, next_target(placement.port));
 }
 
-void PathPorts::review(Time now, PortMask working) {
+PathMask PathPorts::review(Time now, PortMask working) {
   working_ = working;
   review_at_ = never;
+  PathMask displaced = 0;
   for (unsigned path = 0; path < placements_.size(); ++path) {
     const Placement& placement = placements_[path];
     if (!has_port(working_, placement.port)) {
       move_away(now, path);
+      displaced |= path_bit(path);
     } else if (placement.port != placement.home && has_port(working_, placement.home)) {
       if (now >= placement.may_return_at) place(path, placement.home);
       if (now < placement.may_return_at) review_at_ = std::min(review_at_, placement.may_return_at);
     }
   }
+  return displaced;
 }
 
 void PathPorts::place(unsigned path, unsigned port) {

@@ -17,10 +17,11 @@ class PathPorts {
   }
 
   /// Moves paths off ports that are down here or at the receiver, and back once the hold-off is over.
-  void update(Time now, PortMask local_up, PortMask remote_up) {
-    if (usable_ == 1) return;
+  /// Returns the paths that had to leave.
+  PathMask update(Time now, PortMask local_up, PortMask remote_up) {
+    if (usable_ == 1) return 0;
     const auto working = static_cast<PortMask>(usable_ & local_up & (ports_correspond_ ? remote_up : usable_));
-    if (working != working_ || now >= review_at_) review(now, working);
+    return working != working_ || now >= review_at_ ? review(now, working) : 0;
   }
 
   /// For a path that keeps timing out.
@@ -34,7 +35,7 @@ class PathPorts {
   };
 
   PortMask ports_of_many(PathMask paths) const;
-  void review(Time now, PortMask working);
+  PathMask review(Time now, PortMask working);
   void place(unsigned path, unsigned port);
   unsigned next_target(unsigned avoid);
 

@@ -17,7 +17,7 @@ class MetaRoceSender : public Sender {
         ack_every_(transport.ack_every()),
         paths_(static_cast<std::size_t>(rules.paths.value())),
         idle_round_trip_(framing().round_trip(setup.path)),
-        windows_(rules.windows, *rules.paths, rules.max_path_window,
+        windows_(rules.windows, *rules.paths, rules.max_path_window.value(),
                  rules.windows.initial_window.value_or(std::ceil(cap_for(setup.path.line_rate, idle_round_trip_)))),
         ports_(setup, *rules.paths, rules.port_holdoff),
         remote_ports_up_(setup.ports) {}
@@ -28,7 +28,8 @@ class MetaRoceSender : public Sender {
     RoundTrip round_trip;
     Time sent_at{};
     Time deadline = never;
-    int timeouts = 0;  ///< In a row.
+    Sequence filled_at = 0;  ///< One past the packet that last filled the window.
+    int timeouts = 0;        ///< In a row.
     int unasked = 0;
     std::uint16_t source_port = 0;  ///< 0 until the next packet takes a fresh one.
   };
@@ -44,7 +45,10 @@ class MetaRoceSender : public Sender {
 
   Plan plan(Time now) override {
     if (idle_since_ != never) leave_idle(now);
-    ports_.update(now, nic().ports_up, remote_ports_up_);
+    for (PathMask moved = ports_.update(now, nic().ports_up, remote_ports_up_); moved != 0; moved &= moved - 1) {
+      windows_.on_displaced(static_cast<unsigned>(std::countr_zero(moved)));
+      refresh(static_cast<unsigned>(std::countr_zero(moved)));
+    }
     const PathMask for_new_data = has_new_data() ? paths_for_new_data() : 0;
     const bool held_by_pacer = for_new_data != 0 && paced_until_ > now;
     return {ports_.ports_of(owing_ | (held_by_pacer ? 0 : for_new_data)),
@@ -82,6 +86,7 @@ class MetaRoceSender : public Sender {
     // One packet of burst is allowed, and resends skip the wait but are charged.
     if (pace_)
       paced_until_ = std::max(paced_until_, now - pace_->time_for(framing().full())) + pace_->time_for(packet.bytes);
+    if (path.tracker.in_flight() >= windows_.of(index)) path.filled_at = path.tracker.next();
     path.sent_at = now;
     set_deadline(path, now + timeout_of(path));
     refresh(index);
@@ -135,7 +140,8 @@ class MetaRoceSender : public Sender {
     const Time sample = age_of(ack.stamp, now);
     if ((sack == nullptr && cumulative <= path.tracker.oldest()) || is_too_old(path, sample)) return;
 
-    const bool window_limited = 2 * path.tracker.in_flight() > windows_.of(index);
+    const bool window_used = 2 * path.tracker.in_flight() > windows_.of(index);
+    const bool window_filled = path.tracker.oldest() < path.filled_at;
     const int packets = path.tracker.acknowledge(cumulative, sack, [this](Sequence packet) { acked_.mark(packet); });
     const int marks = nic().ignores_marks ? 0 : static_cast<int>(ack.marks);
     if (has_new_data() || marks > 0) windows_.end_fast_start();
@@ -143,7 +149,8 @@ class MetaRoceSender : public Sender {
     adjust_windows({.path = index,
                     .packets = packets,
                     .marks = marks,
-                    .window_limited = window_limited,
+                    .window_used = window_used,
+                    .window_filled = window_filled,
                     .faster_than_average = sample <= round_trip_.smoothed() || !round_trip_.measured(),
                     .drained = drained_});
 
@@ -180,7 +187,9 @@ class MetaRoceSender : public Sender {
       return;
     }
     const Rate target = std::min(gbps(hint_gbps), nic().working_rate);
-    windows_.set_cap(cap_for(target, round_trip_.measured() ? round_trip_.smoothed() : sample));
+    least_sample_ = std::min(least_sample_, sample);
+    const bool smoothed = rules_.windows.cap_by == WindowRules::CapBy::smoothed && round_trip_.measured();
+    windows_.set_cap(cap_for(target, smoothed ? round_trip_.smoothed() : least_sample_));
     const Rate pace = target * rules_.windows.pacing;
     pace_ = pace.bps > 0 && pace < nic().working_rate ? std::optional(pace) : std::nullopt;
   }
@@ -207,7 +216,7 @@ class MetaRoceSender : public Sender {
     const RoundTrip& trip = path.round_trip.measured() ? path.round_trip : round_trip_;
     const Time base = trip.measured() ? std::max({least_timeout_, trip.overdue() + rules_.rho, latest_sample_})
                                       : *rules_.initial_timeout;
-    const int doublings = path.timeouts - rules_.backoff_after + 1;
+    const int doublings = rules_.backoff_after ? path.timeouts - *rules_.backoff_after + 1 : 0;
     return std::min(*rules_.max_timeout, doublings > 0 ? scaled(base, std::exp2(doublings)) : base);
   }
 
@@ -232,7 +241,7 @@ class MetaRoceSender : public Sender {
     path.deadline = now + timeout_of(path);
     if (path.timeouts >= rules_.new_source_port_after) path.source_port = 0;
     if (path.timeouts >= rules_.new_port_after) ports_.move_away(now, index);
-    path.tracker.time_out(rules_.timeout_burst.value_or(Sack::bits));
+    path.tracker.time_out(rules_.timeout_burst);
     refresh(index);
   }
 
@@ -250,6 +259,7 @@ class MetaRoceSender : public Sender {
   Time idle_round_trip_;
   RoundTrip round_trip_;
   Time latest_sample_{};
+  Time least_sample_ = never;
   PathWindows windows_;
   PathPorts ports_;
   PortMask remote_ports_up_;

@@ -36,6 +36,8 @@ struct Aimd : WindowControl {
         setting::flag("rate_hints", rules.rate_hints, "Cap the window by the receiver's rate hint (RCN)."),
         setting::number("gamma", rules.gamma, "The cap is gamma x hint x (round trip + omega).").within(0.1, 100.0),
         setting::time("omega", rules.omega, "See gamma.").within(0s, 1s),
+        setting::word("cap_by", rules.cap_by, {"smoothed", "least"},
+                      "Which round trip that is; a queue lengthens the smoothed one."),
         setting::count("path_window_floor", rules.path_window_floor,
                        "Hints leave low-numbered paths this many packets.")
             .within(0, 256),
@@ -74,7 +76,9 @@ class MetaRoce : public Transport {
         setting::count("paths", rules_.paths, "Paths in each QP, each with its own source port, window and timer.")
             .within(1, most_paths)
             .otherwise("8, or more to cover the NIC's ports and twice the bandwidth-delay product"),
-        setting::count("max_path_window", rules_.max_path_window, "FWND_max, in packets.").within(1, Sack::bits),
+        setting::count("max_path_window", rules_.max_path_window, "FWND_max, in packets.")
+            .within(1, Sack::bits)
+            .otherwise("128, or 256 if the paths would not cover the bandwidth-delay product"),
         setting::count("sack_bits", rules_.sack_bits,
                        "How far a path may run ahead of its oldest unacknowledged packet.")
             .within(1, Sack::bits),
@@ -98,11 +102,13 @@ class MetaRoce : public Transport {
             .within(shortest_timeout, longest_timeout),
         setting::time("initial_timeout", rules_.initial_timeout, "The timeout before any round trip is measured.")
             .within(shortest_timeout, longest_timeout),
-        setting::count("timeout_burst", rules_.timeout_burst, "Packets resent at once on a timeout.")
-            .within(1, Sack::bits)
-            .otherwise("all"),
+        setting::count("timeout_burst", rules_.timeout_burst,
+                       "Packets resent at once on a timeout; each ACK then releases more.")
+            .within(1, Sack::bits),
         setting::count("backoff_after", rules_.backoff_after, "From this timeout in a row on, each doubles the next.")
-            .at_least(1),
+            .at_least(1)
+            .otherwise("never"),
+
         setting::count("new_source_port_after", rules_.new_source_port_after,
                        "From this timeout in a row on, the path takes a new source port.")
             .at_least(1),
@@ -119,7 +125,10 @@ class MetaRoce : public Transport {
     constexpr int usual_paths = 8;
     constexpr Time usual_floor = 100us;
     rules_.windows = cc_->rules;
-    const auto for_distance = divide_up(2 * framing().packets_per_round_trip(longest), rules_.max_path_window);
+    const std::int64_t wanted = 2 * framing().packets_per_round_trip(longest);
+    default_to(rules_.max_path_window,
+               wanted > std::int64_t{most_paths} * Sack::bits / 2 ? Sack::bits : Sack::bits / 2);
+    const std::int64_t for_distance = divide_up(wanted, *rules_.max_path_window);
     default_to(rules_.paths, static_cast<int>(std::clamp<std::int64_t>(
                                  for_distance, std::max(usual_paths, longest.ports), most_paths)));
     default_to(rules_.sack_resend,

@@ -26,6 +26,8 @@ struct WindowRules {
   bool rate_hints = true;
   double gamma = 1;
   Time omega = 1us;
+  enum class CapBy : std::uint8_t { smoothed, least };
+  CapBy cap_by = CapBy::smoothed;
   int path_window_floor = 2;
   int least_cap = 1;
   double pacing = 2;
@@ -34,7 +36,7 @@ struct WindowRules {
 struct MetaRoceRules {
   WindowRules windows;
   std::optional<int> paths;
-  int max_path_window = 128;
+  std::optional<int> max_path_window;
   int sack_bits = Sack::bits;
   int ack_below_window = 4;
   int ack_after_marks = 8;
@@ -45,11 +47,11 @@ struct MetaRoceRules {
   double reorder_tolerance = 1;
 
   double rtt_gain = 1.0 / 16;
-  Time rho{};
+  Time rho = 5us;
   std::optional<Time> max_timeout;
   std::optional<Time> initial_timeout;
-  std::optional<int> timeout_burst;
-  int backoff_after = 1;
+  int timeout_burst = 1;  ///< What section 4.5.3 advises for a short timeout, which a queue can outlast.
+  std::optional<int> backoff_after;
   int new_source_port_after = 1;
   int new_port_after = 2;
   Time port_holdoff = 5ms;

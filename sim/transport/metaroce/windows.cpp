@@ -48,7 +48,7 @@ void PathWindows::on_ack(const Ack& ack) {
   if (ack.marks > 0) cut(ack.path, rules_.beta * ack.marks);
   const int unmarked = ack.packets - ack.marks;
   if (unmarked <= 0 || fast_start_) return;
-  if (ack.window_limited) {
+  if (ack.window_used) {
     fraction_ = std::min(fraction_ + unmarked * std::min(rules_.epsilon / total(), 1.0), cap_ - whole_);
   }
   if (fraction_ >= 1) award(ack);
@@ -56,6 +56,10 @@ void PathWindows::on_ack(const Ack& ack) {
 
 void PathWindows::on_loss(unsigned path, int packets) {
   if (rules_.adapts) cut(path, rules_.lambda * packets);
+}
+
+void PathWindows::on_displaced(unsigned path) {
+  if (rules_.adapts) cut(path, std::max(0, windows_[path] - rules_.path_window_floor));
 }
 
 void PathWindows::change(unsigned path, int packets) {
@@ -84,7 +88,7 @@ void PathWindows::drain_to_cap(const Ack& ack) {
 void PathWindows::award(const Ack& ack) {
   consider_opening(ack.drained);
   const int window = windows_[ack.path];
-  const bool may_claim = ack.faster_than_average && window > 0 && window < max_path_window_;
+  const bool may_claim = ack.window_filled && ack.faster_than_average && window > 0 && window < max_path_window_;
   std::optional<unsigned> winner;
   if (may_claim && (window < rules_.fast_start_burst || !opening_)) {
     winner = ack.path;

@@ -1,0 +1,1 @@
+"""Turns fabricsim's result files into pictures. It never simulates."""

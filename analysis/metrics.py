@@ -1,0 +1,49 @@
+"""What a chart measures, and its spread over the seeds."""
+
+import math
+import statistics
+from dataclasses import dataclass
+
+from analysis.results import Point
+
+LATENCY_BOUND_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class Spread:
+    median: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    column: str
+    label: str
+    scale: float = 1
+
+    @property
+    def is_time(self) -> bool:
+        return self.column.endswith("_us")
+
+    def spread(self, point: Point) -> Spread | None:
+        """A run that did not finish ranks last, so that leaving it out flatters nobody."""
+        finished = [float(row[self.column]) * self.scale for row in point.rows if row[self.column]]
+        values = finished + [math.inf if self.is_time else 0.0] * len(point.unfinished)
+        if not values or math.isinf(statistics.median(values)):
+            return None
+        return Spread(statistics.median(values), min(values), max(finished, default=0.0))
+
+
+BUS_BANDWIDTH = Metric("throughput", "busbw_GBps", "Bus bandwidth (GB/s)")
+GOODPUT = Metric("throughput", "goodput_gbps", "Goodput (Gb/s)")
+TIME = Metric("time", "time_us", "Completion time (µs)")
+RELATIVE = Metric("relative-throughput", "relative_throughput", "Throughput (% of its own baseline)", scale=100)
+
+
+def headline_metric(points: list[Point]) -> Metric:
+    rows = [row for point in points for row in point.rows if row["status"] == "ok"]
+    if rows and all(float(row["bytes"]) < LATENCY_BOUND_BYTES for row in rows):
+        return TIME
+    return BUS_BANDWIDTH if any(row["busbw_GBps"] for row in rows) else GOODPUT

@@ -1,0 +1,33 @@
+import re
+
+import pytest
+from conftest import ROOT
+
+SCENARIOS = sorted((ROOT / "scenarios").rglob("*.yaml"))
+WITH_EXPECTATIONS = [file for file in SCENARIOS if "\nexpect:" in file.read_text()]
+
+
+@pytest.mark.parametrize("file", SCENARIOS, ids=lambda file: file.stem)
+def test_every_scenario_is_valid(workspace, file):
+    done = workspace.fabricsim("check", file)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("file", WITH_EXPECTATIONS, ids=lambda file: file.stem)
+def test_scenarios_meet_their_expectations(workspace, file):
+    done = workspace.fabricsim("run", file, "--no-charts")
+    assert done.returncode == 0, done.stdout
+    assert re.search(r"Expectations: [1-9]\d* met, 0 missed\n", done.stdout)
+
+
+def test_the_spine_drop_study_runs_from_file_to_chart(workspace):
+    done = workspace.fabricsim("run", ROOT / "scenarios" / "spine-drop.yaml", "--set", "repeats=1", "-o", workspace.results)
+    assert done.returncode == 0
+    worst = {row["design"]: float(row["relative_throughput"]) for row in workspace.rows()
+             if row["faults.bad-spine.rate"] == "0.05"}
+    assert worst["RoCEv2"] < worst["RoCEv2, 4 QPs, fast retry"] < worst["MetaRoCE"] < 1
+    assert (workspace.results / "charts" / "throughput.png").exists()
+
+
+def test_the_settings_page_is_current(workspace):
+    assert workspace.fabricsim("settings").stdout == (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
