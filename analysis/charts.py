@@ -21,7 +21,7 @@ def swept_number(results: Results, points: list[Point]) -> SweptKey | None:
         return len({point.values[swept.key] for point in points} - {""})
 
     varying = [swept for swept in results.sweep if swept.is_numeric and distinct(swept) > 1]
-    return max(varying, key=lambda swept: (captions.is_loss_rate(swept), distinct(swept)), default=None)
+    return max(varying, key=lambda swept: (captions.is_loss_rate(swept), distinct(swept))) if varying else None
 
 
 def baseline_name(results: Results) -> str:
@@ -53,7 +53,8 @@ def charts_of_job(results: Results, job: str) -> Iterator[tuple[str, Figure]]:
     # With several jobs in a study, how the designs compare before any loss is a finding of its own.
     loss_free = [point for point in points if point.values[swept.key] == "0"]
     if captions.is_loss_rate(swept) and len(results.jobs) > 1 and len(loss_free) > 1:
-        figure, axes = style.new_slide(results.title, f"{subject}, with no loss", captions.footer(loss_free, "whiskers"))
+        footer = captions.footer(loss_free, "whiskers")
+        figure, axes = style.new_slide(results.title, f"{subject}, with no loss", footer)
         draw_bars(axes, results, loss_free, metric)
         yield f"{metric.name}-without-loss", figure
 

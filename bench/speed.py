@@ -60,7 +60,7 @@ def write_permutation(path: Path) -> None:
 def time_htsim(binary: Path, folder: Path) -> Cost:
     options = HTSIM_OPTIONS["htsim_roce" if "roce" in binary.name else "htsim_uec"]
     write_permutation(folder / "flows.cm")
-    cost = measure([str(binary), "-linkspeed", "400000", "-o", "htsim.log", "-tm", "flows.cm", *options.split()], folder)
+    cost = measure([str(binary), "-linkspeed", "400000", "-o", "events", "-tm", "flows.cm", *options.split()], folder)
     finished = (folder / "log").read_text(errors="replace").count("finished at")
     if finished < HOSTS:
         sys.exit(f"{binary} finished only {finished} of {HOSTS} flows, so its time means nothing")
@@ -80,8 +80,8 @@ def find_htsim(path: Path) -> dict[str, Path]:
     """Each design faces its like if that binary is beside the one given, and otherwise the one given."""
     folder = path if path.is_dir() else path.parent
     found = {name: folder / name for name in HTSIM_OPTIONS if (folder / name).is_file()}
-    fallback = path if path.is_file() else next(iter(found.values()), None) if path.is_dir() else None
-    if fallback is None:
+    fallback = next(iter(found.values()), path) if path.is_dir() else path
+    if not fallback.is_file():
         sys.exit(f"no htsim binary at {path}")
     return {design: found.get(name, fallback).resolve() for design, name in RIVALS.items()}
 

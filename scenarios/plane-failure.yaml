@@ -6,6 +6,7 @@ topology: multi-plane-8x100g
 transport: metaroce
 jobs:
   copy: {kind: flows, flows: [{from: host0, to: host31, size: 1GB}]}
+  ring: {kind: all-reduce, size: 256MiB, hosts: 8, placement: spread, iterations: 4, after: copy}
 
 designs:
   healthy: {}
@@ -19,6 +20,6 @@ designs:
 repeats: 3
 
 expect:
-  - {design: host ports down, metric: goodput_gbps, relative_to: healthy, near: 0.875, within: 3%}
+  - {design: host ports down, job: copy, metric: goodput_gbps, relative_to: healthy, near: 0.875, within: 3%}
   - {design: silent black hole, metric: status, is: ok}
   - {design: "RoCEv2, 8 QPs, host ports down", metric: status, is: failed}

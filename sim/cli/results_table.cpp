@@ -66,6 +66,7 @@ std::string status_of(const Summary::Group& group) {
     if (!is_ok(row)) ++counts[to_text((*row)["status"])];
   }
   std::vector<std::string> parts;
+  parts.reserve(counts.size());
   for (const auto& [status, count] : counts)
     parts.push_back(group.size() == 1 ? status : fmt::format("{} {}/{}", status, count, group.size()));
   return parts.empty() ? "ok" : join(parts, ", ");

@@ -30,9 +30,7 @@ inline constexpr Bytes GiB = 1024 * MiB;
 struct Rate {
   double bps = 0;
 
-  Time time_for(Bytes size) const {
-    return Time{static_cast<std::int64_t>(static_cast<double>(size) * 8e12 / bps + 0.5)};
-  }
+  Time time_for(Bytes size) const { return Time{std::llround(static_cast<double>(size) * 8e12 / bps)}; }
   Bytes bytes_in(Time time) const { return std::llround(bps * to_seconds(time) / 8); }
   double gbps() const { return bps / 1e9; }
 

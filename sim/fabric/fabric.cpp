@@ -150,19 +150,17 @@ std::optional<std::string> Fabric::describe_deadlock() const {
 /// The ports by which some QP's data could arrive anywhere, were nothing down.
 std::vector<bool> Fabric::ports_on_routes() const {
   std::vector<bool> used(topology_.ports().size());
-  std::set<std::pair<NodeId, NodeId>> explored;
-  std::vector<PortId> leaving;
+  std::map<NodeId, std::vector<NodeId>> entries;  // By destination, the switches at which its packets enter.
   for (const Ends& ends : ends_) {
-    for (const PortIndex index : provisioning_.routes().first_hops(ends.source, ends.destination))
-      leaving.push_back(topology_.port_id(ends.source, index));
-    while (!leaving.empty()) {
-      const Port& port = topology_.port(leaving.back());
-      leaving.pop_back();
-      used[port.opposite] = true;
-      if (port.peer == ends.destination || !explored.emplace(port.peer, ends.destination).second) continue;
-      for (const PortIndex index : provisioning_.routes().next_hops(port.peer, ends.destination))
-        leaving.push_back(topology_.port_id(port.peer, index));
+    for (const PortIndex index : provisioning_.routes().first_hops(ends.source, ends.destination)) {
+      const Port& first = topology_.port(topology_.port_id(ends.source, index));
+      used[first.opposite] = true;
+      entries[ends.destination].push_back(first.peer);
     }
+  }
+  for (const auto& [destination, switches] : entries) {
+    for (const PortId id : provisioning_.routes().ports_used(switches, destination))
+      used[topology_.port(id).opposite] = true;
   }
   return used;
 }

@@ -74,7 +74,7 @@ bool LossProcess::drops(const LossRule& rule, const Packet& packet) {
 }
 
 Settings Fault::declare() {
-  const Settings common{
+  Settings common{
       setting::texts("where", where, "A place, or a list of them.").required(),
       setting::time("start", start, "When it begins."),
       setting::time("end", end, "When it is over.").within(0s, never),

@@ -90,7 +90,7 @@ void Nic::follow_faults(Time now) {
   endpoint_.ports_up = 0;
   endpoint_.working_rate = {};
   endpoint_.ignores_marks = false;
-  for (PortIndex index = 0; index < ports_.size(); ++index) {
+  for (PortIndex index = 0; index < port_count(); ++index) {
     const PortDetail& detail = details_[index];
     if (!detail.down) {
       endpoint_.ports_up |= bit(index);

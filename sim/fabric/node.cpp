@@ -16,7 +16,7 @@ Node::Node(NodeId id, const Surroundings& surroundings)
       surroundings_(surroundings),
       details_(ports_.size()),
       links_(ports_.size() * lanes_) {
-  for (std::size_t index = 0; index < ports_.size(); ++index) set_up_port(static_cast<PortIndex>(index));
+  for (PortIndex index = 0; index < port_count(); ++index) set_up_port(index);
   if (has_faults_) schedule({.time = {}, .kind = Task::Kind::faults_change});
 }
 
@@ -80,7 +80,7 @@ Node::Task Node::run_task() {
 
 void Node::update_faults(Time now) {
   Time next_change = never;
-  for (PortIndex index = 0; index < ports_.size(); ++index)
+  for (PortIndex index = 0; index < port_count(); ++index)
     next_change = std::min(next_change, update_faults(now, index));
   schedule({.time = next_change, .kind = Task::Kind::faults_change});
 }

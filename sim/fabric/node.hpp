@@ -189,7 +189,9 @@ class Node {
   void update_blocked(Time now, PortIndex index, unsigned lane);
 
   LaneLink& link(PortIndex index, unsigned lane) { return links_[index * lanes_ + lane]; }
-  std::uint32_t task_slot() const { return static_cast<std::uint32_t>(ports_.size()); }
+  PortIndex port_count() const { return static_cast<PortIndex>(ports_.size()); }
+  /// The timer slots before it are the ports'.
+  std::uint32_t task_slot() const { return port_count(); }
 
   Timers timers_;
   std::vector<PortState> ports_;

@@ -21,7 +21,7 @@ Switch::Switch(NodeId id, const Surroundings& surroundings, const RoutePlanner& 
       flowlets_(surroundings.provisioning.routing().flowlet_gap ? flowlet_table_size : 0) {
   for (unsigned lane = 0; lane < lanes_; ++lane) {
     if (surroundings.provisioning.routing_mode(lane) == Routing::Mode::ecmp) hashed_lanes_ |= bit(lane);
-    for (PortIndex index = 0; index < ports_.size(); ++index)
+    for (PortIndex index = 0; index < port_count(); ++index)
       lane_at(index, lane).rules = &details_[index].rules->lanes[lane];
   }
   for (const PortDetail& detail : details_)

@@ -97,9 +97,9 @@ void overlay(Entry& scenario, const Entry& patch, const std::filesystem::path& f
 }
 
 Entry patch_for(const std::string& dotted_key, const Entry& value) {
-  const std::vector<std::string> names = split(dotted_key, ".");
+  std::vector<std::string> names = split(dotted_key, ".");
   Entry patch = value;
-  for (auto name = names.rbegin(); name != names.rend(); ++name) patch = patch.under(*name);
+  for (; !names.empty(); names.pop_back()) patch = patch.under(names.back());
   return patch;
 }
 

@@ -131,10 +131,36 @@ Checks::Target Checks::find_reference(const Target& target, const std::string& d
 std::vector<Verdict> Checks::judge(const Summary& summary) const {
   std::vector<Verdict> verdicts;
   for (const Check& check : checks_) {
-    if (check.subjects.empty()) verdicts.push_back({Verdict::Outcome::skipped, check.written->metric});
+    if (check.subjects.empty()) verdicts.push_back({Verdict::Outcome::skipped});
     for (const Subject& subject : check.subjects) verdicts.push_back(judge(check, subject, summary));
   }
   return verdicts;
+}
+
+std::optional<std::string> Checks::Check::find_miss(std::vector<Cell> values, std::uint64_t first_seed) const {
+  const auto miss = [](const Cell& found, const std::string& which, const std::string& wanted) {
+    return fmt::format("is {} ({}), but should be {}", brief(found), which, wanted);
+  };
+  const auto number_in = [](const Cell& cell) {
+    return std::holds_alternative<double>(cell) ? std::get<double>(cell) : NAN;
+  };
+
+  const Cell middle = median(values);
+  const bool is_near = !near || std::abs(number_in(middle) - *near) <= *written->within * std::abs(*near);
+  if (!is_near)
+    return miss(middle, "median",
+                fmt::format("within {} of {}", show(Quantity::fraction, *written->within), *written->near));
+
+  const bool on_median = written->over == Expectation::Over::median;
+  if (on_median) values = {middle};
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    const Cell& value = values[index];
+    const std::string which = on_median ? "median" : fmt::format("seed {}", first_seed + index);
+    if (is && value != *is) return miss(value, which, *written->is);
+    if (min && !std::isgreaterequal(number_in(value), *min)) return miss(value, which, "at least " + *written->min);
+    if (max && !std::islessequal(number_in(value), *max)) return miss(value, which, "at most " + *written->max);
+  }
+  return std::nullopt;
 }
 
 Verdict Checks::judge(const Check& check, const Subject& subject, const Summary& summary) const {
@@ -142,43 +168,22 @@ Verdict Checks::judge(const Check& check, const Subject& subject, const Summary&
   const auto own = summary.groups().find({subject.own.case_index, subject.own.job});
   const auto reference =
       subject.reference ? summary.groups().find({subject.reference->case_index, subject.reference->job}) : own;
-  if (own == summary.groups().end() || reference == summary.groups().end())
-    return {Verdict::Outcome::skipped, written.metric};
+  if (own == summary.groups().end() || reference == summary.groups().end()) return {Verdict::Outcome::skipped};
 
   std::vector<Cell> values;
   for (std::size_t seed = 0; seed < own->second.size(); ++seed) {
     const Cell& value = (*own->second[seed])[written.metric];
     values.push_back(subject.reference ? ratio(value, (*reference->second.at(seed))[written.metric]) : value);
   }
+  const std::optional<std::string> miss = check.find_miss(values, own->second.front()->run->seed);
+  if (!miss) return {Verdict::Outcome::met};
 
   const Case& one = study_.cases()[subject.own.case_index];
-  const auto missed = [&](const Cell& found, const std::string& which, const std::string& wanted) {
-    const std::string place = study_.describe(one);
-    return Verdict{
-        Verdict::Outcome::missed,
-        fmt::format("{}{} is {} ({}), but should be {}; at job '{}'{}", written.metric,
-                    written.relative_to ? " relative to '" + *written.relative_to + "'" : "", brief(found), which,
-                    wanted, one.experiment->jobs()[subject.own.job].name, place.empty() ? "" : ", " + place)};
-  };
-
-  const Cell middle = median(values);
-  if (check.near && !(std::holds_alternative<double>(middle) &&
-                      std::abs(std::get<double>(middle) - *check.near) <= *written.within * std::abs(*check.near))) {
-    return missed(middle, "median",
-                  fmt::format("within {} of {}", show(Quantity::fraction, *written.within), *written.near));
-  }
-  const bool on_median = written.over == Expectation::Over::median;
-  if (on_median) values = {middle};
-  for (std::size_t seed = 0; seed < values.size(); ++seed) {
-    const auto* const number = std::get_if<double>(&values[seed]);
-    const std::string which = on_median ? "median" : fmt::format("seed {}", own->second[seed]->run->seed);
-    if (check.is && values[seed] != *check.is) return missed(values[seed], which, *written.is);
-    if (check.min && (number == nullptr || *number < *check.min))
-      return missed(values[seed], which, "at least " + *written.min);
-    if (check.max && (number == nullptr || *number > *check.max))
-      return missed(values[seed], which, "at most " + *written.max);
-  }
-  return {Verdict::Outcome::met, written.metric};
+  const std::string place = study_.describe(one);
+  return {Verdict::Outcome::missed,
+          fmt::format("{}{} {}; at job '{}'{}", written.metric,
+                      written.relative_to ? " relative to '" + *written.relative_to + "'" : "", *miss,
+                      one.experiment->jobs()[subject.own.job].name, place.empty() ? "" : ", " + place)};
 }
 
 }  // namespace fabricsim

@@ -8,7 +8,7 @@ namespace fabricsim {
 struct Verdict {
   enum class Outcome : std::uint8_t { met, missed, skipped };
   Outcome outcome;
-  std::string message;
+  std::string message{};  ///< For a miss.
 };
 
 /// A scenario's `expect` list.
@@ -35,6 +35,9 @@ class Checks {
     std::optional<double> max{};
     std::optional<Cell> is{};
     std::vector<Subject> subjects{};
+
+    /// `values` are by seed.
+    std::optional<std::string> find_miss(std::vector<Cell> values, std::uint64_t first_seed) const;
   };
 
   Check prepare(const Expectation& expectation) const;

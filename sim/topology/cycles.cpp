@@ -35,32 +35,19 @@ std::vector<std::uint32_t> find_cycle(const std::vector<Wait>& waits) {
 }
 
 std::vector<PortId> buffer_dependency_cycle(const Topology& topology, const Routes& routes) {
-  std::vector<NodeId> leaves;
-  for (NodeId node = topology.nics(); node < topology.nodes(); ++node) {
-    const auto to_nic = [&](PortId id) { return topology.is_nic(topology.port(id).peer); };
-    if (std::ranges::any_of(topology.ports_of(node), to_nic)) leaves.push_back(node);
-  }
-
   // Equal next-hop sets share their storage, so a set's address tells whether a port has been seen to feed it.
   std::vector<std::set<const PortIndex*>> feeds(topology.ports().size());
   std::vector<Wait> waits;
+  std::vector<NodeId> leaves;
+  for (PortId id = 0; id < topology.port_id(topology.nics(), 0); ++id) leaves.push_back(topology.port(id).peer);
+  leaves.erase(std::unique(leaves.begin(), leaves.end()), leaves.end());
+
   for (const NodeId destination : routes.residents()) {
-    std::vector<bool> reached(topology.nodes());
-    std::vector<NodeId> pending = leaves;
-    for (const NodeId leaf : leaves) reached[leaf] = true;
-    while (!pending.empty()) {
-      const NodeId at = pending.back();
-      pending.pop_back();
-      for (const PortIndex index : routes.next_hops(at, destination)) {
-        const PortId id = topology.port_id(at, index);
-        const NodeId next = topology.port(id).peer;
-        if (topology.is_nic(next)) continue;
-        if (!reached[next]) pending.push_back(next);
-        reached[next] = true;
-        const auto onward = routes.next_hops(next, destination);
-        if (!feeds[id].insert(onward.data()).second) continue;
-        for (const PortIndex out : onward) waits.emplace_back(id, topology.port_id(next, out));
-      }
+    for (const PortId id : routes.ports_used(leaves, destination)) {
+      const NodeId next = topology.port(id).peer;
+      if (next == destination || !feeds[id].insert(routes.next_hops(next, destination).data()).second) continue;
+      for (const PortIndex out : routes.next_hops(next, destination))
+        waits.emplace_back(id, topology.port_id(next, out));
     }
   }
   return find_cycle(waits);

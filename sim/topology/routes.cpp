@@ -134,6 +134,22 @@ std::vector<PortIndex> Routes::first_hops(NodeId source, NodeId destination) con
   return best;
 }
 
+std::vector<PortId> Routes::ports_used(std::vector<NodeId> switches, NodeId destination) const {
+  std::vector<PortId> used;
+  std::vector<bool> explored(topology_->nodes());
+  while (!switches.empty()) {
+    const NodeId at = switches.back();
+    switches.pop_back();
+    if (topology_->is_nic(at) || explored[at]) continue;
+    explored[at] = true;
+    for (const PortIndex index : next_hops(at, destination)) {
+      used.push_back(topology_->port_id(at, index));
+      switches.push_back(topology_->port(used.back()).peer);
+    }
+  }
+  return used;
+}
+
 std::vector<PortId> Routes::route(NodeId source, NodeId destination) const {
   const std::vector<PortIndex> first = first_hops(source, destination);
   return first.empty() ? std::vector<PortId>{} : route_by(topology_->port_id(source, first.front()), destination);

@@ -33,6 +33,9 @@ class Routes {
   /// One shortest route, as the ports that it leaves by; empty if there is none.
   std::vector<PortId> route(NodeId source, NodeId destination) const;
 
+  /// Every port by which a packet for `destination` could leave a switch, having reached one of `switches`.
+  std::vector<PortId> ports_used(std::vector<NodeId> switches, NodeId destination) const;
+
   /// One NIC from each home.
   const std::vector<NodeId>& residents() const { return residents_; }
 

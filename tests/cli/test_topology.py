@@ -14,7 +14,8 @@ def describe(workspace, *arguments):
 def test_every_bundled_topology_is_commented_drawn_within_a_screen_and_carries_traffic(workspace, file):
     assert file.read_text().startswith("# ")
     assert len(describe(workspace, file.stem).splitlines()) < 70
-    done = workspace.run(f"topology: {file.stem}\njobs: {{ring: {{kind: all-reduce, size: 1MB, hosts: 5, placement: spread}}}}")
+    jobs = "jobs: {ring: {kind: all-reduce, size: 1MB, hosts: 5, placement: spread}}"
+    done = workspace.run(f"topology: {file.stem}\n{jobs}")
     assert (done.returncode, workspace.rows()[0]["status"]) == (0, "ok")
 
 

@@ -9,6 +9,7 @@ const std::string sixteen_hosts =
 
 std::vector<NodeId> senders_of(const JobResult& job) {
   std::vector<NodeId> senders;
+  senders.reserve(job.flows.size());
   for (const FlowResult& flow : job.flows) senders.push_back(flow.from);
   return senders;
 }
