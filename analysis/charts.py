@@ -20,7 +20,8 @@ def swept_number(results: Results, points: list[Point]) -> SweptKey | None:
     def distinct(swept: SweptKey) -> int:
         return len({point.values[swept.key] for point in points} - {""})
 
-    varying = [swept for swept in results.sweep if swept.is_numeric and distinct(swept) > 1]
+    varying = [swept for swept in results.sweep if swept.is_numeric and distinct(swept) > 1
+               and all(point.values[swept.key] != "inf" for point in points)]
     return max(varying, key=lambda swept: (captions.is_loss_rate(swept), distinct(swept))) if varying else None
 
 

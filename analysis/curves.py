@@ -64,23 +64,17 @@ def draw_series(axes: Axes, metric: Metric, placed: list[tuple[float, Point]], l
     axes.plot(xs, [spread.median for _, spread in measured], clip_on=False, **look)
 
 
-def mark_failures(axes: Axes, placed: list[tuple[float, Point]], colour: object, marked: list[float]) -> None:
-    """Crosses stand on the axis, stacked where several designs fail at one value."""
+def mark_failures(axes: Axes, placed: list[tuple[float, Point]], look: dict[str, object], row: int) -> None:
+    """Each series has a row of crosses above the plot, where they cannot be taken for data."""
     for x, point in placed:
-        if not point.unfinished:
-            continue
-        height = 0.04 + 0.055 * marked.count(x)
-        marked.append(x)
-        on_right = x > sum(axes.get_xlim()) / 2
-        place = axes.get_xaxis_transform()
-        axes.plot([x], [height], "X", color=colour, markersize=13, markeredgecolor="white", transform=place, zorder=5)
-        axes.annotate(captions.failures_of(point), (x, height), xycoords=place, xytext=(-10 if on_right else 10, 0),
-                      textcoords="offset points", ha="right" if on_right else "left", va="center", fontsize=10.5,
-                      color=colour, bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1})
+        if point.unfinished:
+            axes.annotate(f"✖ {captions.failures_of(point)}", (x, 1), xycoords=axes.get_xaxis_transform(),
+                          xytext=(0, 4 + 14 * row), textcoords="offset points", ha="center", fontsize=10.5,
+                          fontweight="bold", color=look["color"])
 
 
 def scale_heights(axes: Axes, metric: Metric) -> None:
-    heights = [height for line in axes.lines if line.get_marker() != "X" for height in line.get_ydata()]
+    heights = [height for line in axes.lines for height in line.get_ydata()]
     if metric.is_time and heights and max(heights) > 20 * min(heights) > 0:
         axes.set_yscale("log")
         axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
@@ -97,23 +91,24 @@ def draw_curves(axes: Axes, results: Results, points: list[Point], swept: SweptK
     series = split_into_series(results, points, swept)
     variants = list(dict.fromkeys(variant for _, variant in series))
     legend: list[Line2D] = []
-    marked: list[float] = []
+    failing_series = 0
     for (design, variant), own in series.items():
         # With one design, the colours are free to tell the variants apart.
         alone = len(results.designs) == 1
         index = variants.index(variant) if alone else results.designs.index(design)
         line_style = "-" if alone else LINE_STYLES[variants.index(variant) % len(LINE_STYLES)]
-        look: dict[str, object] = {"color": style.colour(index), "marker": style.marker(index),
-                                   "linestyle": line_style, "linewidth": 2.5, "markersize": 7}
+        look: dict[str, object] = {"color": style.colour(index), "linestyle": line_style, "linewidth": 2.5,
+                                   "marker": style.marker(variants.index(variant) if variant else index), "ms": 7}
         placed = [(axis.position(float(point.values[swept.key])), point) for point in own if point.values[swept.key]]
         if not placed:  # The key varies another design, so this one is a level to compare with.
             placed = [(axis.position(value), own[0]) for value in (min(axis.labels), max(axis.labels))]
             look["marker"] = ""
         placed.sort(key=lambda entry: entry[0])
         draw_series(axes, metric, placed, look)
-        mark_failures(axes, placed, look["color"], marked)
+        mark_failures(axes, placed, look, failing_series)
+        failing_series += any(point.unfinished for point in own)
         name = ", ".join(filter(None, ["" if alone and variant else design, variant]))
         legend.append(Line2D([], [], label=f"{textwrap.fill(name, 28)}\n({captions.timeout_of(own)})", **look))
     scale_heights(axes, metric)
-    axes.legend(handles=legend, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False,
+    axes.legend(handles=legend, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, handlelength=3.2,
                 labelspacing=1 if len(legend) < 8 else 0.3, fontsize=13 if len(legend) < 8 else 9)

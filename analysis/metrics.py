@@ -30,10 +30,10 @@ class Metric:
     def spread(self, point: Point) -> Spread | None:
         """A run that did not finish ranks last, so that leaving it out flatters nobody."""
         finished = [float(row[self.column]) * self.scale for row in point.rows if row[self.column]]
-        values = finished + [math.inf if self.is_time else 0.0] * len(point.unfinished)
+        values = finished + [math.inf if self.is_time else -math.inf] * len(point.unfinished)
         if not values or math.isinf(statistics.median(values)):
             return None
-        return Spread(statistics.median(values), min(values), max(finished, default=0.0))
+        return Spread(statistics.median(values), max(0.0, min(values)), max(finished))
 
 
 BUS_BANDWIDTH = Metric("throughput", "busbw_GBps", "Bus bandwidth (GB/s)")

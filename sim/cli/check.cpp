@@ -42,7 +42,9 @@ void print_ports(const Provisioning& fabric) {
     fmt::print("  #   {} and its like: latency {}, shared buffer {}\n", topology.port_name(id), show(rules.pipeline),
                show_size(shared));
     for (std::size_t lane = 0; lane < rules.lanes.size(); ++lane) {
-      fmt::print("  #     class {}: {}\n", fabric.lanes()[lane].priority, describe_lane(rules.lanes[lane]));
+      fmt::print("  #     class {}: routing {}; {}\n", fabric.lanes()[lane].priority,
+                 routings().at(static_cast<std::size_t>(fabric.routing_mode(lane))).name,
+                 describe_lane(rules.lanes[lane]));
     }
   }
 }
@@ -87,6 +89,7 @@ ExitStatus check_command(const StudyOptions& options) {
   for (const Case& one : study.cases()) {
     if (!one.selected || !shown.insert(one.design).second) continue;
     fmt::print("\ndesign {}:\n{}", one.design, to_block_text(resolved_settings(one), 2));
+    fmt::print("  # Jobs, with the first seed:\n  #   {}\n", join(one.workload.jobs, "\n  #   "));
     print_ports(one.experiment->provisioning());
   }
   print_sweep(study);

@@ -24,13 +24,13 @@ Site::Site(std::shared_ptr<Shape> its_shape, const Host& host)
     : shape(std::move(its_shape)),
       topology(under_key("topology", [&] { return shape->build(host.nics, host.gpus); })),
       routes(under_key("topology", [&] { return Routes(topology); })),
-      places(topology) {}
+      places(topology, static_cast<std::uint32_t>(host.gpus)) {}
 
 Experiment::Experiment(RunSettings settings, std::shared_ptr<const Site> site)
     : settings_(std::move(settings)),
       site_(std::move(site)),
       provisioning_(site_->topology, site_->routes, settings_.switches, *settings_.routing, assign_lanes()),
-      faults_(site_->topology, site_->routes, settings_.faults) {
+      faults_(site_->topology, site_->routes, site_->places, settings_.faults) {
   settings_.topology = site_->shape;
   settings_.host->nics = static_cast<int>(topology().nics_per_host());
   link_jobs();
@@ -93,7 +93,10 @@ Workload Experiment::survey(std::uint64_t seed) const {
   Workload total;
   for (std::size_t index = 0; index < jobs_.size(); ++index) {
     const JobPlan& plan = jobs_[index];
-    for (const Traffic::Demand& demand : traffic[index]->demands()) {
+    const std::vector<Traffic::Demand> demands = traffic[index]->demands();
+    total.jobs.push_back(plan.name + ": " + traffic[index]->describe());
+    if (demands.empty()) total.caveats.push_back(fmt::format("job '{}' sends nothing over the network", plan.name));
+    for (const Traffic::Demand& demand : demands) {
       const auto links = static_cast<double>(site_->routes.route(demand.from, demand.to).size());
       if (links == 0) {
         throw InputError(join_keys("jobs." + plan.name, demand.key),
@@ -112,7 +115,7 @@ Workload Experiment::survey(std::uint64_t seed) const {
 }
 
 std::vector<std::string> Experiment::warnings() const {
-  std::vector<std::string> found = advise(provisioning_, settings_.switches);
+  std::vector<std::string> found = advise(provisioning_, settings_.switches, faults_);
   std::optional<std::string> cycle;
   if (!site_->shape->is_tiered()) cycle = advise_on_cycles(provisioning_, site_->routes, "");
   for (const Time time : faults_.first_reroutes()) {

@@ -23,7 +23,8 @@ struct Site {
 struct Workload {
   double bytes = 0;
   double packets = 0;
-  double link_crossings = 0;  ///< ACKs included.
+  double link_crossings = 0;      ///< ACKs included.
+  std::vector<std::string> jobs;  ///< Each in a few words.
   std::vector<std::string> caveats;
 };
 

@@ -109,7 +109,7 @@ void JobRunner::lose(ConnectionState& state, Notice::Kind why) {
                                        context_.topology.name(state.request.to),
                                        why == Notice::Kind::retries_exhausted
                                            ? "ran out of retries"
-                                           : "made no progress for " + show(plan_.transport->give_up())));
+                                           : "made no progress for " + show(plan_.transport->persistence().give_up)));
 }
 
 /// The first conclusion stands.

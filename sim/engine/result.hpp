@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,10 +11,9 @@ namespace fabricsim {
 
 enum class Status : std::uint8_t { ok, failed, deadlock, unfinished, error };
 
-inline std::string_view name_of(Status status) {
-  return std::to_array<std::string_view>({"ok", "failed", "deadlock", "unfinished", "error"})
-      .at(static_cast<std::size_t>(status));
-}
+inline const std::vector<std::string> status_names{"ok", "failed", "deadlock", "unfinished", "error"};
+
+inline std::string_view name_of(Status status) { return status_names.at(static_cast<std::size_t>(status)); }
 
 /// A modelled failure is a verdict too.
 inline bool is_verdict(Status status) { return status <= Status::deadlock; }

@@ -10,8 +10,8 @@ Setting declare_job(JobSettings& settings) {
                        setting::count("class", settings.priority, "Its priority class.")
                            .within(0, priority_classes - 1)
                            .otherwise("3, or another if its own transport has other flow control"),
-                       setting::kinded("transport", settings.transport, transports(), "A transport of its own.")
-                           .otherwise("the scenario's"),
+                       setting::kinded("transport", settings.transport, transports(),
+                                       "Changes to the scenario's transport, for this job alone."),
                    };
   };
   return job;

@@ -33,6 +33,39 @@ Shortfall find_shortfall(const Provisioning& fabric, FlowControl admission, Byte
   return found;
 }
 
+/// Whether the rules of some lane of some switch port are like this.
+template <class Predicate>
+bool any_lane(const Provisioning& fabric, Predicate is_like) {
+  const Topology& topology = fabric.topology();
+  return std::ranges::any_of(
+      std::views::iota(topology.port_id(topology.nics(), 0), static_cast<PortId>(topology.ports().size())),
+      [&](PortId id) { return std::ranges::any_of(fabric.rules(id).lanes, is_like); });
+}
+
+bool admits(const Provisioning& fabric, FlowControl admission) {
+  return any_lane(fabric, [admission](const LaneRules& lane) { return lane.admission == admission; });
+}
+
+void find_idle_settings(const Provisioning& fabric, const SwitchSettings& settings,
+                        std::vector<std::string>& warnings) {
+  if (settings.pfc.enabled.value_or(false) && !admits(fabric, FlowControl::pause)) {
+    warnings.emplace_back("switch.pfc has no effect: no job is in a class that it covers, and InfiniBand uses credits");
+  }
+  if (settings.credits && !admits(fabric, FlowControl::credit))
+    warnings.emplace_back("switch.credits has no effect without InfiniBand");
+  const bool has_lossy_keys =
+      settings.queue_limit || settings.trimming.value_or(false) || settings.alpha != SwitchSettings::defaults().alpha;
+  if (has_lossy_keys && !admits(fabric, FlowControl::none)) {
+    warnings.emplace_back(
+        "switch.queue_limit, switch.trimming and switch.alpha have no effect, since every class is lossless");
+  }
+  const auto never_marks = [](const LaneRules& lane) {
+    return lane.admission == FlowControl::none && lane.kmin != no_limit && lane.kmin >= lane.queue_limit;
+  };
+  if (any_lane(fabric, never_marks))
+    warnings.emplace_back("some queues overflow before they reach switch.ecn.kmin, and so never mark");
+}
+
 bool is_lossless(const Provisioning& fabric, PortId id) {
   return std::ranges::any_of(fabric.rules(id).lanes,
                              [](const LaneRules& lane) { return lane.admission != FlowControl::none; });
@@ -40,7 +73,7 @@ bool is_lossless(const Provisioning& fabric, PortId id) {
 
 }  // namespace
 
-std::vector<std::string> advise(const Provisioning& fabric, const Switches& switches) {
+std::vector<std::string> advise(const Provisioning& fabric, const Switches& switches, const FaultPlan& faults) {
   const Topology& topology = fabric.topology();
   const auto link_into = [&](PortId id) { return topology.port_name(topology.port(id).opposite); };
   std::vector<std::string> warnings;
@@ -61,23 +94,22 @@ std::vector<std::string> advise(const Provisioning& fabric, const Switches& swit
         counted(credits.ports, "port"), link_into(credits.worst), credits.needs, credits.has));
   }
 
-  const auto on_credits = [](const Lane& lane) {
-    return lane.transports.front()->flow_control() == FlowControl::credit;
-  };
-  if (switches.all.pfc.enabled && std::ranges::all_of(fabric.lanes(), on_credits)) {
-    warnings.emplace_back("switch.pfc does not apply to InfiniBand, whose links use credits");
-  }
-  if (switches.all.credits && std::ranges::none_of(fabric.lanes(), on_credits)) {
-    warnings.emplace_back("switch.credits applies only to InfiniBand");
+  find_idle_settings(fabric, switches.all, warnings);
+  for (const FaultPlan::Placed& placed : faults.faults()) {
+    const auto can_pause = [&](PortId id) {
+      return placed.fault->stormed_lanes(fabric.lanes(), fabric.rules(id)) != 0;
+    };
+    if (placed.fault->effect == Fault::Effect::pause_storm && std::ranges::none_of(placed.ports, can_pause)) {
+      warnings.push_back(
+          fmt::format("the fault '{}' has no effect: a storm needs a lossless class to pause", placed.name));
+    }
   }
   return warnings;
 }
 
 std::optional<std::string> advise_on_cycles(const Provisioning& fabric, const Routes& routes, const std::string& when) {
   const auto lossless = [&](PortId id) { return is_lossless(fabric, fabric.topology().port(id).opposite); };
-  if (std::ranges::none_of(std::views::iota(PortId{0}, static_cast<PortId>(fabric.topology().ports().size())),
-                           lossless))
-    return std::nullopt;
+  if (!admits(fabric, FlowControl::pause) && !admits(fabric, FlowControl::credit)) return std::nullopt;
   const std::vector<PortId> cycle = buffer_dependency_cycle(fabric.topology(), routes);
   if (cycle.empty() || !std::ranges::all_of(cycle, lossless)) return std::nullopt;
   return fmt::format("{}the routes allow a cyclic buffer dependency, so lossless traffic can deadlock; the cycle: {}",

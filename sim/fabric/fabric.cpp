@@ -50,6 +50,13 @@ PortMask Fabric::choose_ports(NodeId source, NodeId destination, const Transport
   return ports;
 }
 
+std::vector<PortId> Fabric::ports_in(NodeId nic, PortMask mask) const {
+  std::vector<PortId> ports;
+  for (; mask != 0; mask &= mask - 1)
+    ports.push_back(topology_.port_id(nic, static_cast<std::size_t>(std::countr_zero(mask))));
+  return ports;
+}
+
 QpId Fabric::open(NodeId source, NodeId destination, const Transport& transport, std::size_t lane) {
   const auto id = static_cast<QpId>(ends_.size());
   const PortMask ports = choose_ports(source, destination, transport);
@@ -65,11 +72,10 @@ QpId Fabric::open(NodeId source, NodeId destination, const Transport& transport,
   });
   qps_.sending.push_back({std::move(pair.sender)});
   qps_.receiving.push_back({std::move(pair.receiver)});
-  ends_.push_back({source, destination, host_latency_ + transport.stack_latency()});
+  ends_.push_back({source, destination, ports, host_latency_ + transport.stack_latency()});
 
-  for (unsigned index = 0; index < most_nic_ports && provisioning_.routing_mode(lane) == Routing::Mode::pinned;
-       ++index) {
-    if ((ports & (1U << index)) != 0) planner_.request(id, topology_.port_id(source, index), destination);
+  if (provisioning_.routing_mode(lane) == Routing::Mode::pinned) {
+    for (const PortId first : ports_in(source, ports)) planner_.request(id, first, destination);
   }
   return id;
 }
@@ -152,8 +158,8 @@ std::vector<bool> Fabric::ports_on_routes() const {
   std::vector<bool> used(topology_.ports().size());
   std::map<NodeId, std::vector<NodeId>> entries;  // By destination, the switches at which its packets enter.
   for (const Ends& ends : ends_) {
-    for (const PortIndex index : provisioning_.routes().first_hops(ends.source, ends.destination)) {
-      const Port& first = topology_.port(topology_.port_id(ends.source, index));
+    for (const PortId id : ports_in(ends.source, ends.ports)) {
+      const Port& first = topology_.port(id);
       used[first.opposite] = true;
       entries[ends.destination].push_back(first.peer);
     }

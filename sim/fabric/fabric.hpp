@@ -35,10 +35,12 @@ class Fabric {
   struct Ends {
     NodeId source;
     NodeId destination;
+    PortMask ports;
     Time post_delay;
   };
 
   PortMask choose_ports(NodeId source, NodeId destination, const Transport& transport);
+  std::vector<PortId> ports_in(NodeId nic, PortMask mask) const;
   std::vector<bool> ports_on_routes() const;
 
   const Provisioning& provisioning_;

@@ -103,6 +103,16 @@ Settings Fault::declare() {
   }
 }
 
+unsigned Fault::stormed_lanes(const std::vector<Lane>& lanes, const PortRules& rules) const {
+  unsigned stormed = 0;
+  for (unsigned lane = 0; lane < lanes.size() && effect == Effect::pause_storm; ++lane) {
+    const bool named = classes.empty() || std::ranges::count(classes, lanes[lane].priority) > 0;
+    // A stuck InfiniBand adapter withholds its credits, which stops the link just as a pause does.
+    if (named && rules.lanes[lane].admission != FlowControl::none) stormed |= 1U << lane;
+  }
+  return stormed;
+}
+
 std::vector<PortId> Fault::locate(const Topology& topology, const Places& places) const {
   if (end <= start) throw InputError("end", "this must be after `start`, " + show(start));
   if (period.has_value() != duration.has_value())

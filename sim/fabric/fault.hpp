@@ -2,6 +2,7 @@
 
 #include "core/random.hpp"
 #include "core/settings.hpp"
+#include "fabric/provisioning.hpp"
 #include "topology/places.hpp"
 #include "transport/packet.hpp"
 
@@ -67,6 +68,8 @@ struct Fault : Kinded {
 
   Settings declare() override;
   Spell spell() const { return {start, end, period.value_or(never), duration.value_or(never)}; }
+  /// One bit for each lane that this fault has a NIC port pause.
+  unsigned stormed_lanes(const std::vector<Lane>& lanes, const PortRules& rules) const;
   /// The ports whose incoming direction it affects. Throws InputError if the settings clash.
   std::vector<PortId> locate(const Topology& topology, const Places& places) const;
 };

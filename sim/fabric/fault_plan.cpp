@@ -4,11 +4,9 @@
 
 namespace fabricsim {
 
-FaultPlan::FaultPlan(const Topology& topology, const Routes& healthy,
+FaultPlan::FaultPlan(const Topology& topology, const Routes& healthy, const Places& places,
                      const std::vector<Named<std::shared_ptr<Fault>>>& faults)
     : topology_(topology), healthy_(healthy) {
-  if (faults.empty()) return;
-  const Places places(topology);
   for (const Named<std::shared_ptr<Fault>>& named : faults) {
     const Fault& fault = *named.value;
     std::vector<PortId> ports = under_key("faults." + named.name, [&] { return fault.locate(topology, places); });

@@ -25,7 +25,8 @@ class FaultPlan {
   };
 
   /// Throws InputError.
-  FaultPlan(const Topology& topology, const Routes& healthy, const std::vector<Named<std::shared_ptr<Fault>>>& faults);
+  FaultPlan(const Topology& topology, const Routes& healthy, const Places& places,
+            const std::vector<Named<std::shared_ptr<Fault>>>& faults);
 
   const std::vector<Placed>& faults() const { return placed_; }
   /// Indices into `faults()`.

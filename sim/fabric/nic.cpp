@@ -99,8 +99,7 @@ void Nic::follow_faults(Time now) {
     unsigned stormed = 0;
     for (const PortFault& here : detail.faults) {
       if (here.active && here.fault->effect == Fault::Effect::no_cnp) endpoint_.ignores_marks = true;
-      if (here.active && here.fault->effect == Fault::Effect::pause_storm)
-        stormed |= stormed_lanes(*here.fault, *detail.rules);
+      if (here.active) stormed |= here.fault->stormed_lanes(surroundings_.provisioning.lanes(), *detail.rules);
     }
     set_pausing(now, index, stormed);
   }
@@ -109,17 +108,6 @@ void Nic::follow_faults(Time now) {
     qps_.sending[owner.qp].sender->wake(now);
     heed_sender(now, owner.qp);
   }
-}
-
-unsigned Nic::stormed_lanes(const Fault& storm, const PortRules& rules) const {
-  unsigned lanes = 0;
-  for (unsigned lane = 0; lane < lanes_; ++lane) {
-    const bool named = storm.classes.empty() ||
-                       std::ranges::count(storm.classes, surroundings_.provisioning.lanes()[lane].priority) > 0;
-    // A stuck InfiniBand adapter withholds its credits, which stops the link just as a pause does.
-    if (named && rules.lanes[lane].admission != FlowControl::none) lanes |= bit(lane);
-  }
-  return lanes;
 }
 
 void Nic::heed_sender(Time now, QpId qp) {

@@ -49,7 +49,6 @@ class Nic : public Node {
   void wake(Time now, std::uint32_t slot);
   void take_task(Time now);
   void follow_faults(Time now);
-  unsigned stormed_lanes(const Fault& storm, const PortRules& rules) const;
 
   /// Act on what a QP's half wants after an event.
   void heed_sender(Time now, QpId qp);

@@ -10,8 +10,12 @@
 namespace fabricsim {
 namespace {
 
-constexpr Bytes usual_shared_buffer = 64 * MiB;
-constexpr Bytes usual_credits = 256 * KiB;
+/// Buffers have grown with port speeds, and one that did not shrink with them would outlast the NICs' timers.
+Bytes usual_shared_buffer(const Topology& topology, NodeId node, Bytes frame) {
+  Rate fastest;
+  for (const PortId id : topology.ports_of(node)) fastest = std::max(fastest, topology.port(id).rate);
+  return std::max<Bytes>(std::llround(fastest / gbps(400) * 64 * MiB), 32 * frame);
+}
 
 bool uses_credits(const Lane& lane) { return lane.transports.front()->flow_control() == FlowControl::credit; }
 
@@ -182,7 +186,7 @@ void Provisioning::provision_switch(NodeId node, const std::vector<const Local*>
                     "and a frame is {} B",
                     topology_.name(node), least, ports.size(), set_aside, largest_frame_));
   }
-  shared_buffers_.push_back(buffer ? *buffer - set_aside : usual_shared_buffer);
+  shared_buffers_.push_back(buffer ? *buffer - set_aside : usual_shared_buffer(topology_, node, largest_frame_));
 }
 
 LaneRules Provisioning::lane_rules(PortId id, const Local& local, std::size_t lane) const {
@@ -238,7 +242,8 @@ Bytes Provisioning::credits_needed(PortId id) const {
   return headroom_needed(topology_.port(id), pipelines_[id], largest_frame_) + 4 * largest_frame_;
 }
 
-/// Without a stated buffer each link gets what it needs. With one, the links share it in proportion to their needs.
+/// Without a stated buffer each link gets twice what it needs. With one, the links share it in proportion to their
+/// needs.
 void Provisioning::share_out_credits(NodeId node, std::optional<Bytes> buffer, std::vector<PortRules>& ports) const {
   std::vector<LaneRules*> open;
   double wanted = 0;
@@ -247,7 +252,7 @@ void Provisioning::share_out_credits(NodeId node, std::optional<Bytes> buffer, s
     for (LaneRules& lane : ports[index].lanes) {
       available -= lane.credits + lane.reserve + lane.headroom;
       if (lane.admission != FlowControl::credit || lane.credits != 0) continue;
-      lane.credits = std::min(GiB, std::max(usual_credits, credits_needed(topology_.port_id(node, index))));
+      lane.credits = std::min(GiB, 2 * credits_needed(topology_.port_id(node, index)));
       wanted += static_cast<double>(lane.credits);
       open.push_back(&lane);
     }

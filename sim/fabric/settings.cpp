@@ -74,7 +74,7 @@ Settings SwitchSettings::declare() {
           .otherwise("700ns, or 150ns for InfiniBand"),
       setting::size("buffer", buffer, "Packet memory of one switch, headroom and reserves included.")
           .at_least(1)
-          .otherwise("64MiB on top of headroom, reserves and credits"),
+          .otherwise("64MiB per 400Gbps of its fastest port, on top of headroom and reserves"),
       setting::number("alpha", alpha, "A lossy egress queue drops on holding alpha x the free buffer.")
           .within(1e-4, 1024.0),
       setting::size("queue_limit", queue_limit, "A lossy egress queue also drops beyond this.")
@@ -86,7 +86,7 @@ Settings SwitchSettings::declare() {
           .otherwise("on for uet"),
       setting::size("credits", credits, "InfiniBand's receive buffer for each link and class.")
           .within(1, GiB)
-          .otherwise("a share of `buffer`, or what the cable needs"),
+          .otherwise("a share of `buffer`, or twice what the cable needs"),
       setting::toggled("pfc", pfc.enabled, "Priority flow control.", [this] { return declare_pfc(pfc); })
           .otherwise("on for rocev2"),
       setting::toggled("ecn", ecn.enabled, "RED marking.", [this] { return declare_ecn(ecn); }),

@@ -68,6 +68,7 @@ struct Routing : Kinded {
   Settings declare() override;
 };
 
+/// In the order of Routing::Mode.
 const Kinds<Routing>& routings();
 
 }  // namespace fabricsim

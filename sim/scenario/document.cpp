@@ -24,14 +24,27 @@ std::string describe(const Mark& mark, const std::string& key, const std::string
   return fmt::format("{}: {}{}", place, key.empty() ? "" : key + ": ", message);
 }
 
-const Mark& locate(const Entry& entry, std::string_view key) {
-  for (std::size_t index = 0; index < entry.children.size(); ++index) {
-    const Entry& child = entry.children[index];
-    const std::string name = entry.is_list() ? std::to_string(index) : child.key;
-    if (key == name) return child.is_scalar() || entry.is_list() ? child.mark : child.key_mark;
-    if (key.starts_with(name + ".")) return locate(child, key.substr(name.size() + 1));
+const Mark& locate(const Entry& root, std::string_view key) {
+  const Entry& found = root.descend(key);
+  return found.is_scalar() || !found.key_mark.source ? found.mark : found.key_mark;
+}
+
+/// What most likely upset the parser, if it is something that editors and chat windows slip in unseen.
+std::string likely_cause(const std::string& text) {
+  for (const auto& [sign, cause] : {std::pair("\n\t", "a line is indented with a tab; use spaces"),
+                                    {"\u00A0", "the file has a non-breaking space; use plain ones"},
+                                    {"```", "the file has Markdown's ``` lines; remove them"},
+                                    {"\uFF1A", "the file has a full-width colon; use a plain one, and a space"},
+                                    {"\uFF0C", "the file has a full-width comma; use a plain one"}}) {
+    if (text.find(sign) != std::string::npos) return fmt::format(" ({})", cause);
   }
-  return entry.key_mark.source ? entry.key_mark : entry.mark;
+  return "";
+}
+
+/// YAML allows a lone CR to end a line, but yaml-cpp does not. UTF-16, which has NULs, is left alone.
+std::string with_line_feeds(std::string text) {
+  if (text.find_first_of(std::string("\n\0", 2)) == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  return text;
 }
 
 /// Copies yaml-cpp's graph into a tree, expanding aliases and merge keys within limits.
@@ -101,6 +114,16 @@ const Entry* Entry::find(const std::string& name) const {
 
 Entry* Entry::find(const std::string& name) { return const_cast<Entry*>(std::as_const(*this).find(name)); }
 
+const Entry& Entry::descend(std::string_view& dotted_key) const {
+  for (std::size_t index = 0; index < children.size(); ++index) {
+    const std::string name = is_list() ? std::to_string(index) : children[index].key;
+    if (dotted_key != name && !dotted_key.starts_with(name + ".")) continue;
+    dotted_key.remove_prefix(std::min(dotted_key.size(), name.size() + 1));
+    return dotted_key.empty() ? children[index] : children[index].descend(dotted_key);
+  }
+  return *this;
+}
+
 void Entry::put(Entry child) {
   Entry* const existing = find(child.key);
   (existing != nullptr ? *existing : children.emplace_back()) = std::move(child);
@@ -152,13 +175,13 @@ Entry load_file(const std::filesystem::path& path) {
 Entry load_text(const std::string& text, const std::string& source, bool has_lines) {
   Converter converter(source, has_lines);
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    std::vector<YAML::Node> documents = YAML::LoadAll(with_line_feeds(text));
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1)
       throw LocatedError(converter.mark(documents[1].Mark()), "", "a second YAML document starts here; give only one");
     return converter.convert(documents.empty() ? YAML::Node() : documents.front());
   } catch (const YAML::Exception& error) {
-    throw LocatedError(converter.mark(error.mark), "", "this is not valid YAML: " + error.msg);
+    throw LocatedError(converter.mark(error.mark), "", "this is not valid YAML: " + error.msg + likely_cause(text));
   }
 }
 

@@ -34,6 +34,8 @@ struct Entry {
 
   const Entry* find(const std::string& name) const;
   Entry* find(const std::string& name);
+  /// The entry at a dotted key, or else the nearest one above it. Leaves in the key what it could not follow.
+  const Entry& descend(std::string_view& dotted_key) const;
   /// Adds the child, or replaces the one with its key.
   void put(Entry child);
   /// Removes the child and returns it; a null entry if there is none.

@@ -27,6 +27,13 @@ Assignment parse_assignment(const std::string& argument) {
   return {std::string(trim(argument.substr(0, equals))), value};
 }
 
+/// The single value at a dotted key; for a map, its kind.
+const Entry* word_at(const Entry& document, std::string_view key) {
+  const Entry& found = document.descend(key);
+  if (!key.empty()) return nullptr;
+  return found.is_scalar() ? &found : found.find("kind");
+}
+
 class ScenarioReader {
  public:
   ScenarioReader(Entry document, std::filesystem::path folder)
@@ -40,13 +47,17 @@ class ScenarioReader {
     read_study_keys();
     overlay(base_, document_, folder_);
 
-    Sweep sweep(scenario_.document.take("sweep"), scenario_.designs);
-    scenario_.fixed_keys = sweep.fix(assignments_);
+    const Sweep sweep(scenario_.document.take("sweep"), scenario_.designs);
     scenario_.swept_keys = sweep.keys();
     scenario_.line_of_key = sweep.line_of_key();
     for (const Entry& design : designs_.children) {
+      std::set<std::vector<std::string>> seen;
       for (const std::vector<std::size_t>& position : sweep.positions(design.key)) {
-        scenario_.points.push_back(read_point(design, sweep, position));
+        Point point = read_point(design, sweep, position);
+        // Where --set has fixed a swept key, its points have become one.
+        std::vector<std::string> values;
+        std::ranges::transform(point.swept, std::back_inserter(values), &SweptValue::plain);
+        if (seen.insert(values).second) scenario_.points.push_back(std::move(point));
         if (scenario_.points.size() * static_cast<std::size_t>(scenario_.study.repeats) > most_runs) {
           throw LocatedError(document_.mark, "",
                              fmt::format("designs x sweep x repeats makes over {} runs, the limit", most_runs));
@@ -119,12 +130,12 @@ class ScenarioReader {
   Point read_point(const Entry& design, const Sweep& sweep, const std::vector<std::size_t>& position) {
     Point point{.design = design.key, .swept = {}, .position = position, .document = base_, .settings = {}};
     if (design.is_map()) apply(point, design);
-    const std::vector<Assignment> swept = sweep.at(position);
-    for (const auto& assignments : {swept, assignments_}) {
-      for (const Assignment& assignment : assignments) {
-        if (const auto key = assignment.key_for(design.key)) apply(point, patch_for(*key, assignment.value));
-      }
-    }
+    std::vector<Assignment> swept = sweep.at(position);
+    apply(point, swept);
+    const Entry as_swept = swept.empty() || assignments_.empty() ? Entry{} : point.document;
+    apply(point, assignments_);
+    for (Assignment& assignment : swept) follow_set(assignment, point, as_swept);
+    inherit_job_transports(point.document);
 
     Quantities quantities;
     try {
@@ -143,6 +154,47 @@ class ScenarioReader {
           {key.has_value(), has_value ? quantities.at(*key) : Quantity::text, key ? assignment.value.to_text() : ""});
     }
     return point;
+  }
+
+  /// A swept key's column must say what was simulated, however --set spelt its change to it.
+  void follow_set(Assignment& swept, const Point& point, const Entry& as_swept) {
+    const std::optional<std::string> key = swept.key_for(point.design);
+    if (!key || assignments_.empty()) return;
+    const Entry* const before = word_at(as_swept, *key);
+    const Entry* fixed = word_at(point.document, *key);
+    if (before != nullptr && fixed != nullptr && before->text == fixed->text) fixed = nullptr;
+    for (const Assignment& assignment : assignments_) {
+      if (assignment.key_for(point.design) == key && !assignment.value.is_map()) fixed = &assignment.value;
+    }
+    if (fixed == nullptr) return;
+    swept.value = *fixed;
+    scenario_.fixed_keys.insert(swept.key);
+  }
+
+  /// A job's own transport is an overlay on the scenario's.
+  void inherit_job_transports(Entry& document) const {
+    Entry* const jobs = document.find("jobs");
+    if (jobs == nullptr) return;
+    for (Entry& job : jobs->children) {
+      Entry* const own = job.find("transport");
+      if (own == nullptr) continue;
+      const Entry* const shared = document.find("transport");
+      Entry merged =
+          patch_for("transport", shared != nullptr ? *shared : Entry{.type = Entry::Type::map, .mark = own->mark});
+      if (merged.children.front().find("kind") == nullptr)
+        overlay(merged,
+                patch_for("transport.kind",
+                          {.type = Entry::Type::scalar, .text = RunSettings().transport->kind, .mark = own->mark}),
+                folder_);
+      overlay(merged, own->under("transport"), folder_);
+      *own = merged.take("transport");
+    }
+  }
+
+  void apply(Point& point, const std::vector<Assignment>& assignments) {
+    for (const Assignment& assignment : assignments) {
+      if (const auto key = assignment.key_for(point.design)) apply(point, patch_for(*key, assignment.value));
+    }
   }
 
   void apply(Point& point, const Entry& patch) {
@@ -199,7 +251,9 @@ Settings StudySettings::declare() {
 }
 
 std::string SweptValue::plain() const {
-  return is_numeric(quantity) ? fmt::format("{:.15g}", magnitude(parse(quantity, text))) : text;
+  if (!is_numeric(quantity)) return text;
+  const Value value = parse(quantity, text);
+  return value == Value(never) ? "inf" : fmt::format("{:.15g}", magnitude(value));
 }
 
 std::string SweptValue::label() const { return is_numeric(quantity) ? show(quantity, parse(quantity, text)) : text; }

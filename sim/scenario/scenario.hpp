@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "engine/settings.hpp"
 #include "scenario/document.hpp"
 
@@ -64,7 +66,7 @@ struct Scenario {
   std::vector<std::string> designs;
   std::vector<std::string> swept_keys;
   std::vector<std::size_t> line_of_key;
-  std::vector<std::string> fixed_keys;  ///< Swept keys that --set has fixed.
+  std::set<std::string> fixed_keys;  ///< Swept keys that --set has fixed.
   std::vector<Point> points;
 };
 

@@ -67,27 +67,6 @@ Sweep::Line Sweep::read_line(const Entry& entry) {
   return line;
 }
 
-std::vector<std::string> Sweep::fix(const std::vector<Assignment>& assignments) {
-  std::vector<std::string> fixed;
-  const std::vector<std::string> swept = keys();
-  for (const Assignment& assignment : assignments) {
-    const auto column = static_cast<std::size_t>(std::ranges::find(swept, assignment.key) - swept.begin());
-    if (column == swept.size()) continue;
-    fixed.push_back(assignment.key);
-    Line& line = lines_[line_of_key()[column]];
-    std::set<std::string> seen;
-    Line distinct;
-    for (Step& step : line) {
-      *std::ranges::find(step, assignment.key, &Assignment::key) = assignment;
-      std::string values;
-      for (const Assignment& member : step) values += member.value.to_text() + "\n";
-      if (seen.insert(values).second) distinct.push_back(step);
-    }
-    line = distinct;
-  }
-  return fixed;
-}
-
 std::vector<std::string> Sweep::keys() const {
   std::vector<std::string> all;
   for (const Line& line : lines_) std::ranges::transform(line.front(), std::back_inserter(all), &Assignment::key);

@@ -21,9 +21,6 @@ class Sweep {
  public:
   Sweep(const Entry& entry, const std::vector<std::string>& designs);
 
-  /// Gives the swept keys among `assignments` just that value. Returns those keys.
-  std::vector<std::string> fix(const std::vector<Assignment>& assignments);
-
   std::vector<std::string> keys() const;
   std::vector<std::size_t> line_of_key() const;
 

@@ -84,6 +84,11 @@ Checks::Check Checks::prepare(const Expectation& expectation) const {
   if (expectation.is)
     check.is =
         is_text_column(expectation.metric) ? Cell(*expectation.is) : Cell(threshold("is", expectation.is).value());
+  if (check.max && check.min > check.max) throw InputError("min", "this is above `max`, so nothing could pass");
+  if (expectation.metric == "status" && std::ranges::count(status_names, *expectation.is) == 0) {
+    throw InputError("is",
+                     fmt::format("unknown status '{}'; {}", *expectation.is, suggest(*expectation.is, status_names)));
+  }
   check.subjects = find_subjects(expectation);
   return check;
 }

@@ -90,9 +90,8 @@ bool Study::is_at(const Case& one, const std::vector<Named<std::string>>& values
 }
 
 bool Study::is_fixed(const std::vector<Named<std::string>>& values) const {
-  return std::ranges::any_of(values, [&](const Named<std::string>& value) {
-    return std::ranges::count(scenario_.fixed_keys, value.name) > 0;
-  });
+  return std::ranges::any_of(
+      values, [&](const Named<std::string>& value) { return scenario_.fixed_keys.contains(value.name); });
 }
 
 void Study::select_designs(const std::vector<std::string>& names) {

@@ -27,7 +27,8 @@ void sort_unique(std::vector<T>& items) {
 
 }  // namespace
 
-Places::Places(const Topology& topology) : topology_(topology) {
+Places::Places(const Topology& topology, std::uint32_t gpus_per_host)
+    : topology_(topology), gpus_per_host_(gpus_per_host) {
   for (NodeId node = 0; node < topology.nodes(); ++node) {
     const std::string name = lower_case(topology.name(node));
     by_name_[name].push_back(node);
@@ -132,6 +133,11 @@ std::vector<NodeId> Places::match(const std::string& text) const {
 }
 
 std::vector<NodeId> Places::match_name(const std::string& name) const {
+  if (const auto gpu = split_number(lower_case(name));
+      gpu && gpu->first.ends_with(".gpu") && gpu->second < gpus_per_host_) {
+    return match_name(
+        fmt::format("{}.nic{}", split(name, ".").front(), gpu->second * topology_.nics_per_host() / gpus_per_host_));
+  }
   const auto found = by_name_.find(lower_case(name));
   if (found == by_name_.end()) refuse_unknown(name);
   return found->second;

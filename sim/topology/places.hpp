@@ -14,7 +14,8 @@ using Place = std::vector<std::string>;
 /// Finds what a Place names. Each method throws InputError for a name that matches nothing or the wrong sort of thing.
 class Places {
  public:
-  explicit Places(const Topology& topology);
+  /// A GPU's name stands for the NIC that serves it.
+  explicit Places(const Topology& topology, std::uint32_t gpus_per_host = 1);
 
   static bool names_link(const std::string& text);
 
@@ -44,6 +45,7 @@ class Places {
   [[noreturn]] void refuse_unknown(const std::string& text) const;
 
   const Topology& topology_;
+  std::uint32_t gpus_per_host_;
   /// Every node by its name, and every host and plane by the part before the dot. Keys are in lower case.
   std::unordered_map<std::string, std::vector<NodeId>> by_name_;
 };

@@ -76,7 +76,7 @@ class GoBackSender : public StreamSender {
     controller(now).on_loss({now, cause, sent_at, framing().full(), in_flight()});
     if (rules_.rewind == Rewind::to_message_start) acked_ = oldest_message();
     next_ = acked_;
-    deadline_ = now + timeout_;
+    deadline_ = now + (cause == LossReport::Cause::timeout ? scaled(timeout_, draw_lateness()) : timeout_);
   }
 
   Plan plan(Time now) override { return plan_for(now, next_ < posted() && window_allows(in_flight()), deadline_); }

@@ -30,6 +30,7 @@ class SelectiveSender : public StreamSender {
     Time sent_at;
     std::uint16_t bytes;
     std::uint16_t source_port;
+    std::uint8_t port;
     State state;
     bool is_resend;
     bool wants_ack;
@@ -45,7 +46,7 @@ class SelectiveSender : public StreamSender {
   bool is_in(Sequence number, Record::State state) { return number >= first_record_ && record(number).state == state; }
   bool has_new_data() const { return sent() < posted() && records_.size() < cap_; }
 
-  Packet on_send(Time now, unsigned /*port*/) override {
+  Packet on_send(Time now, unsigned port) override {
     const bool resending = !lost_.empty();
     const Sequence number = resending ? lost_.pop() : sent();
     if (!resending) records_.push({});
@@ -55,7 +56,9 @@ class SelectiveSender : public StreamSender {
     packet.more_to_send = !may_go_quiet && !packet.ends_message;
 
     if (in_flight_ == 0) heard_at_ = now;
-    record(number) = {now, packet.bytes, packet.source_port, Record::State::in_flight, resending, packet.wants_ack};
+    record(number) = {
+        now,       packet.bytes,    packet.source_port, static_cast<std::uint8_t>(port), Record::State::in_flight,
+        resending, packet.wants_ack};
     acks_awaited_ += packet.wants_ack ? 1 : 0;
     by_age_.push({number, now});
     in_flight_ += packet.bytes;
@@ -143,6 +146,7 @@ class SelectiveSender : public StreamSender {
     queue_resend(number);
     const Record& sent = record(number);
     controller(now).on_loss({now, cause, sent.sent_at, sent.bytes, in_flight_});
+    if (cause == Cause::timeout) report_silence(now, sent.port, sent.sent_at);
     if (cause != Cause::gap)
       report_path(now, sent.source_port, cause == Cause::trimmed ? PathSignal::trimmed : PathSignal::timed_out);
   }
@@ -150,12 +154,11 @@ class SelectiveSender : public StreamSender {
   Time timer_deadline() {
     if (in_flight_ == 0) return never;
     if (rules_.timer == Timer::per_packet) return oldest()->sent_at + timeout_;
-    if (rules_.short_timeout && in_flight_ <= rules_.few_packets * framing().largest())
-      return heard_at_ + *rules_.short_timeout;
-    if (rules_.timer == Timer::on_silence) return heard_at_ + timeout_;
-    const Time base = std::max(timeout_, round_trip_.overdue());
-    return heard_at_ +
-           std::min(rules_.max_timeout, timeouts_in_a_row_ == 0 ? base : scaled(base, std::exp2(timeouts_in_a_row_)));
+    const bool few_in_flight = rules_.short_timeout && in_flight_ <= rules_.few_packets * framing().largest();
+    const Time base = few_in_flight ? *rules_.short_timeout : std::max(timeout_, round_trip_.overdue());
+    if (timeouts_in_a_row_ == 0) return heard_at_ + std::min(rules_.max_timeout, base);
+    const double backoff = rules_.timer == Timer::backing_off ? std::exp2(timeouts_in_a_row_) : 1;
+    return heard_at_ + scaled(std::min(rules_.max_timeout, scaled(base, backoff)), lateness_);
   }
 
   Time probe_deadline() const {
@@ -179,6 +182,7 @@ class SelectiveSender : public StreamSender {
   void time_out(Time now) {
     ++nic().timeouts;
     ++timeouts_in_a_row_;
+    lateness_ = draw_lateness();
     heard_at_ = now;
     must_resend_ = true;
     bool is_first = true;
@@ -211,6 +215,7 @@ class SelectiveSender : public StreamSender {
   Time newest_round_trip_{};
   RoundTrip round_trip_;
   int timeouts_in_a_row_ = 0;
+  double lateness_ = 1;
   bool probed_ = false;
   bool must_resend_ = false;  ///< The timer's resend does not wait for the window.
 };

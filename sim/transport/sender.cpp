@@ -2,13 +2,14 @@
 
 namespace fabricsim {
 
-Sender::Sender(const QpSetup& setup, const Framing& framing, Time give_up)
+Sender::Sender(const QpSetup& setup, const Framing& framing, const Persistence& persistence)
     : nic_(*setup.source),
       framing_(framing),
       lane_(setup.lane),
       id_(setup.id),
       destination_(setup.destination->address),
-      give_up_(give_up) {}
+      persistence_(persistence),
+      random_(setup.random.stream("timer")) {}
 
 void Sender::post(Time now, Bytes size) {
   if (failed_) return;
@@ -34,7 +35,7 @@ void Sender::receive(Time now, const Packet& packet) {
 
 void Sender::wake(Time now) {
   if (failed_ || posted_ == 0) return;
-  if (!messages_.empty() && now >= progress_at_ + give_up_) {
+  if (!messages_.empty() && now >= progress_at_ + persistence_.give_up) {
     fail(now, Notice::Kind::gave_up);
   } else {
     on_wake(now);
@@ -82,7 +83,7 @@ void Sender::replan(Time now) {
   }
   const Plan next = plan(now);
   ready_ports_ = next.ready_ports;
-  wake_time_ = std::max(now, std::min(next.wake_time, progress_at_ + give_up_));
+  wake_time_ = std::max(now, std::min(next.wake_time, progress_at_ + persistence_.give_up));
 }
 
 }  // namespace fabricsim

@@ -5,11 +5,17 @@
 
 namespace fabricsim {
 
+/// When a sender stops trying, and how its retries drift.
+struct Persistence {
+  Time give_up;
+  double timeout_jitter;
+};
+
 /// The sending half of a QP. It is told the time and an event; the NIC then asks on which ports it could send, and when
 /// it next wants waking. This base keeps the posted messages, and gives up if they make no progress.
 class Sender {
  public:
-  Sender(const QpSetup& setup, const Framing& framing, Time give_up);
+  Sender(const QpSetup& setup, const Framing& framing, const Persistence& persistence);
   Sender(const Sender&) = delete;
   Sender& operator=(const Sender&) = delete;
   virtual ~Sender() = default;
@@ -50,6 +56,8 @@ class Sender {
   void note_progress(Time now) { progress_at_ = now; }
   /// Every packet before `cumulative` has been acknowledged.
   void complete_messages(Time now, Sequence cumulative);
+  /// How many times its length the next repeated timeout takes. Exact repeats would lock in step with a flapping link.
+  double draw_lateness() { return 1 + persistence_.timeout_jitter * random_.uniform(); }
   void fail(Time now, Notice::Kind why);
 
  private:
@@ -73,7 +81,8 @@ class Sender {
   Ring<Message> messages_;
   Sequence posted_ = 0;
   Time progress_at_{};
-  Time give_up_;
+  Persistence persistence_;
+  Random random_;
 };
 
 }  // namespace fabricsim

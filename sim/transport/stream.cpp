@@ -25,6 +25,8 @@ Settings StreamTransport::declare_own() {
                  .within(1, 4096)
                  .otherwise("64 when spraying")
                  .protocol_specific(),
+             setting::time("port_holdoff", port_holdoff_,
+                           "How long a spraying QP stays off a NIC port that has gone silent."),
              setting::word("source_port", source_port_, {"per-qp", "shared"},
                            "Whether each QP has its own UDP source port, or a NIC's QPs all use one."),
          } +
@@ -43,7 +45,7 @@ void StreamTransport::resolve_own(const PathFacts& longest) {
 }
 
 StreamSender::StreamSender(const QpSetup& setup, const StreamTransport& transport)
-    : Sender(setup, transport.framing(), transport.give_up()),
+    : Sender(setup, transport.framing(), transport.persistence()),
       transport_(transport),
       controller_(transport.cc().start(setup.path, transport.framing())),
       line_rate_(setup.path.line_rate),
@@ -54,6 +56,7 @@ StreamSender::StreamSender(const QpSetup& setup, const StreamTransport& transpor
       ports_(setup.ports),
       remote_ports_up_(setup.ports),
       ports_correspond_(setup.ports_correspond) {
+  if (!std::has_single_bit(ports_)) heard_on_port_.resize(std::numeric_limits<PortMask>::digits);
   if (transport.entropies_)
     sprayer_ = std::make_unique<Sprayer>(transport.spraying_, *transport.entropies_, setup.random);
 }
@@ -96,6 +99,7 @@ bool StreamSender::take_signals(Time now, const Packet& reply) {
     return false;
   }
   if (ports_correspond_) remote_ports_up_ = reply.ports_up;
+  if (!heard_on_port_.empty()) heard_on_port_[reply.port] = now;
   if (sprayer_ && reply.kind == PacketKind::ack) {
     report_path(now, reply.source_port, reply.marks != 0 ? PathSignal::marked : PathSignal::clear);
   }
@@ -115,17 +119,25 @@ void StreamSender::report_path(Time now, std::uint16_t source_port, PathSignal s
   if (sprayer_) sprayer_->report(now, static_cast<std::uint16_t>(source_port - source_port_), signal);
 }
 
-PortMask StreamSender::usable_ports() const {
-  // With no working port the packets still leave, and are lost, so that the timer runs its course.
+void StreamSender::report_silence(Time now, unsigned port, Time sent_at) {
+  // Replies come back by the plane that their data took, so one that came well after this packet left clears the port.
+  if (heard_on_port_.empty() || heard_on_port_[port] > sent_at + (now - sent_at) / 2) return;
+  if (resting_ports_ == 0) rest_ends_ = now + transport_.port_holdoff_;
+  resting_ports_ |= 1U << port;
+}
+
+PortMask StreamSender::usable_ports(Time now) {
   const auto working = static_cast<PortMask>(ports_ & nic().ports_up & remote_ports_up_);
-  return working != 0 ? working : ports_;
+  if (now >= rest_ends_ || (working & ~resting_ports_) == 0) resting_ports_ = 0;
+  // With no working port the packets still leave, and are lost, so that the timer runs its course.
+  return working != 0 ? working & ~resting_ports_ : ports_;
 }
 
 Sender::Plan StreamSender::plan_for(Time now, bool has_packet, Time deadline) {
   if (!has_packet) return {0, deadline};
   const Time next_tick = controller(now).next_tick();
   const Time paced = rate() < line_rate_ ? sent_at_ + rate().time_for(sent_bytes_) : now;
-  if (paced <= now) return {usable_ports(), deadline};
+  if (paced <= now) return {usable_ports(now), deadline};
   return {0, std::min({deadline, paced, next_tick})};
 }
 

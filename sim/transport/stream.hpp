@@ -37,6 +37,7 @@ class StreamTransport : public Transport {
 
   std::shared_ptr<CongestionControl> cc_;
   std::optional<std::uint32_t> entropies_;
+  Time port_holdoff_ = usual_port_holdoff;
   SourcePort source_port_ = SourcePort::per_qp;
 };
 
@@ -65,6 +66,8 @@ class StreamSender : public Sender {
   bool take_signals(Time now, const Packet& reply);
   void report_ack(Time now, const Packet& ack, Bytes acknowledged, Bytes in_flight);
   void report_path(Time now, std::uint16_t source_port, PathSignal signal);
+  /// A packet that left by this port at `sent_at` has timed out.
+  void report_silence(Time now, unsigned port, Time sent_at);
 
   /// Offers a packet, if there is one, as soon as the pacer lets it go.
   Plan plan_for(Time now, bool has_packet, Time deadline);
@@ -72,7 +75,7 @@ class StreamSender : public Sender {
  private:
   void on_open(Time now) override;
   Rate rate() const { return std::min(controller_->rate(), max_rate_); }
-  PortMask usable_ports() const;
+  PortMask usable_ports(Time now);
 
   const StreamTransport& transport_;
   std::unique_ptr<Controller> controller_;
@@ -90,6 +93,9 @@ class StreamSender : public Sender {
   PortMask ports_;
   PortMask remote_ports_up_;
   bool ports_correspond_;
+  PortMask resting_ports_ = 0;
+  Time rest_ends_{};
+  std::vector<Time> heard_on_port_;  ///< Empty for a QP with one port.
 };
 
 /// Turns marks into CNPs and hands telemetry back, whatever the loss recovery.

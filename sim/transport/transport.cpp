@@ -37,6 +37,8 @@ Settings Transport::declare() {
                            "The retransmission timeout, or its floor where it follows the round trip.")
                  .within(shortest_timeout, longest_timeout)
                  .protocol_specific(),
+             setting::fraction("timeout_jitter", timeout_jitter_,
+                               "Each further timeout in a row is late by a random share of itself, up to this."),
              setting::time("give_up", give_up_, "Time without progress after which the connection fails.")
                  .at_least(shortest_timeout)
                  .protocol_specific(),

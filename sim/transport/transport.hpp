@@ -43,7 +43,7 @@ class Transport : public Kinded {
   int qps() const { return qps_; }
   int ack_every() const { return ack_every_.value(); }
   Time timeout() const { return timeout_.value(); }
-  Time give_up() const { return give_up_.value(); }
+  Persistence persistence() const { return {give_up_.value(), timeout_jitter_}; }
 
  protected:
   /// `headers` are the protocol's true ones.
@@ -60,11 +60,15 @@ class Transport : public Kinded {
  private:
   Framing framing_;
   int qps_ = 1;
+  double timeout_jitter_ = 0.1;
 };
 
 /// RoCEv2's default timeout and the eight tries it gets, which is also how long the other NIC transports persist.
 inline constexpr Time usual_timeout = 4ms;
 inline constexpr int usual_tries = 8;
+
+/// As in MetaRoCE's specification, section 7.5.7.
+inline constexpr Time usual_port_holdoff = 5ms;
 
 inline constexpr Time shortest_timeout = 1us;
 inline constexpr Time longest_timeout = 10'000s;

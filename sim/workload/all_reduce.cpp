@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "core/errors.hpp"
+#include "core/text.hpp"
 #include "workload/placement.hpp"
 
 namespace fabricsim {
@@ -94,6 +95,10 @@ class RingTraffic : public Traffic {
   std::vector<Demand> demands() const override { return demands_; }
   std::int64_t iterations() const override { return iterations_; }
   std::optional<CollectiveSize> collective() const override { return CollectiveSize{size_, bus_factor()}; }
+  std::string describe() const override {
+    return fmt::format("a ring of {} on {}", counted(static_cast<std::size_t>(ranks_), "rank"),
+                       counted(schedules_.size(), "channel"));
+  }
   std::optional<std::string> caveat() const override {
     if (gpus_ == 1) return std::nullopt;
     return "transfers between the GPUs of one host take no time, since NVLink and PCIe are not modelled";

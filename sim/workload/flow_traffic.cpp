@@ -20,6 +20,8 @@ class FlowTraffic : public Traffic {
     return all;
   }
 
+  std::string describe() const override { return counted(flows_.size(), "flow"); }
+
   void start(Network& network) override {
     network_ = &network;
     for (std::uint32_t index = 0; index < flows_.size(); ++index) {

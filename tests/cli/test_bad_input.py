@@ -24,6 +24,7 @@ CASES = {
     "rail count": ("topology: {kind: rail, hosts: 4, rails: 4}\nhost: {nics: 8}\n" + SMALL.split("\n", 1)[1], "8 NICs"),
     "storm on a switch": (SMALL + "faults: {f: {kind: pause-storm, where: leaf0}}", "leaf0 is a switch"),
     "unknown metric": (SMALL + "expect: [{metric: tim_us, max: 1}]", "did you mean 'time_us'?"),
+    "unknown status": (SMALL + "expect: [{metric: status, is: okay}]", "unknown status 'okay'"),
     "idle check": (LOSSY + "expect: [{metric: bytes, at: {faults.bad.rate: 7%}, min: 1}]", "matches no run"),
     "idle baseline": (LOSSY + "baseline: {faults.bad.rate: 7%}", "no point of the sweep"),
     "missing topology": ("topology: fat-tre-128\n" + SMALL.split("\n", 1)[1], "did you mean 'fat-tree-128'?"),

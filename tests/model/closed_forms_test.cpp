@@ -97,9 +97,9 @@ TEST_CASE("go-back-N's goodput is near 1 / (1 + pW + 2p^2 x timeout / packet tim
   const double packet_us = 4178 * 80e-6;
   const double packets_per_round_trip = (4 + 2 * packet_us + 2 * 86 * 80e-6) / packet_us;
   const double expected = roce_goodput / (1 + p * packets_per_round_trip + 2 * p * p * 200 / packet_us);
-  const Changes lossy{flow_size("400MB"), "transport.timeout=200us",
+  const Changes lossy{flow_size("2GB"), "transport.timeout=200us",
                       fmt::format("faults.f={{kind: loss, where: host*, rate: {}}}", p)};
-  CHECK_THAT(median_over_seeds(5, two_hosts, lossy, [](const Trial& trial) { return trial.gbps(); }),
+  CHECK_THAT(median_over_seeds(3, two_hosts, lossy, [](const Trial& trial) { return trial.gbps(); }),
              near(expected, 0.05));
 }
 

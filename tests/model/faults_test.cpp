@@ -129,6 +129,11 @@ TEST_CASE("MetaRoCE leaves a silent plane by timeouts, and returns to a mended o
   CHECK(mended.port("host0->plane0.leaf0").tx_bytes > 30'000'000);
 }
 
+TEST_CASE("UET rests a silent plane") {
+  const Trial trial(eight_planes, {"transport=uet", flow_size("200MB"), "faults.f={kind: down, where: plane0.spine*}"});
+  CHECK(trial.gbps() > 800 * 0.75);
+}
+
 TEST_CASE("RoCEv2 pins each QP to one port") {
   const Changes roce{"transport=rocev2", flow_size("100MB")};
   CHECK_THAT(Trial(eight_planes, roce).gbps(), near(100.0 * 4096 / 4178, 0.01));

@@ -35,14 +35,15 @@ class ScenarioDice {
   }
 
   void add_fabric() {
+    const std::string graph =
+        "graph, hosts: 6, switches: [s0, s1], links: [host0--s0, host1--s0, host1--s1, host2--s0, host3--s1, "
+        "host4--s1, host5--s1, s0--s1, host4--host5]";
     add("topology: {kind: $, link: {rate: $, delay: $}}",
         {{"single-switch, hosts: 6", "leaf-spine, leaves: 3, spines: 2, hosts_per_leaf: 2", "fat-tree, k: 4",
           "leaf-spine, leaves: 2, spines: 2, hosts_per_leaf: 3, uplink: {rate: 25Gbps, delay: 30us, count: 2}",
           "clos, pods: 2, leaves_per_pod: 2, spines_per_pod: 2, cores: 3, hosts_per_leaf: 2",
           "rail, hosts: 6, rails: 2, hosts_per_leaf: 2",
-          "multi-plane, planes: 3, leaves: 2, spines: 2, hosts_per_leaf: 3",
-          "graph, hosts: 6, switches: [s0, s1], links: [host0--s0, host1--s0, host1--s1, host2--s0, host3--s1, "
-          "host4--s1, host5--s1, s0--s1, host4--host5]"},
+          "multi-plane, planes: 3, leaves: 2, spines: 2, hosts_per_leaf: 3", graph},
          {"100Gbps", "400Gbps", "56Gbps"},
          {"1us", "1us", "130ns", "0", "3us"}});
     add("host: {latency: $}", {{"1us", "1us", "0", "250ns", "5us"}});

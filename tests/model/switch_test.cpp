@@ -83,6 +83,15 @@ TEST_CASE("too little headroom for a long cable drops packets, and the warning n
   CHECK(enough.study().warnings().empty());
 }
 
+TEST_CASE("a setting or fault that cannot act is warned of") {
+  const auto warning = [](const Changes& changes) { return load_study(four_to_one, changes).warnings().at(0); };
+  CHECK_THAT(warning({"switch.trimming=on"}), contains("every class is lossless"));
+  CHECK_THAT(warning({"transport=infiniband", "switch.pfc=on"}), contains("switch.pfc has no effect"));
+  CHECK_THAT(warning({"transport={kind: uet, cc: dcqcn}"}), contains("never mark"));
+  CHECK_THAT(warning({"transport=metaroce", "faults.f={kind: pause-storm, where: host0}"}),
+             contains("needs a lossless class"));
+}
+
 TEST_CASE("each class is lossless or lossy on its own, and they take turns on a link") {
   const Trial trial(four_to_one, {"jobs.incast.senders=[host1, host2]",
                                   "jobs.lossy={kind: incast, senders: [host3, host4], size: 10MB, class: 0}",

@@ -49,7 +49,8 @@ TEST_CASE(
 
 TEST_CASE("total loss fails every transport, and names the connection") {
   const std::string transport = GENERATE(from_range(all_transports));
-  const Trial trial(two_hosts, {"transport=" + transport, "faults.f={kind: loss, where: switch0, rate: 100%}"});
+  const Trial trial(two_hosts, {"transport=" + transport, "transport.timeout_jitter=0",
+                                "faults.f={kind: loss, where: switch0, rate: 100%}"});
   CAPTURE(transport);
   CHECK(trial.status() == "failed");
   CHECK_THAT(trial.job().detail, contains("host0 -> host1"));
@@ -59,7 +60,8 @@ TEST_CASE("total loss fails every transport, and names the connection") {
 }
 
 TEST_CASE("NCCL's own timeout gives its verdict after eight times 4.29 s") {
-  const Trial trial(two_hosts, {"transport.timeout=4.29s", "faults.f={kind: down, where: switch0}"});
+  const Trial trial(two_hosts,
+                    {"transport={timeout: 4.29s, timeout_jitter: 0}", "faults.f={kind: down, where: switch0}"});
   CHECK_THAT(to_seconds(trial.job().end.value()), near(8 * 4.29, 1e-5));
 }
 
@@ -91,6 +93,23 @@ TEST_CASE("the stop time leaves a job unfinished, with what it had delivered") {
   const Trial trial(two_hosts, {flow_size("1GB"), "stop=1ms"});
   CHECK(trial.status() == "unfinished");
   CHECK_THAT(static_cast<double>(trial.bytes()), near(12.5e6 * 4096 / 4178, 0.01));
+}
+
+TEST_CASE("retries do not lock in step with a flapping link") {
+  const std::string transport = GENERATE(from_range(all_transports));
+  const std::string flap = "faults.f={kind: down, where: host1, start: 50us, period: 1ms, duration: 300us}";
+  CAPTURE(transport);
+  CHECK(Trial(two_hosts, {"transport=" + transport, flow_size("4MB"), flap}).status() == "ok");
+}
+
+TEST_CASE("the defaults carry an incast at any link rate, and no lossless queue outlasts the timer") {
+  const std::string transport = GENERATE(from_range(all_transports));
+  const double rate = GENERATE(1.0, 25.0, 800.0);
+  const Trial trial(two_hosts, {"transport=" + transport, "topology.hosts=9",
+                                fmt::format("topology.link.rate={}G", rate), "jobs.copy={kind: incast, size: 2MB}"});
+  CAPTURE(transport, rate);
+  CHECK(trial.status() == "ok");
+  if (transport == "rocev2" || transport == "infiniband") CHECK(trial.result().timeouts == 0);
 }
 
 TEST_CASE("a run that crashes is an error") {

@@ -39,7 +39,7 @@ TEST_CASE("the go-back-N receiver sends one NAK per gap, and acknowledges duplic
 }
 
 TEST_CASE("a silent QP times out after 4 ms, and fails on its eighth timeout") {
-  const QpBench qp("rocev2");
+  const QpBench qp("{kind: rocev2, timeout_jitter: 0}");
   qp.sender().post(0us, 100);
   for (Time now = 0ms; now < 32ms; now += 4ms) {
     REQUIRE(qp.send_all(now).size() == 1);
@@ -51,7 +51,7 @@ TEST_CASE("a silent QP times out after 4 ms, and fails on its eighth timeout") {
 }
 
 TEST_CASE("adaptive retransmission doubles a short timeout up to the QP's, and only then uses retries") {
-  const QpBench qp("{kind: rocev2, first_timeout: 1ms, timeout: 6ms, retries: 1}");
+  const QpBench qp("{kind: rocev2, first_timeout: 1ms, timeout: 6ms, retries: 1, timeout_jitter: 0}");
   qp.sender().post(0us, 100);
   std::vector<Time> expiries;
   for (Time now{}; qp.notices.empty(); qp.sender().wake(now)) {

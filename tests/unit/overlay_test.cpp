@@ -63,6 +63,28 @@ TEST_CASE("designs come first, then the sweep, then --set") {
   CHECK(qps_of(fixed, 0) == 6);
 }
 
+TEST_CASE("--set fixes a swept key however either spells it") {
+  const auto names = [](const std::string& sweep, const std::string& change) {
+    return case_names(load_study(two_hosts + "sweep: " + sweep, {change}));
+  };
+  using Names = std::vector<std::string>;
+  CHECK(names("{transport: [rocev2, irn]}", "transport.kind=tcp") == Names{"transport = tcp"});
+  CHECK(names("{transport.kind: [rocev2, irn]}", "transport=tcp") == Names{"transport.kind = tcp"});
+  CHECK(names("{transport.qps: [1, 2]}", "transport={kind: irn, qps: 8}") == Names{"transport.qps = 8"});
+  CHECK(names("{transport: [rocev2, irn]}", "transport.qps=2") == Names{"transport = rocev2", "transport = irn"});
+}
+
+TEST_CASE("a job's own transport is an overlay on the scenario's") {
+  const auto own = [](const Changes& changes) {
+    const Study study = load_study(two_hosts, changes);
+    const Transport& transport = *study.cases().front().experiment->jobs().front().transport;
+    return transport.kind + " " + std::to_string(transport.qps()) + " " + std::to_string(transport.framing().mtu);
+  };
+  CHECK(own({"jobs.copy.transport.qps=2"}) == "rocev2 2 4096");
+  CHECK(own({"transport={kind: irn, mtu: 1024}", "jobs.copy.transport.qps=2"}) == "irn 2 1024");
+  CHECK(own({"transport={mtu: 1024, retries: 1}", "jobs.copy.transport=uet"}) == "uet 1 1024");
+}
+
 TEST_CASE("sweep lines multiply, keys on one line move together, and a design's own key varies it alone") {
   const Study study = load_study(two_hosts + R"(
 designs: {a: {}, b: {}}
@@ -88,6 +110,12 @@ sweep: {faults.f.rate: [1%, 0], transport.qps: [1, 2]})");
   std::vector<std::size_t> baselines;
   for (const Case& one : study.cases()) baselines.push_back(one.baseline.value());
   CHECK(baselines == std::vector<std::size_t>{2, 3, 2, 3});
+}
+
+TEST_CASE("any line ends are read, and a tab is named as the cause") {
+  for (const char* text : {"a: 1\r\nb: 2", "a: 1\rb: 2", "\uFEFFa: 1\nb: 2"})
+    CHECK(load_text(text, "test").to_text() == "{a: 1, b: 2}");
+  CHECK_THROWS_WITH(load_text("a:\n\tb: 1\n\tc: 2", "test"), contains("indented with a tab"));
 }
 
 TEST_CASE("anchors and merge keys are expanded") {

@@ -83,6 +83,7 @@ TEST_CASE("places name nodes, globs, ranges, links, directions and one of severa
   CHECK(places.nodes({"host*"}).size() == 24);
   CHECK(places.nic("host3") == 6);
   CHECK(places.nic("host3.nic1") == 7);
+  CHECK(Places(topology, 8).nic("host3.gpu5") == 7);
   CHECK(places.arrivals({"spine0"}).size() == 6);
   CHECK(places.crossings({"spine0"}).size() == 12);
   CHECK(places.arrivals({"leaf0--spine1"}).size() == 6);

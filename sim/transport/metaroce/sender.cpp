@@ -11,7 +11,7 @@ namespace {
 class MetaRoceSender : public Sender {
  public:
   MetaRoceSender(const QpSetup& setup, const Transport& transport, const MetaRoceRules& rules)
-      : Sender(setup, transport.framing(), transport.give_up()),
+      : Sender(setup, transport.framing(), transport.persistence()),
         rules_(rules),
         least_timeout_(transport.timeout()),
         ack_every_(transport.ack_every()),
@@ -31,6 +31,7 @@ class MetaRoceSender : public Sender {
     Sequence filled_at = 0;  ///< One past the packet that last filled the window.
     int timeouts = 0;        ///< In a row.
     int unasked = 0;
+    double lateness = 1;
     std::uint16_t source_port = 0;  ///< 0 until the next packet takes a fresh one.
   };
 
@@ -216,8 +217,9 @@ class MetaRoceSender : public Sender {
     const RoundTrip& trip = path.round_trip.measured() ? path.round_trip : round_trip_;
     const Time base = trip.measured() ? std::max({least_timeout_, trip.overdue() + rules_.rho, latest_sample_})
                                       : *rules_.initial_timeout;
-    const int doublings = rules_.backoff_after ? path.timeouts - *rules_.backoff_after + 1 : 0;
-    return std::min(*rules_.max_timeout, doublings > 0 ? scaled(base, std::exp2(doublings)) : base);
+    if (path.timeouts == 0) return std::min(*rules_.max_timeout, base);
+    const int doublings = std::max(0, path.timeouts - rules_.backoff_after.value_or(path.timeouts + 1) + 1);
+    return std::min(*rules_.max_timeout, scaled(base, std::exp2(doublings) * path.lateness));
   }
 
   void set_deadline(Path& path, Time deadline) {
@@ -238,6 +240,7 @@ class MetaRoceSender : public Sender {
     Path& path = paths_[index];
     ++nic().timeouts;
     ++path.timeouts;
+    path.lateness = draw_lateness();
     path.deadline = now + timeout_of(path);
     if (path.timeouts >= rules_.new_source_port_after) path.source_port = 0;
     if (path.timeouts >= rules_.new_port_after) ports_.move_away(now, index);

@@ -54,7 +54,7 @@ struct MetaRoceRules {
   std::optional<int> backoff_after;
   int new_source_port_after = 1;
   int new_port_after = 2;
-  Time port_holdoff = 5ms;
+  Time port_holdoff = usual_port_holdoff;
   int max_ack_age = 64;
 };
 
