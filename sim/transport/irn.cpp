@@ -30,9 +30,11 @@ class Irn : public StreamTransport {
 
   void resolve_recovery(const PathFacts& longest) override {
     const Time round_trip = framing().round_trip(longest);
+    // The paper's timeouts are for 40 Gb/s, and a slower link's queues last longer.
+    const double slowness = std::max(1.0, gbps(40) / longest.line_rate);
     default_to(ack_every_, 1);
-    default_to(timeout_, std::max<Time>(320us, 4 * round_trip));
-    default_to(rules_.short_timeout, std::min(timeout(), std::max<Time>(100us, 2 * round_trip)));
+    default_to(timeout_, std::max(scaled(320us, slowness), 4 * round_trip));
+    default_to(rules_.short_timeout, std::min(timeout(), std::max(scaled(100us, slowness), 2 * round_trip)));
     default_to(give_up_, usual_tries * std::max(usual_timeout, timeout()));
     default_to(rules_.packet_cap, framing().packets_per_round_trip(longest) + ack_every() - 1);
   }

@@ -19,7 +19,7 @@ struct DcqcnSettings {
   int fast_recovery_steps;
   std::optional<Rate> rate_ai;
   std::optional<Rate> rate_hai;
-  Rate min_rate;
+  std::optional<Rate> min_rate;
   bool clamp_target;
 };
 
@@ -61,7 +61,7 @@ constexpr DcqcnSettings hpcc_preset{.reaction = Reaction::periodic,
                                     .fast_recovery_steps = 1,
                                     .rate_ai = {},
                                     .rate_hai = {},
-                                    .min_rate = gbps(1),
+                                    .min_rate = {},
                                     .clamp_target = false};
 
 /// 5 KB, 200 KB and 0.01 at 40 Gb/s.
@@ -131,7 +131,7 @@ class DcqcnController : public Controller {
 
   void cut(Time now) {
     if (settings_.clamp_target || timer_stage_ + byte_stage_ > 0) target_ = rate_;
-    rate_ = std::max(std::min(settings_.min_rate, line_rate_), rate_ * (1 - alpha_ / 2));
+    rate_ = std::max(std::min(settings_.min_rate.value(), line_rate_), rate_ * (1 - alpha_ / 2));
     timer_stage_ = byte_stage_ = bytes_counted_ = 0;
     increase_due_ = now + settings_.increase_timer;
   }
@@ -190,7 +190,8 @@ class Dcqcn : public CongestionControl {
                        "Increases before the target rate rises too."),
         setting::rate("rate_ai", settings_.rate_ai, "Additive step of the target rate.").otherwise(scaled),
         setting::rate("rate_hai", settings_.rate_hai, "Hyper-increase step of the target rate.").otherwise(scaled),
-        setting::rate("min_rate", settings_.min_rate, "No cut goes below this."),
+        setting::rate("min_rate", settings_.min_rate, "No cut goes below this.")
+            .otherwise("1Gbps, or 1% of a line rate below 100Gbps"),
         setting::flag("clamp_target", settings_.clamp_target,
                       "Every cut lowers the target rate, and not only the first after an increase."),
     };
@@ -200,6 +201,7 @@ class Dcqcn : public CongestionControl {
     const double scale = longest.line_rate / gbps(100);
     default_to(settings_.rate_ai, mbps(20 * scale));
     default_to(settings_.rate_hai, mbps(200 * scale));
+    default_to(settings_.min_rate, gbps(std::min(1.0, scale)));
   }
 
   std::unique_ptr<Controller> start(const PathFacts& path, const Framing& /*framing*/) const override {

@@ -28,6 +28,7 @@ class MetaRoceSender : public Sender {
     RoundTrip round_trip;
     Time sent_at{};
     Time deadline = never;
+    Time timed_out_at{};
     Sequence filled_at = 0;  ///< One past the packet that last filled the window.
     int timeouts = 0;        ///< In a row.
     int unasked = 0;
@@ -141,6 +142,8 @@ class MetaRoceSender : public Sender {
     const Time sample = age_of(ack.stamp, now);
     if ((sack == nullptr && cumulative <= path.tracker.oldest()) || is_too_old(path, sample)) return;
 
+    // A packet from before the timeout was only slow, and those behind it probably are too.
+    if (path.timeouts > 0 && sack == nullptr && now - sample < path.timed_out_at) path.tracker.call_off_recovery();
     const bool window_used = 2 * path.tracker.in_flight() > windows_.of(index);
     const bool window_filled = path.tracker.oldest() < path.filled_at;
     const int packets = path.tracker.acknowledge(cumulative, sack, [this](Sequence packet) { acked_.mark(packet); });
@@ -239,7 +242,7 @@ class MetaRoceSender : public Sender {
   void time_out(Time now, unsigned index) {
     Path& path = paths_[index];
     ++nic().timeouts;
-    ++path.timeouts;
+    if (++path.timeouts == 1) path.timed_out_at = now - 1ns;  // Stamps are rounded down to that.
     path.lateness = draw_lateness();
     path.deadline = now + timeout_of(path);
     if (path.timeouts >= rules_.new_source_port_after) path.source_port = 0;

@@ -52,6 +52,9 @@ class PathTracker {
     release(burst);
   }
 
+  /// The timeout has proved needless, so ACKs release no more resends.
+  void call_off_recovery() { recovery_end_ = resend_end_; }
+
   bool owes_resend() const { return cursor_ < resend_end_; }
 
   Sequence take_resend() {
