@@ -21,7 +21,7 @@ Fabric::Fabric(const Provisioning& provisioning, const FaultPlan& faults, Time h
       topology_(provisioning.topology()),
       host_latency_(std::max(host_latency, Time{1})),
       window_(window_for(topology_, host_latency_)),
-      step_(host_latency_ / window_ * window_),
+      step_(std::min(host_latency_, Arrivals::longest_window) / window_ * window_),
       inboxes_(topology_.nodes(), window_),
       surroundings_{provisioning, faults, random, inboxes_, attachments_},
       planner_(topology_, provisioning.routes(), random.stream("planner")),

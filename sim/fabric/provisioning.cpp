@@ -104,10 +104,9 @@ PathFacts Provisioning::path(NodeId source, NodeId destination, std::size_t port
   const std::vector<PortId> route = routes_.route(source, destination);
   const Rate port_rate =
       route.empty() ? std::max(gbps(1), topology_.capacity(source)) : topology_.port(route.front()).rate;
-  PathFacts facts{.port_rate = port_rate,
-                  .line_rate = port_rate,
+  PathFacts facts{.line_rate = port_rate,
                   .ports = static_cast<int>(ports),
-                  .links = static_cast<int>(route.size()),
+
                   .trims = trimming_.value_or(lanes_[lane].transports.front()->wants_trimming())};
   if (ports > 1) {
     facts.line_rate = {};

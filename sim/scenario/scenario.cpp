@@ -8,24 +8,9 @@
 #include "core/text.hpp"
 #include "scenario/overlay.hpp"
 #include "scenario/reader.hpp"
-#include "scenario/sweep.hpp"
 
 namespace fabricsim {
 namespace {
-
-Setting declare_typed_value(std::string& text) { return setting::text("", text, ""); }
-
-Assignment parse_assignment(const std::string& argument) {
-  const std::string source = "--set " + argument;
-  const std::size_t equals = argument.find('=');
-  if (equals == 0 || equals == std::string::npos || equals + 1 == argument.size()) {
-    throw LocatedError({std::make_shared<std::string>(source)}, "",
-                       "write KEY=VALUE, such as transport.qps=4; the value null removes a key");
-  }
-  Entry value = load_text(argument.substr(equals + 1), source, false);
-  value.key_mark = value.mark;
-  return {std::string(trim(argument.substr(0, equals))), value};
-}
 
 /// The single value at a dotted key; for a map, its kind.
 const Entry* word_at(const Entry& document, std::string_view key) {
@@ -178,14 +163,8 @@ class ScenarioReader {
     for (Entry& job : jobs->children) {
       Entry* const own = job.find("transport");
       if (own == nullptr) continue;
-      const Entry* const shared = document.find("transport");
-      Entry merged =
-          patch_for("transport", shared != nullptr ? *shared : Entry{.type = Entry::Type::map, .mark = own->mark});
-      if (merged.children.front().find("kind") == nullptr)
-        overlay(merged,
-                patch_for("transport.kind",
-                          {.type = Entry::Type::scalar, .text = RunSettings().transport->kind, .mark = own->mark}),
-                folder_);
+      Entry merged = load_text("transport: {kind: " + RunSettings().transport->kind + "}", "the defaults");
+      if (const Entry* const shared = document.find("transport")) overlay(merged, shared->under("transport"), folder_);
       overlay(merged, own->under("transport"), folder_);
       *own = merged.take("transport");
     }
@@ -215,53 +194,6 @@ class ScenarioReader {
 };
 
 }  // namespace
-
-Settings Expectation::declare() {
-  return {
-      setting::text("metric", metric, "A column of summary.csv.").required(),
-      setting::text("design", design, "Check only this design.").otherwise("all"),
-      setting::text("job", job, "Check only this job.").otherwise("all"),
-      setting::named("at", at, "Check only where these swept keys have these values.", declare_typed_value)
-          .dotted_names(),
-      setting::text("near", near, "The median over the seeds must be this, give or take `within`."),
-      setting::fraction("within", within, "A share of `near`.").within(0.0, 100.0),
-      setting::text("min", min, "It must be at least this."),
-      setting::text("max", max, "It must be at most this."),
-      setting::text("is", is, "It must be exactly this."),
-      setting::word("over", over, {"seeds", "median"},
-                    "Whether `min`, `max` and `is` must hold for every seed, or for their median."),
-      setting::text("relative_to", relative_to, "Judge the ratio to this design, seed by seed."),
-  };
-}
-
-Settings StudySettings::declare() {
-  const auto expectation = [](Expectation& item) { return setting::group("", "", [&item] { return item.declare(); }); };
-  return {
-      setting::count("version", version, "Of the scenario format.").within(1, 1),
-      setting::text("title", title, "Free text, for tables and charts.").otherwise("the file's name"),
-      setting::count("seed", seed, "The first seed.").within(0, std::int64_t{1} << 53),
-      setting::count("repeats", repeats, "How many seeds each design and sweep point is run with.")
-          .within(1, std::int64_t{most_runs}),
-      setting::named("baseline", baseline, "The swept values that `relative_throughput` is measured against.",
-                     declare_typed_value)
-          .dotted_names()
-          .otherwise("0 for a swept loss rate"),
-      setting::list("expect", expect, "Checks on the results; one that fails makes the exit status 1.", expectation),
-  };
-}
-
-std::string SweptValue::plain() const {
-  if (!is_numeric(quantity)) return text;
-  const Value value = parse(quantity, text);
-  return value == Value(never) ? "inf" : fmt::format("{:.15g}", magnitude(value));
-}
-
-std::string SweptValue::label() const { return is_numeric(quantity) ? show(quantity, parse(quantity, text)) : text; }
-
-bool SweptValue::equals(const std::string& typed) const {
-  if (!applies) return false;
-  return is_numeric(quantity) ? parse(quantity, text) == parse(quantity, typed) : lower_case(text) == lower_case(typed);
-}
 
 Scenario read_scenario(Entry document, const std::filesystem::path& folder,
                        const std::vector<std::string>& assignments) {

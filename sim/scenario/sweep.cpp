@@ -6,7 +6,7 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "scenario/scenario.hpp"
+#include "scenario/study_settings.hpp"
 
 namespace fabricsim {
 namespace {
@@ -27,6 +27,31 @@ void Assignment::check_design(const std::vector<std::string>& designs) const {
   throw LocatedError(
       value.key_mark, key,
       fmt::format("this must be designs.NAME.KEY, with the name of a design; {}", suggest(name, designs)));
+}
+
+Assignment parse_assignment(const std::string& argument) {
+  const std::string source = "--set " + argument;
+  const std::size_t equals = argument.find('=');
+  if (equals == 0 || equals == std::string::npos || equals + 1 == argument.size()) {
+    throw LocatedError({std::make_shared<std::string>(source)}, "",
+                       "write KEY=VALUE, such as transport.qps=4; the value null removes a key");
+  }
+  Entry value = load_text(argument.substr(equals + 1), source, false);
+  value.key_mark = value.mark;
+  return {std::string(trim(argument.substr(0, equals))), value};
+}
+
+std::string SweptValue::plain() const {
+  if (!is_numeric(quantity)) return text;
+  const Value value = parse(quantity, text);
+  return value == Value(never) ? "inf" : fmt::format("{:.15g}", magnitude(value));
+}
+
+std::string SweptValue::label() const { return is_numeric(quantity) ? show(quantity, parse(quantity, text)) : text; }
+
+bool SweptValue::equals(const std::string& typed) const {
+  if (!applies) return false;
+  return is_numeric(quantity) ? parse(quantity, text) == parse(quantity, typed) : lower_case(text) == lower_case(typed);
 }
 
 Sweep::Sweep(const Entry& entry, const std::vector<std::string>& designs) {

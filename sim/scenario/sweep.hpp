@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/quantity.hpp"
 #include "scenario/document.hpp"
 
 namespace fabricsim {
@@ -14,6 +15,22 @@ struct Assignment {
   /// The key within this design's scenario; nothing if it is under `designs.` and another name.
   std::optional<std::string> key_for(const std::string& design) const;
   void check_design(const std::vector<std::string>& designs) const;
+};
+
+/// From an argument of --set.
+Assignment parse_assignment(const std::string& argument);
+
+/// The value of a swept key at one point.
+struct SweptValue {
+  bool applies = false;  ///< A key under `designs.NAME.` does not, for the other designs.
+  Quantity quantity = Quantity::text;
+  std::string text{};
+
+  /// For result files: numbers in bytes, seconds, bits per second or fractions.
+  std::string plain() const;
+  /// For people.
+  std::string label() const;
+  bool equals(const std::string& typed) const;
 };
 
 /// The lines under `sweep`. The keys on one line move together, and the lines multiply.

@@ -21,28 +21,30 @@ std::string tier_name(const Topology& topology, const std::vector<NodeId>& switc
   return stems.size() == 1 && !stems.begin()->empty() ? *stems.begin() : "tier " + std::to_string(number);
 }
 
-/// A flow network in which every edge has a twin that runs the other way.
 class FlowNetwork {
  public:
-  void join(std::size_t a, std::size_t b, std::int64_t forward, std::int64_t backward) {
-    capacities_[{a, b}] += forward;
-    capacities_[{b, a}] += backward;
+  void add(std::size_t from, std::size_t to, std::int64_t capacity) {
+    // Boost wants each edge to have a twin of no capacity that runs the other way.
+    capacities_[{from, to, false}] += capacity;
+    capacities_[{to, from, true}] = 0;
   }
 
   std::int64_t max_flow(std::size_t nodes, std::size_t source, std::size_t sink) const {
     using FlowGraph = boost::compressed_sparse_row_graph<>;
+    std::vector<Arc> arcs;
     std::vector<std::pair<std::size_t, std::size_t>> ends;
     std::vector<std::int64_t> capacity;
-    for (const auto& [pair, amount] : capacities_) {
-      ends.push_back(pair);
+    for (const auto& [arc, amount] : capacities_) {
+      arcs.push_back(arc);
+      ends.emplace_back(arc.from, arc.to);
       capacity.push_back(amount);
     }
     FlowGraph graph(boost::edges_are_sorted, ends.begin(), ends.end(), nodes);
     std::vector<FlowGraph::edge_descriptor> twin;
-    twin.reserve(ends.size());
-    for (const auto& [a, b] : ends)
-      twin.emplace_back(b, std::ranges::lower_bound(ends, std::pair(b, a)) - ends.begin());
-    std::vector<std::int64_t> residual(ends.size());
+    twin.reserve(arcs.size());
+    for (const Arc& arc : arcs)
+      twin.emplace_back(arc.to, std::ranges::lower_bound(arcs, Arc{arc.to, arc.from, !arc.is_twin}) - arcs.begin());
+    std::vector<std::int64_t> residual(arcs.size());
     const auto by_edge = [&](auto& values) {
       return boost::make_iterator_property_map(values.begin(), get(boost::edge_index, graph));
     };
@@ -51,7 +53,15 @@ class FlowNetwork {
   }
 
  private:
-  std::map<std::pair<std::size_t, std::size_t>, std::int64_t> capacities_;
+  struct Arc {
+    std::size_t from;
+    std::size_t to;
+    bool is_twin;
+
+    auto operator<=>(const Arc&) const = default;
+  };
+
+  std::map<Arc, std::int64_t> capacities_;
 };
 
 }  // namespace
@@ -98,7 +108,7 @@ Rate bisection_bandwidth(const Topology& topology) {
   FlowNetwork network;
   for (const Port& port : topology.ports()) {
     if (vertex(port.node) != vertex(port.peer))
-      network.join(vertex(port.node), vertex(port.peer), std::llround(port.rate / mbps(1)), 0);
+      network.add(vertex(port.node), vertex(port.peer), std::llround(port.rate / mbps(1)));
   }
   return mbps(static_cast<double>(network.max_flow(topology.switches() + 2, source, sink)));
 }

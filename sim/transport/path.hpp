@@ -11,10 +11,8 @@ using PortMask = std::uint16_t;
 
 /// What an operator knows of a route when configuring a transport.
 struct PathFacts {
-  Rate port_rate;
   Rate line_rate;  ///< Of all the ports that the QP may use.
   int ports = 1;
-  int links = 0;
   Time latency{};               ///< One way: cables and switch pipelines.
   double seconds_per_byte = 0;  ///< Serialisation, summed over the links.
   bool reorders = false;        ///< The switches may send one flow's packets different ways.

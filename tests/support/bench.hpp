@@ -9,7 +9,7 @@
 namespace fabricsim {
 
 /// 100 Gb/s with an idle round trip of 10 us.
-inline const PathFacts bench_path{.port_rate = gbps(100), .line_rate = gbps(100), .latency = 5us};
+inline const PathFacts bench_path{.line_rate = gbps(100), .latency = 5us};
 
 template <class Base>
 std::shared_ptr<Base> configure(const Kinds<Base>& kinds, const std::string& yaml) {

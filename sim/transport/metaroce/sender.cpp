@@ -1,9 +1,7 @@
-#include <bit>
-
 #include "transport/metaroce/ports.hpp"
+#include "transport/metaroce/timers.hpp"
 #include "transport/metaroce/tracker.hpp"
 #include "transport/metaroce/windows.hpp"
-#include "transport/round_trip.hpp"
 
 namespace fabricsim {
 namespace {
@@ -13,10 +11,10 @@ class MetaRoceSender : public Sender {
   MetaRoceSender(const QpSetup& setup, const Transport& transport, const MetaRoceRules& rules)
       : Sender(setup, transport.framing(), transport.persistence()),
         rules_(rules),
-        least_timeout_(transport.timeout()),
         ack_every_(transport.ack_every()),
         paths_(static_cast<std::size_t>(rules.paths.value())),
         idle_round_trip_(framing().round_trip(setup.path)),
+        timers_(rules, transport.timeout()),
         windows_(rules.windows, *rules.paths, rules.max_path_window.value(),
                  rules.windows.initial_window.value_or(std::ceil(cap_for(setup.path.line_rate, idle_round_trip_)))),
         ports_(setup, *rules.paths, rules.port_holdoff),
@@ -25,14 +23,8 @@ class MetaRoceSender : public Sender {
  private:
   struct Path {
     PathTracker tracker;
-    RoundTrip round_trip;
-    Time sent_at{};
-    Time deadline = never;
-    Time timed_out_at{};
     Sequence filled_at = 0;  ///< One past the packet that last filled the window.
-    int timeouts = 0;        ///< In a row.
     int unasked = 0;
-    double lateness = 1;
     std::uint16_t source_port = 0;  ///< 0 until the next packet takes a fresh one.
   };
 
@@ -47,14 +39,14 @@ class MetaRoceSender : public Sender {
 
   Plan plan(Time now) override {
     if (idle_since_ != never) leave_idle(now);
-    for (PathMask moved = ports_.update(now, nic().ports_up, remote_ports_up_); moved != 0; moved &= moved - 1) {
-      windows_.on_displaced(static_cast<unsigned>(std::countr_zero(moved)));
-      refresh(static_cast<unsigned>(std::countr_zero(moved)));
-    }
+    for_each_path(ports_.update(now, nic().ports_up, remote_ports_up_), [this](unsigned index) {
+      windows_.on_displaced(index);
+      refresh(index);
+    });
     const PathMask for_new_data = has_new_data() ? paths_for_new_data() : 0;
     const bool held_by_pacer = for_new_data != 0 && paced_until_ > now;
     return {ports_.ports_of(owing_ | (held_by_pacer ? 0 : for_new_data)),
-            held_by_pacer ? std::min(earliest_deadline_, paced_until_) : earliest_deadline_};
+            std::min(timers_.next_deadline(), held_by_pacer ? paced_until_ : never)};
   }
 
   void leave_idle(Time now) {
@@ -89,8 +81,7 @@ class MetaRoceSender : public Sender {
     if (pace_)
       paced_until_ = std::max(paced_until_, now - pace_->time_for(framing().full())) + pace_->time_for(packet.bytes);
     if (path.tracker.in_flight() >= windows_.of(index)) path.filled_at = path.tracker.next();
-    path.sent_at = now;
-    set_deadline(path, now + timeout_of(path));
+    timers_.on_send(now, index);
     refresh(index);
     return packet;
   }
@@ -100,7 +91,7 @@ class MetaRoceSender : public Sender {
     if (growing == 0) return take_turn(open_ & here);
     const unsigned index = take_turn(growing);
     windows_.grow_by_sending(index);
-    if (now - fast_start_began_ >= std::max(idle_round_trip_, round_trip_.smoothed()) + rules_.windows.omega)
+    if (now - fast_start_began_ >= std::max(idle_round_trip_, timers_.round_trip().smoothed()) + rules_.windows.omega)
       windows_.end_fast_start();
     return index;
   }
@@ -116,7 +107,7 @@ class MetaRoceSender : public Sender {
     const int window = windows_.of(index);
     return path.tracker.in_flight() >= window || path.tracker.span() >= rules_.sack_bits ||
            window < rules_.ack_below_window || posted() - next_packet_ < windows_.whole() ||
-           now - path.sent_at > least_timeout_ / 4;
+           timers_.is_slow(now, index);
   }
 
   /// Brings the masks up to date for one path.
@@ -140,43 +131,32 @@ class MetaRoceSender : public Sender {
     const Sequence cumulative = unwrap(ack.sequence, path.tracker.oldest());
     const Sack* sack = nic().attachments->sack(ack);
     const Time sample = age_of(ack.stamp, now);
-    if ((sack == nullptr && cumulative <= path.tracker.oldest()) || is_too_old(path, sample)) return;
+    if ((sack == nullptr && cumulative <= path.tracker.oldest()) || timers_.is_too_old(index, sample)) return;
 
     // A packet from before the timeout was only slow, and those behind it probably are too.
-    if (path.timeouts > 0 && sack == nullptr && now - sample < path.timed_out_at) path.tracker.call_off_recovery();
+    if (sack == nullptr && timers_.predates_timeout(index, now - sample)) path.tracker.call_off_recovery();
     const bool window_used = 2 * path.tracker.in_flight() > windows_.of(index);
     const bool window_filled = path.tracker.oldest() < path.filled_at;
     const int packets = path.tracker.acknowledge(cumulative, sack, [this](Sequence packet) { acked_.mark(packet); });
     const int marks = nic().ignores_marks ? 0 : static_cast<int>(ack.marks);
     if (has_new_data() || marks > 0) windows_.end_fast_start();
     take_hint(ack.rate_hint_gbps, sample);
-    adjust_windows({.path = index,
-                    .packets = packets,
-                    .marks = marks,
-                    .window_used = window_used,
-                    .window_filled = window_filled,
-                    .faster_than_average = sample <= round_trip_.smoothed() || !round_trip_.measured(),
-                    .drained = drained_});
+    adjust_windows(
+        {.path = index,
+         .packets = packets,
+         .marks = marks,
+         .window_used = window_used,
+         .window_filled = window_filled,
+         .faster_than_average = sample <= timers_.round_trip().smoothed() || !timers_.round_trip().measured(),
+         .drained = drained_});
 
     // The cap above used the round trip from before this ACK, as section 6.3.3 requires.
-    path.round_trip.add(sample, rules_.rtt_gain, rules_.rtt_gain);
-    round_trip_.add(sample, rules_.rtt_gain, rules_.rtt_gain);
-    latest_sample_ = sample;
-    path.timeouts = 0;
-    set_deadline(path, path.tracker.span() == 0 ? never : std::min(path.deadline, path.sent_at + timeout_of(path)));
+    timers_.on_ack(index, sample, path.tracker.span() == 0);
     remote_ports_up_ = ack.ports_up;
 
     if (packets > 0) note_progress(now);
     complete_messages(now, acked_.cumulative());
     if (acked_.cumulative() == posted()) idle_since_ = now;
-  }
-
-  bool is_too_old(const Path& path, Time sample) const {
-    if (sample <= least_timeout_) return false;
-    const auto spread = [](const RoundTrip& trip) { return trip.smoothed() + trip.deviation(); };
-    const Time usual =
-        round_trip_.measured() ? std::max(spread(path.round_trip), spread(round_trip_)) : *rules_.initial_timeout;
-    return sample > std::min(2 * *rules_.max_timeout, rules_.max_ack_age * usual);
   }
 
   double cap_for(Rate rate, Time round_trip) const {
@@ -192,8 +172,8 @@ class MetaRoceSender : public Sender {
     }
     const Rate target = std::min(gbps(hint_gbps), nic().working_rate);
     least_sample_ = std::min(least_sample_, sample);
-    const bool smoothed = rules_.windows.cap_by == WindowRules::CapBy::smoothed && round_trip_.measured();
-    windows_.set_cap(cap_for(target, smoothed ? round_trip_.smoothed() : least_sample_));
+    const bool smoothed = rules_.windows.cap_by == WindowRules::CapBy::smoothed && timers_.round_trip().measured();
+    windows_.set_cap(cap_for(target, smoothed ? timers_.round_trip().smoothed() : least_sample_));
     const Rate pace = target * rules_.windows.pacing;
     pace_ = pace.bps > 0 && pace < nic().working_rate ? std::optional(pace) : std::nullopt;
   }
@@ -209,50 +189,22 @@ class MetaRoceSender : public Sender {
     refresh(ack.path);
     if (windows_.last_awarded() != ack.path) refresh(windows_.last_awarded());
     // A path that is opened anew tries another route (7.4.2).
-    const PathMask opened = windows_.active() & ~active_before;
-    if (opened != 0) paths_[static_cast<unsigned>(std::countr_zero(opened))].source_port = 0;
+    for_each_path(windows_.active() & ~active_before, [this](unsigned index) { paths_[index].source_port = 0; });
   }
 
-  // Timers
-
-  /// Section 4.5.2. A path that has measured nothing yet goes by the QP's estimate.
-  Time timeout_of(const Path& path) const {
-    const RoundTrip& trip = path.round_trip.measured() ? path.round_trip : round_trip_;
-    const Time base = trip.measured() ? std::max({least_timeout_, trip.overdue() + rules_.rho, latest_sample_})
-                                      : *rules_.initial_timeout;
-    if (path.timeouts == 0) return std::min(*rules_.max_timeout, base);
-    const int doublings = std::max(0, path.timeouts - rules_.backoff_after.value_or(path.timeouts + 1) + 1);
-    return std::min(*rules_.max_timeout, scaled(base, std::exp2(doublings) * path.lateness));
-  }
-
-  void set_deadline(Path& path, Time deadline) {
-    path.deadline = deadline;
-    earliest_deadline_ = std::min(earliest_deadline_, deadline);
-  }
+  // Timeouts
 
   void on_wake(Time now) override {
-    if (now < earliest_deadline_) return;
-    earliest_deadline_ = never;
-    for (unsigned index = 0; index < paths_.size(); ++index) {
-      if (paths_[index].deadline <= now) time_out(now, index);
-      earliest_deadline_ = std::min(earliest_deadline_, paths_[index].deadline);
-    }
-  }
-
-  void time_out(Time now, unsigned index) {
-    Path& path = paths_[index];
-    ++nic().timeouts;
-    if (++path.timeouts == 1) path.timed_out_at = now - 1ns;  // Stamps are rounded down to that.
-    path.lateness = draw_lateness();
-    path.deadline = now + timeout_of(path);
-    if (path.timeouts >= rules_.new_source_port_after) path.source_port = 0;
-    if (path.timeouts >= rules_.new_port_after) ports_.move_away(now, index);
-    path.tracker.time_out(rules_.timeout_burst);
-    refresh(index);
+    for_each_path(timers_.expire(now, [this] { return draw_lateness(); }), [&](unsigned index) {
+      ++nic().timeouts;
+      if (timers_.timeouts_in_a_row(index) >= rules_.new_source_port_after) paths_[index].source_port = 0;
+      if (timers_.timeouts_in_a_row(index) >= rules_.new_port_after) ports_.move_away(now, index);
+      paths_[index].tracker.time_out(rules_.timeout_burst);
+      refresh(index);
+    });
   }
 
   const MetaRoceRules& rules_;
-  Time least_timeout_;
   int ack_every_;
   unsigned turn_ = most_paths - 1;
   std::vector<Path> paths_;
@@ -263,15 +215,13 @@ class MetaRoceSender : public Sender {
   Sequence next_packet_ = 0;
   Scoreboard acked_;
   Time idle_round_trip_;
-  RoundTrip round_trip_;
-  Time latest_sample_{};
+  PathTimers timers_;
   Time least_sample_ = never;
   PathWindows windows_;
   PathPorts ports_;
   PortMask remote_ports_up_;
   std::optional<Rate> pace_;
   Time paced_until_{};
-  Time earliest_deadline_ = never;  ///< No later than any path's; it is made exact only when it comes.
   Time fast_start_began_{};
   Time idle_since_ = never;
 };

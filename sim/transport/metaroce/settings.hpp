@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "transport/transport.hpp"
 
 // Section numbers in this folder are those of the MetaRoCE specification, version 1.0. Its "flows" are "paths" here.
@@ -11,6 +13,11 @@ using PathMask = std::uint64_t;
 inline constexpr int most_paths = 64;
 
 constexpr PathMask path_bit(unsigned path) { return PathMask{1} << path; }
+
+template <class Action>
+void for_each_path(PathMask paths, Action&& action) {
+  for (; paths != 0; paths &= paths - 1) action(static_cast<unsigned>(std::countr_zero(paths)));
+}
 
 /// The baseline congestion control of chapter 6. Windows count packets.
 struct WindowRules {

@@ -1,0 +1,44 @@
+#include "scenario/study_settings.hpp"
+
+namespace fabricsim {
+namespace {
+
+Setting declare_typed_value(std::string& text) { return setting::text("", text, ""); }
+
+}  // namespace
+
+Settings Expectation::declare() {
+  return {
+      setting::text("metric", metric, "A column of summary.csv.").required(),
+      setting::text("design", design, "Check only this design.").otherwise("all"),
+      setting::text("job", job, "Check only this job.").otherwise("all"),
+      setting::named("at", at, "Check only where these swept keys have these values.", declare_typed_value)
+          .dotted_names(),
+      setting::text("near", near, "The median over the seeds must be this, give or take `within`."),
+      setting::fraction("within", within, "A share of `near`.").within(0.0, 100.0),
+      setting::text("min", min, "It must be at least this."),
+      setting::text("max", max, "It must be at most this."),
+      setting::text("is", is, "It must be exactly this."),
+      setting::word("over", over, {"seeds", "median"},
+                    "Whether `min`, `max` and `is` must hold for every seed, or for their median."),
+      setting::text("relative_to", relative_to, "Judge the ratio to this design, seed by seed."),
+  };
+}
+
+Settings StudySettings::declare() {
+  const auto expectation = [](Expectation& item) { return setting::group("", "", [&item] { return item.declare(); }); };
+  return {
+      setting::count("version", version, "Of the scenario format.").within(1, 1),
+      setting::text("title", title, "Free text, for tables and charts.").otherwise("the file's name"),
+      setting::count("seed", seed, "The first seed.").within(0, std::int64_t{1} << 53),
+      setting::count("repeats", repeats, "How many seeds each design and sweep point is run with.")
+          .within(1, std::int64_t{most_runs}),
+      setting::named("baseline", baseline, "The swept values that `relative_throughput` is measured against.",
+                     declare_typed_value)
+          .dotted_names()
+          .otherwise("0 for a swept loss rate"),
+      setting::list("expect", expect, "Checks on the results; one that fails makes the exit status 1.", expectation),
+  };
+}
+
+}  // namespace fabricsim

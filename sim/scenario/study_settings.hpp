@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/settings.hpp"
+
+namespace fabricsim {
+
+inline constexpr std::size_t most_runs = 100'000;
+
+/// One entry under `expect`, as written.
+struct Expectation {
+  enum class Over : std::uint8_t { seeds, median };
+
+  std::string metric;
+  std::optional<std::string> design;
+  std::optional<std::string> job;
+  std::vector<Named<std::string>> at;
+  std::optional<std::string> near;
+  std::optional<double> within;
+  std::optional<std::string> min;
+  std::optional<std::string> max;
+  std::optional<std::string> is;
+  Over over = Over::seeds;
+  std::optional<std::string> relative_to;
+
+  Settings declare();
+};
+
+/// The keys that describe the study rather than one run, apart from `designs` and `sweep`.
+struct StudySettings {
+  int version = 1;
+  std::optional<std::string> title;
+  std::int64_t seed = 1;
+  int repeats = 1;
+  std::vector<Named<std::string>> baseline;
+  std::vector<Expectation> expect;
+
+  Settings declare();
+};
+
+}  // namespace fabricsim
