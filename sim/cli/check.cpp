@@ -55,8 +55,9 @@ void print_sweep(const Study& study) {
   for (std::size_t column = 0; column < keys.size(); ++column) {
     std::map<std::size_t, std::string> by_step;
     for (const Case& one : study.cases()) {
-      if (one.swept[column].applies)
+      if (one.swept[column].applies) {
         by_step[one.position[study.scenario().line_of_key[column]]] = one.swept[column].label();
+      }
     }
     const auto labels = std::views::values(by_step);
     fmt::print("  {}: [{}]\n", keys[column], join({labels.begin(), labels.end()}, ", "));

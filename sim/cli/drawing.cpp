@@ -58,8 +58,9 @@ std::string draw_cables(const Topology& topology, const std::vector<NodeId>& fro
   for (const NodeId node : from) {
     if (std::string line = describe_cables(topology, node, to); !line.empty()) lines.push_back(std::move(line));
   }
-  if (lines.size() > most_listed)
+  if (lines.size() > most_listed) {
     lines = {lines[0], lines[1], fmt::format("  |  ... {} more ...\n", lines.size() - 3), lines.back()};
+  }
   return join(lines, "");
 }
 

@@ -46,8 +46,9 @@ bool is_ok(const Summary::Row* row) { return to_text((*row)["status"]) == "ok"; 
 std::optional<double> median_of(const Summary::Group& group, const Shown& shown) {
   // A collective's speed is its bus bandwidth.
   if (shown.metric == std::string_view("goodput_gbps") &&
-      group.front()->run->result->jobs[group.front()->job].collective)
+      group.front()->run->result->jobs[group.front()->job].collective) {
     return std::nullopt;
+  }
   std::vector<double> values;
   for (const Summary::Row* row : group) {
     if (const auto* value = std::get_if<double>(&(*row)[shown.metric])) {
@@ -67,8 +68,9 @@ std::string status_of(const Summary::Group& group) {
   }
   std::vector<std::string> parts;
   parts.reserve(counts.size());
-  for (const auto& [status, count] : counts)
+  for (const auto& [status, count] : counts) {
     parts.push_back(group.size() == 1 ? status : fmt::format("{} {}/{}", status, count, group.size()));
+  }
   return parts.empty() ? "ok" : join(parts, ", ");
 }
 

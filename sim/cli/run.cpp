@@ -54,8 +54,9 @@ bool report_checks(const std::vector<Verdict>& verdicts) {
   const auto count = [&](Verdict::Outcome outcome) { return std::ranges::count(verdicts, outcome, &Verdict::outcome); };
   fmt::print("\n");
   for (const Verdict& verdict : verdicts) {
-    if (verdict.outcome == Verdict::Outcome::missed)
+    if (verdict.outcome == Verdict::Outcome::missed) {
       fmt::print("{} {}\n", alarming("EXPECTATION FAILED:"), verdict.message);
+    }
   }
   const auto skipped = count(Verdict::Outcome::skipped);
   fmt::print("Expectations: {} met, {} missed{}\n", count(Verdict::Outcome::met), count(Verdict::Outcome::missed),
@@ -107,8 +108,9 @@ ExitStatus run_command(const RunOptions& options) {
   print_results(study, summary, options.study.title(study));
   const bool as_expected = report_checks(checks.judge(summary));
   fmt::print("\nResults: {}\n", (folder.path() / "summary.csv").string());
-  if (!options.no_charts && !run_analysis("charts", folder.path()))
+  if (!options.no_charts && !run_analysis("charts", folder.path())) {
     warn("the results are saved, but their charts could not be drawn");
+  }
   const bool acceptable =
       std::ranges::all_of(summary.rows(), [&](const Summary::Row& row) { return is_acceptable(row, options.strict); });
   return as_expected && acceptable ? exit_ok : exit_failure;

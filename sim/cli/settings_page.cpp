@@ -22,8 +22,9 @@ std::string type_of(const Setting& setting) {
   if (setting.form == Form::list) return "list";
   if (setting.form == Form::named) return "map of names";
   std::string type(name_of(setting.quantity));
-  if (setting.least && setting.most)
+  if (setting.least && setting.most) {
     type += fmt::format(", {} to {}", show(setting.quantity, *setting.least), show(setting.quantity, *setting.most));
+  }
   return setting.form == Form::values ? type + "; one or a list" : type;
 }
 
@@ -57,8 +58,9 @@ class Page {
     if (setting.form == Form::kinded) add_kinds(setting, key);
     if (setting.form == Form::group || setting.form == Form::toggled) add_keys(setting.members(), key);
     // These two repeat keys that are listed elsewhere.
-    if (setting.add_item && key != "switch.at")
+    if (setting.add_item && key != "switch.at") {
       add_contents(setting.add_item("NAME"), key + (setting.form == Form::list ? ".N" : ".NAME"));
+    }
   }
 
   /// The keys that all kinds share are listed once.
@@ -80,8 +82,9 @@ class Page {
     std::erase_if(shared, [&](const std::string& row) {
       return std::ranges::any_of(kinds, [&](const auto& kind) { return std::ranges::count(kind.second, row) == 0; });
     });
-    for (auto& kind : kinds)
+    for (auto& kind : kinds) {
       std::erase_if(kind.second, [&](const std::string& row) { return std::ranges::count(shared, row) > 0; });
+    }
     sections_[first] = {fmt::format("## `{}`\n\nKinds: {}.", key, code_list(setting.words)), shared};
     rows_ = std::move(outer);
   }

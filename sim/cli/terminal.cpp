@@ -53,8 +53,9 @@ std::string readable_size(double bytes) {
 void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const auto& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column)
+    for (std::size_t column = 0; column < row.size(); ++column) {
       widths[column] = std::max(widths[column], cell_width(row[column]));
+    }
   }
   for (const auto& row : rows) {
     std::string line;

@@ -49,8 +49,9 @@ void print_bisection(const Topology& topology) {
 void print_routes(const Site& site) {
   const Topology& topology = site.topology;
   std::map<std::size_t, std::pair<NodeId, std::size_t>> by_length;
-  for (NodeId nic = 1; nic < topology.nics(); ++nic)
+  for (NodeId nic = 1; nic < topology.nics(); ++nic) {
     ++by_length.try_emplace(site.routes.route(0, nic).size(), nic, 0).first->second.second;
+  }
   Table table{{"paths from " + topology.name(0), "links", "equal-cost paths", "NICs this far"}};
   for (const auto& [links, example] : by_length) {
     table.push_back({"to " + topology.name(example.first), links == 0 ? "unreachable" : count_text(links),
@@ -77,9 +78,10 @@ void print_headroom(const Topology& topology, const RunSettings& settings) {
     most_on_a_switch = std::max(most_on_a_switch, total);
   }
   Table table{{"cable", "switch ports", "PFC headroom each"}};
-  for (const auto& [cable, need] : by_cable)
+  for (const auto& [cable, need] : by_cable) {
     table.push_back(
         {show(cable.first) + ", " + show(cable.second), count_text(need.second), fmt::format("{} B", need.first)});
+  }
   print_table(table, 1);
   fmt::print("At most {} on one switch, for each lossless class ({} B frames, {} switch latency)\n",
              readable_size(static_cast<double>(most_on_a_switch)), frame, show(pipeline));
@@ -134,8 +136,9 @@ ExitStatus topology_command(const TopologyOptions& options) {
   const std::string title =
       fmt::format("{} ({})", std::filesystem::path(options.file).stem().string(), site->shape->kind);
   std::optional<OutputFolder> folder;
-  if (!options.output.empty())
+  if (!options.output.empty()) {
     folder.emplace(options.output, std::vector<std::string>{"topology.dot", "topology.json"});
+  }
 
   if (options.dot) {
     write_dot(std::cout, site->topology, tiers);

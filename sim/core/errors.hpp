@@ -34,8 +34,9 @@ auto under_key(const std::string& key, Action&& action) {
 
 /// An invariant of the simulator itself, checked in every build.
 inline void ensure(bool holds, const char* rule) {
-  if (!holds) [[unlikely]]
+  if (!holds) [[unlikely]] {
     throw std::logic_error(rule);
+  }
 }
 
 }  // namespace fabricsim

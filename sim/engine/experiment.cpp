@@ -108,8 +108,9 @@ Workload Experiment::survey(std::uint64_t seed) const {
       total.packets += packets;
       total.link_crossings += links * packets * (1 + 1.0 / plan.transport->ack_every());
     }
-    if (const auto caveat = traffic[index]->caveat())
+    if (const auto caveat = traffic[index]->caveat()) {
       total.caveats.push_back(fmt::format("job '{}': {}", plan.name, *caveat));
+    }
   }
   return total;
 }
@@ -119,9 +120,10 @@ std::vector<std::string> Experiment::warnings() const {
   std::optional<std::string> cycle;
   if (!site_->shape->is_tiered()) cycle = advise_on_cycles(provisioning_, site_->routes, "");
   for (const Time time : faults_.first_reroutes()) {
-    if (!cycle)
+    if (!cycle) {
       cycle = advise_on_cycles(provisioning_, faults_.routes_at(time),
                                fmt::format("after the reroute at {}, ", show(time)));
+    }
   }
   if (cycle) found.push_back(*cycle);
   return found;

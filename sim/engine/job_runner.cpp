@@ -138,8 +138,9 @@ Delivery JobRunner::delivered() const {
 
 JobResult JobRunner::result() const {
   JobResult result = result_;
-  if (result.status == Status::failed && failures_ > 1)
+  if (result.status == Status::failed && failures_ > 1) {
     result.detail += fmt::format("; {} failed too", counted(failures_ - 1, "other connection"));
+  }
   for (const ConnectionState& state : connections_) {
     const Bytes delivered = state.opened ? context_.connections.delivered(*state.opened).bytes : 0;
     const bool ended = state.opened && state.unacknowledged == 0;

@@ -26,8 +26,9 @@ class Simulation {
                                                              [this] { report_progress(); }, [this] { cut_short(); }})) {
     std::vector<std::unique_ptr<Traffic>> traffic = experiment.lay_out(seed);
     const JobRunner::Context context{experiment.topology(), *timeline_, fabric_, connections_, owners_};
-    for (const Experiment::JobPlan& plan : experiment.jobs())
+    for (const Experiment::JobPlan& plan : experiment.jobs()) {
       jobs_.emplace_back(context, plan, std::move(traffic[jobs_.size()]));
+    }
   }
 
   void run(s4u::Engine& engine) {
@@ -73,8 +74,9 @@ class Simulation {
   void pass_on(const Notice& notice) {
     const JobRunner::Owner& owner = owners_[connections_.owner(notice.qp)];
     const bool about_a_message = notice.kind == Notice::Kind::arrived || notice.kind == Notice::Kind::acknowledged;
-    for (int count = about_a_message ? connections_.count(notice) : 1; count > 0; --count)
+    for (int count = about_a_message ? connections_.count(notice) : 1; count > 0; --count) {
       owner.job->notify(owner.connection, notice);
+    }
   }
 
   void report_progress() {
@@ -91,8 +93,9 @@ class Simulation {
     const std::string reason =
         stop < never ? "still running at the stop time, " + show(stop) : "simulated time ran out, after about 53 days";
     const std::optional<std::string> deadlock = fabric_.describe_deadlock();
-    for (JobRunner& job : jobs_)
+    for (JobRunner& job : jobs_) {
       job.cut_short(deadlock ? Status::deadlock : Status::unfinished, deadlock.value_or(reason));
+    }
   }
 
   const Experiment& experiment_;

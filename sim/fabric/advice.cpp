@@ -51,8 +51,9 @@ void find_idle_settings(const Provisioning& fabric, const SwitchSettings& settin
   if (settings.pfc.enabled.value_or(false) && !admits(fabric, FlowControl::pause)) {
     warnings.emplace_back("switch.pfc has no effect: no job is in a class that it covers, and InfiniBand uses credits");
   }
-  if (settings.credits && !admits(fabric, FlowControl::credit))
+  if (settings.credits && !admits(fabric, FlowControl::credit)) {
     warnings.emplace_back("switch.credits has no effect without InfiniBand");
+  }
   const bool has_lossy_keys =
       settings.queue_limit || settings.trimming.value_or(false) || settings.alpha != SwitchSettings::defaults().alpha;
   if (has_lossy_keys && !admits(fabric, FlowControl::none)) {
@@ -62,8 +63,9 @@ void find_idle_settings(const Provisioning& fabric, const SwitchSettings& settin
   const auto never_marks = [](const LaneRules& lane) {
     return lane.admission == FlowControl::none && lane.kmin != no_limit && lane.kmin >= lane.queue_limit;
   };
-  if (any_lane(fabric, never_marks))
+  if (any_lane(fabric, never_marks)) {
     warnings.emplace_back("some queues overflow before they reach switch.ecn.kmin, and so never mark");
+  }
 }
 
 bool is_lossless(const Provisioning& fabric, PortId id) {

@@ -51,8 +51,9 @@ int Connections::count(const Notice& notice) {
 
 Delivery Connections::delivered(Id id) const {
   Delivery total;
-  for (QpId qp = connections_[id].first_qp; qp < connections_[id].first_qp + connections_[id].qps; ++qp)
+  for (QpId qp = connections_[id].first_qp; qp < connections_[id].first_qp + connections_[id].qps; ++qp) {
     total += fabric_.delivered(qp);
+  }
   return total;
 }
 

@@ -29,11 +29,13 @@ Fabric::Fabric(const Provisioning& provisioning, const FaultPlan& faults, Time h
   nodes_.nics.reserve(topology_.nics());
   nodes_.switches.reserve(topology_.switches());
   for (NodeId id = 0; id < topology_.nics(); ++id) nodes_.nics.emplace_back(id, surroundings_, qps_, notices_);
-  for (NodeId id = topology_.nics(); id < topology_.nodes(); ++id)
+  for (NodeId id = topology_.nics(); id < topology_.nodes(); ++id) {
     nodes_.switches.emplace_back(id, surroundings_, planner_);
+  }
   scheduler_ = make_scheduler({nodes_, inboxes_, window_, random.stream("ties").bits()});
-  for (NodeId id = 0; id < topology_.nodes(); ++id)
+  for (NodeId id = 0; id < topology_.nodes(); ++id) {
     scheduler_->wake(id, nodes_.with(id, [](const Node& node) { return node.next_timer(); }));
+  }
 }
 
 /// A QP that cannot spread over the ports is pinned to one, and a NIC deals its QPs round its ports.
@@ -52,8 +54,9 @@ PortMask Fabric::choose_ports(NodeId source, NodeId destination, const Transport
 
 std::vector<PortId> Fabric::ports_in(NodeId nic, PortMask mask) const {
   std::vector<PortId> ports;
-  for (; mask != 0; mask &= mask - 1)
+  for (; mask != 0; mask &= mask - 1) {
     ports.push_back(topology_.port_id(nic, static_cast<std::size_t>(std::countr_zero(mask))));
+  }
   return ports;
 }
 
@@ -165,8 +168,9 @@ std::vector<bool> Fabric::ports_on_routes() const {
     }
   }
   for (const auto& [destination, switches] : entries) {
-    for (const PortId id : provisioning_.routes().ports_used(switches, destination))
+    for (const PortId id : provisioning_.routes().ports_used(switches, destination)) {
       used[topology_.port(id).opposite] = true;
+    }
   }
   return used;
 }

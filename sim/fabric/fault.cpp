@@ -115,8 +115,9 @@ unsigned Fault::stormed_lanes(const std::vector<Lane>& lanes, const PortRules& r
 
 std::vector<PortId> Fault::locate(const Topology& topology, const Places& places) const {
   if (end <= start) throw InputError("end", "this must be after `start`, " + show(start));
-  if (period.has_value() != duration.has_value())
+  if (period.has_value() != duration.has_value()) {
     throw InputError(period ? "period" : "duration", "give both `period` and `duration`");
+  }
   if (period && duration >= period) throw InputError("duration", "this must be shorter than `period`");
   if (effect == Effect::loss) check_loss(loss);
 
@@ -124,8 +125,9 @@ std::vector<PortId> Fault::locate(const Topology& topology, const Places& places
     if (effect == Effect::down || effect == Effect::degrade) return places.crossings(where);
     if (effect == Effect::loss) return places.arrivals(where);
     for (const NodeId node : places.nodes(where)) {
-      if (!topology.is_nic(node))
+      if (!topology.is_nic(node)) {
         throw InputError(fmt::format("{} is a switch, and {} is a fault of NICs", topology.name(node), kind));
+      }
     }
     return places.arrivals(where);
   });

@@ -11,8 +11,9 @@ FaultPlan::FaultPlan(const Topology& topology, const Routes& healthy, const Plac
     const Fault& fault = *named.value;
     std::vector<PortId> ports = under_key("faults." + named.name, [&] { return fault.locate(topology, places); });
     for (const PortId port : ports) by_port_[port].push_back(static_cast<std::uint32_t>(placed_.size()));
-    if (fault.effect == Fault::Effect::down)
+    if (fault.effect == Fault::Effect::down) {
       outages_.push_back({placed_.size(), fault.spell().noticed_after(fault.reroute)});
+    }
     placed_.push_back({named.name, named.value, std::move(ports)});
   }
 }
@@ -42,8 +43,9 @@ const Routes& FaultPlan::routes_at(Time now) const {
   if (known.empty()) return healthy_;
   if (const auto found = detours_.find(known); found != detours_.end()) return found->second;
   std::vector<PortId> dead;
-  for (const std::size_t fault : known)
+  for (const std::size_t fault : known) {
     dead.insert(dead.end(), placed_[fault].ports.begin(), placed_[fault].ports.end());
+  }
   return detours_.try_emplace(known, topology_, dead).first->second;
 }
 

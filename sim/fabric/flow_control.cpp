@@ -111,8 +111,9 @@ void Node::pause(Time now, PortIndex index, unsigned lane, Time length) {
   detail.paused |= bit(lane);
   update_blocked(now, index, lane);
   const Time detect = detail.rules->lanes[lane].watchdog_detect;
-  if (detect != never && !std::exchange(state.watched, true))
+  if (detect != never && !std::exchange(state.watched, true)) {
     schedule({now + detect, Task::Kind::watchdog, index, lane});
+  }
 }
 
 void Node::check_pause(Time now, PortIndex index, unsigned lane) {

@@ -50,8 +50,9 @@ class Inboxes {
 
   /// Returns the filed copy, which may be changed until the next send.
   Packet& send(NodeId node, Time time, const Packet& packet) {
-    if (!is_open(time)) [[unlikely]]
+    if (!is_open(time)) [[unlikely]] {
       return send_distant(node, time, packet);
+    }
     const auto ahead = static_cast<std::uint32_t>((time - start_).count());
     const unsigned slot = slot_after(ahead / width_);
     Inbox& inbox = inboxes_[std::size_t{slot} * nodes_ + node];

@@ -51,8 +51,9 @@ void Nic::send_data(Time now, PortIndex index, unsigned lane) {
   if (rotation.empty()) ports_[index].backlog &= ~bit(lane);
   QpTable::Sending& sending = qps_.sending[qp];
   sending.waiting_on &= ~bit(index);
-  if ((sending.sender->ready_ports() & bit(index)) == 0)
+  if ((sending.sender->ready_ports() & bit(index)) == 0) {
     return;  // It has lost its window since it joined the rotation.
+  }
 
   const Packet data = sending.sender->send(now, index);
   ++packets_sent_;

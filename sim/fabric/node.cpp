@@ -80,8 +80,9 @@ Node::Task Node::run_task() {
 
 void Node::update_faults(Time now) {
   Time next_change = never;
-  for (PortIndex index = 0; index < port_count(); ++index)
+  for (PortIndex index = 0; index < port_count(); ++index) {
     next_change = std::min(next_change, update_faults(now, index));
+  }
   schedule({.time = next_change, .kind = Task::Kind::faults_change});
 }
 
@@ -151,8 +152,9 @@ void Node::add_to(Ledger& ledger) const {
   ledger.link_frames_sent += link_frames_sent_;
   ledger.consumed += consumed_;
   ledger.under_way += store_.size();
-  for (const PortDetail& detail : details_)
+  for (const PortDetail& detail : details_) {
     ledger.dropped += detail.counters.drops_fault + detail.counters.drops_buffer;
+  }
 }
 
 void Node::note_faults_met(std::vector<bool>& met) const {

@@ -31,8 +31,9 @@ PortIndex Switch::choose_port(Time now, const Packet& packet, std::span<const Po
   }
   if (flowlets_.empty()) return least_loaded(now, choices);
   Flowlet& flowlet = flowlets_[pick(flow_hash(packet), flowlets_.size())];
-  if (flowlet.seen_at + fabric.routing().flowlet_gap.value() <= now || !is_choice(flowlet.port))
+  if (flowlet.seen_at + fabric.routing().flowlet_gap.value() <= now || !is_choice(flowlet.port)) {
     flowlet.port = least_loaded(now, choices);
+  }
   flowlet.seen_at = now;
   return flowlet.port;
 }

@@ -55,8 +55,9 @@ Provisioning::Provisioning(const Topology& topology, const Routes& routes, const
   const std::vector<const Local*> by_port = apply_exceptions(switches.at, locals);
   const Time usual_latency = usual_switch_latency(std::ranges::all_of(lanes_, uses_credits));
   for (PortId id = 0; id < by_port.size(); ++id) {
-    if (!topology.is_nic(topology.port(id).node))
+    if (!topology.is_nic(topology.port(id).node)) {
       pipelines_[id] = by_port[id]->settings.latency.value_or(usual_latency);
+    }
   }
   resolve_transports();
   for (NodeId node = topology.nics(); node < topology.nodes(); ++node) provision_switch(node, by_port);
@@ -71,12 +72,14 @@ std::vector<const Provisioning::Local*> Provisioning::apply_exceptions(
   for (const Named<SwitchSettings>& exception : exceptions) {
     const std::string key = "switch.at." + exception.name;
     const bool on_link = Places::names_link(exception.name);
-    if (on_link && exception.value.buffer)
+    if (on_link && exception.value.buffer) {
       throw InputError(key + ".buffer", "a buffer belongs to a whole switch, not to a link");
+    }
     std::vector<PortId> ports = under_key(key, [&] { return places.arrivals({exception.name}); });
     // A direction has its queue at one end and its headroom at the other.
-    for (std::size_t index = ports.size(); on_link && index-- > 0;)
+    for (std::size_t index = ports.size(); on_link && index-- > 0;) {
       ports.push_back(topology_.port(ports[index]).opposite);
+    }
     std::erase_if(ports, [&](PortId id) { return topology_.is_nic(topology_.port(id).node); });
     if (ports.empty()) throw InputError(key, fmt::format("'{}' names no switch", exception.name));
 
@@ -127,8 +130,9 @@ PathFacts Provisioning::path(NodeId source, NodeId destination, std::size_t port
 /// Two sweeps, each to the NIC farthest from the last: exact on trees and on regular fabrics.
 std::pair<NodeId, NodeId> Provisioning::farthest_pair() const {
   std::vector<NodeId> candidates = routes_.residents();
-  for (const NodeId extra : {1U, topology_.nics_per_host(), topology_.nics() - 1})
+  for (const NodeId extra : {1U, topology_.nics_per_host(), topology_.nics() - 1}) {
     candidates.push_back(extra % topology_.nics());
+  }
   const auto distance = [&](NodeId from, NodeId to) {
     return from == to ? Time{-1} : path(from, to, 1, 0).round_trip(1, 0);
   };
@@ -206,8 +210,9 @@ LaneRules Provisioning::lane_rules(PortId id, const Local& local, std::size_t la
   }
   if (rules.admission == FlowControl::credit && settings.credits) {
     rules.credits = *settings.credits;
-    if (rules.credits < largest_frame_)
+    if (rules.credits < largest_frame_) {
       throw InputError(local.key + ".credits", fmt::format("this must hold a frame, {} B", largest_frame_));
+    }
   }
 
   const Transport& transport = *lanes_[lane].transports.front();
@@ -274,8 +279,9 @@ void Provisioning::provision_nic(PortId id) {
   for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
     LaneRules& own = rules.lanes.emplace_back();
     own.admission = to_switch ? rules_[far_end]->lanes[lane].admission : admission_of(lanes_[lane], {});
-    if (own.admission == FlowControl::credit)
+    if (own.admission == FlowControl::credit) {
       own.credits = to_switch ? rules_[far_end]->lanes[lane].credits : credits_needed(id);
+    }
   }
   rules_[id] = &*distinct_rules_.insert(rules).first;
 }

@@ -57,8 +57,9 @@ bool RoutePlanner::charge_for_crowding(const Pin& pin) {
       return is_lighter(topology_.port(topology_.port_id(port.peer, entry)).opposite);
     };
     if (std::ranges::none_of(routes_.next_hops(port.node, pin.destination), lighter_exit) &&
-        (topology_.is_nic(port.peer) || std::ranges::none_of(routes_.next_hops(port.peer, source), lighter_entry)))
+        (topology_.is_nic(port.peer) || std::ranges::none_of(routes_.next_hops(port.peer, source), lighter_entry))) {
       continue;
+    }
     if (surcharges_[id] == 0) surcharged_.push_back(id);
     surcharges_[id] += surcharge;
     crowded = true;

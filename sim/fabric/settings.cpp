@@ -133,8 +133,9 @@ Settings Switches::declare() {
 }
 
 Settings Routing::declare() {
-  if (mode == Mode::ecmp)
+  if (mode == Mode::ecmp) {
     return {setting::flag("hash_qp", hash_qp, "Hash the QP number too, which spreads QPs that share a source port.")};
+  }
   if (mode != Mode::adaptive) return {};
   return {setting::time("flowlet", flowlet_gap, "A flow changes port only after a gap this long.")
               .within(1ns, 1s)

@@ -23,11 +23,13 @@ Switch::Switch(NodeId id, const Surroundings& surroundings, const RoutePlanner& 
       flowlets_(surroundings.provisioning.routing().flowlet_gap ? flowlet_table_size : 0) {
   for (unsigned lane = 0; lane < lanes_; ++lane) {
     if (surroundings.provisioning.routing_mode(lane) == Routing::Mode::ecmp) hashed_lanes_ |= bit(lane);
-    for (PortIndex index = 0; index < port_count(); ++index)
+    for (PortIndex index = 0; index < port_count(); ++index) {
       lane_at(index, lane).rules = &details_[index].rules->lanes[lane];
+    }
   }
-  for (const PortDetail& detail : details_)
+  for (const PortDetail& detail : details_) {
     least_control_limit_ = std::min(least_control_limit_, detail.rules->control_limit);
+  }
   follow_routing({});
 }
 
@@ -38,8 +40,9 @@ void Switch::fire() {
   if (timers_.next_slot() == task_slot()) [[unlikely]] {
     const Task task = run_task();
     if (task.kind == Task::Kind::reroute) follow_routing(now);
-    if (task.kind == Task::Kind::watchdog)
+    if (task.kind == Task::Kind::watchdog) {
       watch(now, static_cast<PortIndex>(task.subject), static_cast<unsigned>(task.value));
+    }
     return;
   }
   const auto index = static_cast<PortIndex>(timers_.next_slot());
@@ -156,8 +159,9 @@ Packet& Switch::dequeue(Time now, PortIndex index, unsigned lane) {
 }
 
 void Switch::depart(Time now, PortIndex index, Packet& data) {
-  if (data.attachment != 0) [[unlikely]]
+  if (data.attachment != 0) [[unlikely]] {
     write_telemetry(now, index, data);
+  }
   transmit(now, ports_[index], data);
   if (uses_credits(data.lane)) {
     spend_credit(now, index, data);
@@ -179,8 +183,9 @@ void Switch::mark(PortIndex index, const LaneState& egress, Packet& data) {
   const Bytes queued = egress.queue.bytes;
   if (data.marks != 0) return;
   if (queued <= rules.kmax && !random_.chance(rules.pmax * static_cast<double>(queued - rules.kmin) /
-                                              static_cast<double>(rules.kmax - rules.kmin)))
+                                              static_cast<double>(rules.kmax - rules.kmin))) {
     return;
+  }
   data.marks = 1;
   ++details_[index].counters.ecn_marked;
 }
@@ -214,8 +219,9 @@ void Switch::mark(PortIndex index, const LaneState& egress, Packet& data) {
 PortCounters Switch::counters(PortIndex index, Time now) const {
   PortCounters counters = Node::counters(index, now);
   counters.peak_queue = ports_[index].largest_passed;
-  for (unsigned lane = 0; lane < lanes_; ++lane)
+  for (unsigned lane = 0; lane < lanes_; ++lane) {
     counters.peak_queue = std::max(counters.peak_queue, lane_states_[index * lanes_ + lane].peak);
+  }
   return counters;
 }
 

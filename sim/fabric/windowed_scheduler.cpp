@@ -15,8 +15,9 @@ class ArrivalSorter {
   Arrivals sort(const Inboxes::Inbox& inbox, Time start) {
     const std::uint32_t count = inbox.size();
     ensure(count < 1U << Arrivals::index_bits, "too many packets reach one node in one window");
-    if (packets_.size() < count + Inboxes::Chunk::capacity)
+    if (packets_.size() < count + Inboxes::Chunk::capacity) {
       make_room(2 * (std::size_t{count} + Inboxes::Chunk::capacity));
+    }
     gather(inbox, start);
     const std::span<std::uint64_t> gathered(keys_.data(), count);
     // What comes by a single cable is in order already.
@@ -50,8 +51,9 @@ class ArrivalSorter {
 
   static void prefetch(const Inboxes::Chunk* chunk) {
     if (chunk == nullptr) return;
-    for (std::size_t byte = 0; byte < sizeof(Inboxes::Chunk); byte += 64)
+    for (std::size_t byte = 0; byte < sizeof(Inboxes::Chunk); byte += 64) {
       __builtin_prefetch(reinterpret_cast<const char*>(chunk) + byte);
+    }
   }
 
   /// A counting sort by time leaves the keys nearly in order, and an insertion sort finishes.

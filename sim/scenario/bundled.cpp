@@ -18,8 +18,9 @@ fs::path find_topology(const Entry& name, const fs::path& folder) {
     if (fs::exists(path, ignored) && !fs::is_directory(path, ignored)) return path.lexically_normal();
   }
   std::vector<std::string> names;
-  for (const fs::directory_entry& file : fs::directory_iterator(library, ignored))
+  for (const fs::directory_entry& file : fs::directory_iterator(library, ignored)) {
     names.push_back(file.path().stem().string());
+  }
   std::ranges::sort(names);
   throw LocatedError(name.mark, "topology",
                      fmt::format("there is no file {} and no bundled topology of that name; {}",

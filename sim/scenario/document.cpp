@@ -59,11 +59,13 @@ class Converter {
 
   Entry convert(const YAML::Node& node, int depth = 0) {
     Entry entry{.mark = mark(node.Mark())};
-    if (depth > deepest_nesting)
+    if (depth > deepest_nesting) {
       throw LocatedError(entry.mark, "", fmt::format("this is nested more than {} deep", deepest_nesting));
-    if (++entries_ > most_entries)
+    }
+    if (++entries_ > most_entries) {
       throw LocatedError(entry.mark, "",
                          fmt::format("with its aliases expanded, the file has over {} values", most_entries));
+    }
     if (node.IsScalar()) {
       entry.type = Entry::Type::scalar;
       entry.text = node.Scalar();
@@ -166,8 +168,9 @@ Entry load_file(const std::filesystem::path& path) {
   std::string text;
   for (std::array<char, 65536> block{}; file.read(block.data(), block.size()).gcount() > 0;) {
     text.append(block.data(), static_cast<std::size_t>(file.gcount()));
-    if (std::ssize(text) > largest_file)
+    if (std::ssize(text) > largest_file) {
       throw LocatedError(whole, "", fmt::format("the file is over {} MiB, the limit", largest_file / MiB));
+    }
   }
   return load_text(text, path.string());
 }
@@ -177,8 +180,9 @@ Entry load_text(const std::string& text, const std::string& source, bool has_lin
   try {
     std::vector<YAML::Node> documents = YAML::LoadAll(with_line_feeds(text));
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
-    if (documents.size() > 1)
+    if (documents.size() > 1) {
       throw LocatedError(converter.mark(documents[1].Mark()), "", "a second YAML document starts here; give only one");
+    }
     return converter.convert(documents.empty() ? YAML::Node() : documents.front());
   } catch (const YAML::Exception& error) {
     throw LocatedError(converter.mark(error.mark), "", "this is not valid YAML: " + error.msg + likely_cause(text));

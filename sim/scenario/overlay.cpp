@@ -76,10 +76,12 @@ void merge(Entry& base, Entry patch, const Setting* setting) {
     base = std::move(patch);
     return;
   }
-  if (base.is_scalar() && setting != nullptr && !setting->shorthand.empty() && setting->form == Setting::Form::group)
+  if (base.is_scalar() && setting != nullptr && !setting->shorthand.empty() && setting->form == Setting::Form::group) {
     base = base.under(setting->shorthand);
-  if (!base.is_map())
+  }
+  if (!base.is_map()) {
     base = {.type = Entry::Type::map, .key = patch.key, .mark = patch.mark, .key_mark = patch.key_mark};
+  }
   merge_members(base, patch, setting);
 }
 

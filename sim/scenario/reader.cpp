@@ -43,8 +43,9 @@ class Reader {
   void read_members(const Entry& map, const Settings& members, const std::string& key, const std::string& kind = "") {
     if (!map.is_map()) throw LocatedError(map.mark, key, "this must be a map of keys, such as " + example(members));
     for (const Entry& child : map.children) {
-      if (find_setting(members, child.key) == nullptr && (kind.empty() || child.key != "kind"))
+      if (find_setting(members, child.key) == nullptr && (kind.empty() || child.key != "kind")) {
         refuse_key(child, members, key, kind);
+      }
     }
     // In the order declared, so that a preset is laid down before the keys that amend it.
     for (const Setting& member : members) {
@@ -61,16 +62,18 @@ class Reader {
 
  private:
   void read(const Entry& entry, const Setting& setting, const std::string& key) {
-    if (quantities_ != nullptr)
+    if (quantities_ != nullptr) {
       (*quantities_)[key] =
           entry.is_scalar() && setting.form == Setting::Form::value ? setting.quantity : Quantity::text;
+    }
     switch (setting.form) {
       case Setting::Form::value:
         read_value(entry, setting, key);
         break;
       case Setting::Form::values:
-        if (entry.is_list() && entry.children.empty())
+        if (entry.is_list() && entry.children.empty()) {
           throw LocatedError(entry.mark, key, "the list is empty; name something, or leave the key out");
+        }
         for (const Entry& item : as_list(entry)) read_value(item, setting, key);
         break;
       case Setting::Form::group:
@@ -112,15 +115,17 @@ class Reader {
     }
     // A short form gives the members' values in order.
     Entry map{.type = Entry::Type::map, .children = as_list(entry), .mark = entry.mark};
-    if (map.children.size() > members.size())
+    if (map.children.size() > members.size()) {
       throw LocatedError(entry.mark, key, "too many values; write " + example(members));
+    }
     for (std::size_t index = 0; index < map.children.size(); ++index) map.children[index].key = members[index].name;
     read_members(map, members, key);
   }
 
   void read_kinded(const Entry& entry, const Setting& setting, const std::string& key) {
-    if (!entry.is_map())
+    if (!entry.is_map()) {
       throw LocatedError(entry.mark, key, "this must be a map with a `kind`: " + join(setting.words, ", "));
+    }
     if (const Entry* const kind = entry.find("kind"); kind != nullptr && !kind->is_null()) {
       read_value(*kind, setting, key + ".kind");
       if (quantities_ != nullptr) (*quantities_)[key + ".kind"] = Quantity::text;

@@ -23,8 +23,9 @@ class ScenarioReader {
  public:
   ScenarioReader(Entry document, std::filesystem::path folder)
       : folder_(std::move(folder)), document_(std::move(document)) {
-    if (!document_.is_map())
+    if (!document_.is_map()) {
       throw LocatedError(document_.mark, "", "a scenario is a map with at least `topology` and `jobs`");
+    }
   }
 
   Scenario read(const std::vector<std::string>& arguments) {
@@ -86,8 +87,9 @@ class ScenarioReader {
     std::ranges::transform(scratch.declare() + scenario_.study.declare(), std::back_inserter(known), &Setting::name);
     scenario_.document = {.type = Entry::Type::map, .mark = document_.mark};
     for (const Entry& child : std::vector(document_.children)) {
-      if (std::ranges::count(known, child.key) == 0)
+      if (std::ranges::count(known, child.key) == 0) {
         throw LocatedError(child.key_mark, child.key, "unknown key; " + suggest(child.key, known));
+      }
       if (is_study_key(child.key)) scenario_.document.put(document_.take(child.key));
     }
     designs_ = scenario_.document.take("designs");
@@ -98,8 +100,9 @@ class ScenarioReader {
   }
 
   void read_designs() {
-    if (!designs_.is_null() && !designs_.is_map())
+    if (!designs_.is_null() && !designs_.is_map()) {
       throw LocatedError(designs_.mark, "designs", "this must be a map from names to overlays");
+    }
     if (designs_.children.empty()) designs_.children.push_back({.key = "default"});
     for (const Entry& design : designs_.children) {
       check_name(design, "designs");
@@ -178,9 +181,10 @@ class ScenarioReader {
 
   void apply(Point& point, const Entry& patch) {
     for (const Entry& change : patch.children) {
-      if (is_study_key(change.key))
+      if (is_study_key(change.key)) {
         throw LocatedError(change.key_mark, change.key,
                            "this key is the same for the whole study, so it cannot be varied");
+      }
     }
     overlay(point.document, patch, folder_);
   }
@@ -204,9 +208,10 @@ Point read_fabric(const std::string& name, const std::vector<std::string>& assig
   const std::filesystem::path path = name;
   Entry file = std::filesystem::is_regular_file(path) ? load_file(path) : Entry{};
   const bool is_scenario = file.find("topology") != nullptr;
-  if (!is_scenario)
+  if (!is_scenario) {
     file = Entry{.type = Entry::Type::scalar, .text = name, .mark = {std::make_shared<std::string>(name)}}.under(
         "topology");
+  }
 
   Point point;
   Settings hardware = point.settings.declare();

@@ -55,27 +55,31 @@ bool SweptValue::equals(const std::string& typed) const {
 }
 
 Sweep::Sweep(const Entry& entry, const std::vector<std::string>& designs) {
-  if (!entry.is_null() && !entry.is_map())
+  if (!entry.is_null() && !entry.is_map()) {
     throw LocatedError(entry.mark, "sweep", "this must be a map from dotted keys to lists of values");
+  }
   std::set<std::string> seen;
   std::size_t combinations = 1;
   for (const Entry& child : entry.children) {
     const Line& line = lines_.emplace_back(read_line(child));
     for (const Assignment& assignment : line.front()) {
       assignment.check_design(designs);
-      if (!seen.insert(assignment.key).second)
+      if (!seen.insert(assignment.key).second) {
         throw LocatedError(child.key_mark, "sweep." + assignment.key, "this key is swept twice");
+      }
     }
     combinations *= line.size();
-    if (combinations > most_runs)
+    if (combinations > most_runs) {
       throw LocatedError(child.key_mark, "sweep", fmt::format("this makes over {} runs, the limit", most_runs));
+    }
   }
 }
 
 Sweep::Line Sweep::read_line(const Entry& entry) {
   const std::string place = "sweep." + entry.key;
-  if (!entry.is_list() || entry.children.empty())
+  if (!entry.is_list() || entry.children.empty()) {
     throw LocatedError(entry.mark, place, "a list of values is needed, such as [0, 0.1%, 1%]");
+  }
   const std::vector<std::string> keys = split(entry.key, ",");
   Line line;
   for (const Entry& item : entry.children) {
@@ -100,8 +104,9 @@ std::vector<std::string> Sweep::keys() const {
 
 std::vector<std::size_t> Sweep::line_of_key() const {
   std::vector<std::size_t> all;
-  for (std::size_t index = 0; index < lines_.size(); ++index)
+  for (std::size_t index = 0; index < lines_.size(); ++index) {
     all.insert(all.end(), lines_[index].front().size(), index);
+  }
   return all;
 }
 
@@ -121,8 +126,9 @@ std::vector<std::vector<std::size_t>> Sweep::positions(const std::string& design
 
 std::vector<Assignment> Sweep::at(const std::vector<std::size_t>& position) const {
   std::vector<Assignment> all;
-  for (std::size_t index = 0; index < lines_.size(); ++index)
+  for (std::size_t index = 0; index < lines_.size(); ++index) {
     std::ranges::copy(lines_[index][position[index]], std::back_inserter(all));
+  }
   return all;
 }
 

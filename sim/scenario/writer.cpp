@@ -30,8 +30,9 @@ Entry write(const Setting& setting) {
   }
   entry.children = write_settings(setting.members ? setting.members() : setting.items()).children;
   if (setting.form == Form::kinded) entry.children.insert(entry.children.begin(), value("kind"));
-  if (setting.form == Form::toggled && !value("").is_null())
+  if (setting.form == Form::toggled && !value("").is_null()) {
     entry.children.insert(entry.children.begin(), value("enabled"));
+  }
   return entry.children.empty() ? Entry{} : entry;
 }
 

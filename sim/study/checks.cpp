@@ -30,8 +30,9 @@ void check_form(const Expectation& expectation) {
                                            suggest(expectation.metric, Summary::columns())));
   }
   const bool is_numeric = expectation.near || expectation.min || expectation.max;
-  if (!is_numeric && !expectation.is)
+  if (!is_numeric && !expectation.is) {
     throw InputError("say what to expect: `near` with `within`, or `min`, `max` or `is`");
+  }
   if (expectation.near.has_value() != expectation.within.has_value()) {
     throw InputError(expectation.near ? "near" : "within",
                      "`near` and `within` go together, as in {near: 95, within: 2%}");
@@ -81,9 +82,10 @@ Checks::Check Checks::prepare(const Expectation& expectation) const {
   };
   Check check{&expectation, threshold("near", expectation.near), threshold("min", expectation.min),
               threshold("max", expectation.max)};
-  if (expectation.is)
+  if (expectation.is) {
     check.is =
         is_text_column(expectation.metric) ? Cell(*expectation.is) : Cell(threshold("is", expectation.is).value());
+  }
   if (check.max && check.min > check.max) throw InputError("min", "this is above `max`, so nothing could pass");
   if (expectation.metric == "status" && std::ranges::count(status_names, *expectation.is) == 0) {
     throw InputError("is",
@@ -97,8 +99,9 @@ std::vector<Checks::Subject> Checks::find_subjects(const Expectation& expectatio
   const std::vector<std::string>& designs = study_.scenario().designs;
   for (const auto& [key, name] :
        {std::pair("design", expectation.design), std::pair("relative_to", expectation.relative_to)}) {
-    if (name && std::ranges::count(designs, *name) == 0)
+    if (name && std::ranges::count(designs, *name) == 0) {
       throw InputError(key, fmt::format("no design is called '{}'; {}", *name, suggest(*name, designs)));
+    }
   }
   std::vector<Subject> subjects;
   for (std::size_t index = 0; index < study_.cases().size(); ++index) {
@@ -112,8 +115,9 @@ std::vector<Checks::Subject> Checks::find_subjects(const Expectation& expectatio
           {own, expectation.relative_to ? std::optional(find_reference(own, *expectation.relative_to)) : std::nullopt});
     }
   }
-  if (subjects.empty() && !study_.is_fixed(expectation.at))
+  if (subjects.empty() && !study_.is_fixed(expectation.at)) {
     throw InputError("this check matches no run; look at its `design`, `job` and `at`");
+  }
   return subjects;
 }
 
@@ -152,9 +156,10 @@ std::optional<std::string> Checks::Check::find_miss(std::vector<Cell> values, st
 
   const Cell middle = median(values);
   const bool is_near = !near || std::abs(number_in(middle) - *near) <= *written->within * std::abs(*near);
-  if (!is_near)
+  if (!is_near) {
     return miss(middle, "median",
                 fmt::format("within {} of {}", show(Quantity::fraction, *written->within), *written->near));
+  }
 
   const bool on_median = written->over == Expectation::Over::median;
   if (on_median) values = {middle};

@@ -16,13 +16,15 @@ OutputFolder::OutputFolder(fs::path path, const std::vector<std::string>& file_n
   fs::create_directories(path_, error);
   // Permissions do not tell of read-only or virtual file systems; only trying does.
   if (!error && !std::ofstream(staging_path("probe"))) error = {errno, std::generic_category()};
-  if (error)
+  if (error) {
     throw InputError(fmt::format("cannot write to the output folder {}: {}; choose another with -o", path_.string(),
                                  error.message()));
+  }
   fs::remove(staging_path("probe"), error);
   for (const std::string& name : file_names) {
-    if (fs::is_directory(path_ / name, error))
+    if (fs::is_directory(path_ / name, error)) {
       throw InputError(fmt::format("cannot write {}: a folder has that name", (path_ / name).string()));
+    }
   }
 }
 

@@ -34,8 +34,9 @@ Case Study::prepare(Point& point) {
 
   // Random placement can find a missing route with one seed and not with another.
   const auto first_seed = static_cast<std::uint64_t>(scenario_.study.seed);
-  for (int repeat = 1; repeat < scenario_.study.repeats; ++repeat)
+  for (int repeat = 1; repeat < scenario_.study.repeats; ++repeat) {
     experiment->survey(first_seed + static_cast<std::uint64_t>(repeat));
+  }
   Workload workload = experiment->survey(first_seed);
   return {point.design, point.swept, point.position, std::move(experiment), std::move(workload)};
 }
@@ -77,8 +78,9 @@ void Study::link_baselines() {
 
 std::size_t Study::column_of(const std::string& key) const {
   const auto found = std::ranges::find(scenario_.swept_keys, key);
-  if (found == scenario_.swept_keys.end())
+  if (found == scenario_.swept_keys.end()) {
     throw InputError(key, "this key is not swept; " + suggest(key, scenario_.swept_keys));
+  }
   return static_cast<std::size_t>(found - scenario_.swept_keys.begin());
 }
 

@@ -15,8 +15,9 @@ class Measures {
   Measures(const RunResult& run, std::size_t job) : run_(run), job_(run.jobs[job]) {
     for (const FlowResult& flow : job_.flows) {
       bytes_ += static_cast<double>(flow.delivered);
-      if (flow.start && flow.end && job_.status == Status::ok)
+      if (flow.start && flow.end && job_.status == Status::ok) {
         completions_us_.push_back(to_microseconds(*flow.end - *flow.start));
+      }
     }
   }
 
@@ -156,13 +157,15 @@ Summary::Summary(const Study& study, const std::vector<Run>& runs) {
   const auto for_each_job = [&](const auto& action) {
     for (const Run& run : runs) {
       const Case& one = study.cases()[run.case_index];
-      for (std::size_t job = 0; run.result && job < run.result->jobs.size(); ++job)
+      for (std::size_t job = 0; run.result && job < run.result->jobs.size(); ++job) {
         action(run, one, job, one.experiment->jobs()[job].name);
+      }
     }
   };
   for_each_job([&](const Run& run, const Case& one, std::size_t job, const std::string& name) {
-    if (one.baseline == run.case_index)
+    if (one.baseline == run.case_index) {
       throughputs[{run.case_index, run.seed, name}] = Measures(*run.result, job).throughput();
+    }
   });
   for_each_job([&](const Run& run, const Case& one, std::size_t job, const std::string& name) {
     Measures measures(*run.result, job);

@@ -46,8 +46,9 @@ std::vector<PortId> buffer_dependency_cycle(const Topology& topology, const Rout
     for (const PortId id : routes.ports_used(leaves, destination)) {
       const NodeId next = topology.port(id).peer;
       if (next == destination || !feeds[id].insert(routes.next_hops(next, destination).data()).second) continue;
-      for (const PortIndex out : routes.next_hops(next, destination))
+      for (const PortIndex out : routes.next_hops(next, destination)) {
         waits.emplace_back(id, topology.port_id(next, out));
+      }
     }
   }
   return find_cycle(waits);

@@ -79,8 +79,9 @@ std::vector<NodeId> Places::nics(const Place& place) const {
   for (const std::string& text : place) {
     std::optional<HostId> previous;
     for (const NodeId node : match(text)) {
-      if (!topology_.is_nic(node))
+      if (!topology_.is_nic(node)) {
         throw InputError(fmt::format("{} is a switch; hosts or their NICs are needed", topology_.name(node)));
+      }
       if (std::exchange(previous, topology_.host_of(node)) != topology_.host_of(node)) found.push_back(node);
     }
   }
@@ -89,8 +90,9 @@ std::vector<NodeId> Places::nics(const Place& place) const {
 
 NodeId Places::nic(const std::string& text) const {
   const NodeId found = node(text);
-  if (!topology_.is_nic(found))
+  if (!topology_.is_nic(found)) {
     throw InputError(fmt::format("'{}' is a switch; a host or one of its NICs is needed", text));
+  }
   return found;
 }
 

@@ -53,8 +53,9 @@ NodeId Wiring::add_switch(std::string name) {
 
 void Wiring::connect(NodeId a, NodeId b, const LinkSettings& link) {
   cables_.insert(cables_.end(), static_cast<std::size_t>(link.count), {a, b, link.rate.value(), link.delay.value()});
-  if (cables_.size() > most_cables)
+  if (cables_.size() > most_cables) {
     throw InputError(fmt::format("this fabric has more than {} cables, the limit", most_cables));
+  }
 }
 
 void Wiring::connect_host(HostId host, NodeId leaf, const LinkSettings& link) {

@@ -61,8 +61,9 @@ class LeafSpine : public Shape {
     for (const std::string& prefix : prefixes) {
       const NodeId leaf = wiring.add_switches(prefix + "leaf", leaves_);
       const NodeId spine = wiring.add_switches(prefix + "spine", spines_);
-      for (HostId host = 0; host < wiring.hosts(); ++host)
+      for (HostId host = 0; host < wiring.hosts(); ++host) {
         wiring.connect_host(host, leaf + host / hosts_per_leaf_, link_);
+      }
       mesh(wiring, leaf, leaves_, spine, spines_, uplink_);
     }
     return wiring;
@@ -132,8 +133,9 @@ class Clos : public Shape {
     const NodeId leaf = wiring.add_switches("leaf", std::int64_t{pods_} * leaves_per_pod_);
     const NodeId spine = wiring.add_switches("spine", std::int64_t{pods_} * spines_per_pod_);
     const NodeId core = wiring.add_switches("core", cores_);
-    for (HostId host = 0; host < wiring.hosts(); ++host)
+    for (HostId host = 0; host < wiring.hosts(); ++host) {
       wiring.connect_host(host, leaf + host / hosts_per_leaf_, link_);
+    }
     for (std::uint32_t pod = 0; pod < pods_; ++pod) {
       mesh(wiring, leaf + pod * leaves_per_pod_, leaves_per_pod_, spine + pod * spines_per_pod_, spines_per_pod_,
            uplink_);
@@ -215,8 +217,9 @@ class Rail : public Shape {
       wiring.connect(nic, leaf + nic / rails / group * leaves_per_group + nic % leaves_per_group, link_);
     }
     if (spines_ == 0U) {
-      if (oversubscription_ != 1)
+      if (oversubscription_ != 1) {
         throw InputError("oversubscription", "without spines there are no uplinks to oversubscribe");
+      }
       return wiring;
     }
 
@@ -290,8 +293,9 @@ class Graph : public Shape {
       under_key(fmt::format("links.{}", index), [&] {
         Edge& edge = edges_[index];
         const std::vector<std::string> ends = split(edge.between, "--");
-        if (ends.size() != 2)
+        if (ends.size() != 2) {
           throw InputError(fmt::format("'{}' is not a link; write it like host0--leaf0", edge.between));
+        }
         const NodeId a = places.node(ends[0]);
         const NodeId b = places.node(ends[1]);
         if (a == b) throw InputError(fmt::format("'{}' joins a node to itself", edge.between));

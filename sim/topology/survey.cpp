@@ -42,8 +42,9 @@ class FlowNetwork {
     FlowGraph graph(boost::edges_are_sorted, ends.begin(), ends.end(), nodes);
     std::vector<FlowGraph::edge_descriptor> twin;
     twin.reserve(arcs.size());
-    for (const Arc& arc : arcs)
+    for (const Arc& arc : arcs) {
       twin.emplace_back(arc.to, std::ranges::lower_bound(arcs, Arc{arc.to, arc.from, !arc.is_twin}) - arcs.begin());
+    }
     std::vector<std::int64_t> residual(arcs.size());
     const auto by_edge = [&](auto& values) {
       return boost::make_iterator_property_map(values.begin(), get(boost::edge_index, graph));
@@ -75,8 +76,9 @@ std::vector<Tier> find_tiers(const Topology& topology) {
     std::vector<NodeId> level;
     std::vector<NodeId> unplaced;
     for (NodeId node = topology.nics(); node < topology.nodes(); ++node) {
-      if (height[node] == most_nodes)
+      if (height[node] == most_nodes) {
         (std::ranges::any_of(topology.ports_of(node), rests_on_last_tier) ? level : unplaced).push_back(node);
+      }
     }
     if (level.empty()) level = unplaced;
     tiers.push_back({tier_name(topology, level, tiers.size() + 1), level});
@@ -107,8 +109,9 @@ Rate bisection_bandwidth(const Topology& topology) {
   };
   FlowNetwork network;
   for (const Port& port : topology.ports()) {
-    if (vertex(port.node) != vertex(port.peer))
+    if (vertex(port.node) != vertex(port.peer)) {
       network.add(vertex(port.node), vertex(port.peer), std::llround(port.rate / mbps(1)));
+    }
   }
   return mbps(static_cast<double>(network.max_flow(topology.switches() + 2, source, sink)));
 }
@@ -116,13 +119,15 @@ Rate bisection_bandwidth(const Topology& topology) {
 double count_routes(const Topology& topology, const Routes& routes, NodeId source, NodeId destination) {
   // All shortest routes are equally long, so they advance as one front.
   std::map<NodeId, double> front;
-  for (const PortIndex index : routes.first_hops(source, destination))
+  for (const PortIndex index : routes.first_hops(source, destination)) {
     ++front[topology.port(topology.port_id(source, index)).peer];
+  }
   while (!front.empty() && !front.contains(destination)) {
     std::map<NodeId, double> next;
     for (const auto& [node, ways] : front) {
-      for (const PortIndex index : routes.next_hops(node, destination))
+      for (const PortIndex index : routes.next_hops(node, destination)) {
         next[topology.port(topology.port_id(node, index)).peer] += ways;
+      }
     }
     front = std::move(next);
   }

@@ -118,8 +118,9 @@ class GoBackReceiver : public StreamReceiver {
 
     accept(now, number, data);
     const bool filled_a_hole = arrived_.cumulative() > number + 1;
-    if (data.wants_ack || filled_a_hole || (echoes_marks() && is_marked(data)))
+    if (data.wants_ack || filled_a_hole || (echoes_marks() && is_marked(data))) {
       acknowledge(data, arrived_.cumulative());
+    }
   }
 
   void accept(Time now, Sequence number, const Packet& data) {

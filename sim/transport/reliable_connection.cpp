@@ -45,8 +45,9 @@ class ReliableConnection : public StreamTransport {
     default_to(timeout_, std::max(usual_timeout, 4 * framing().round_trip(longest)));
     // The retry limit normally ends a QP. This catches one that is never let send, or that restarts for ever.
     default_to(give_up_, std::max<Time>(1s, scaled(timeout(), 2.0 * (rules_.retries + 2))));
-    if (rules_.first_timeout > timeout())
+    if (rules_.first_timeout > timeout()) {
       throw InputError("first_timeout", "this must not exceed `timeout`, " + show(timeout()));
+    }
     if (rules_.rewind == Rewind::to_message_start && rules_.reorder_window > 0) {
       throw InputError("recovery", "go-back-0 places nothing out of order; set reorder_window to 0");
     }

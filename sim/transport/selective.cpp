@@ -147,8 +147,9 @@ class SelectiveSender : public StreamSender {
     const Record& sent = record(number);
     controller(now).on_loss({now, cause, sent.sent_at, sent.bytes, in_flight_});
     if (cause == Cause::timeout) report_silence(now, sent.port, sent.sent_at);
-    if (cause != Cause::gap)
+    if (cause != Cause::gap) {
       report_path(now, sent.source_port, cause == Cause::trimmed ? PathSignal::trimmed : PathSignal::timed_out);
+    }
   }
 
   Time timer_deadline() {

@@ -57,8 +57,9 @@ StreamSender::StreamSender(const QpSetup& setup, const StreamTransport& transpor
       remote_ports_up_(setup.ports),
       ports_correspond_(setup.ports_correspond) {
   if (!std::has_single_bit(ports_)) heard_on_port_.resize(std::numeric_limits<PortMask>::digits);
-  if (transport.entropies_)
+  if (transport.entropies_) {
     sprayer_ = std::make_unique<Sprayer>(transport.spraying_, *transport.entropies_, setup.random);
+  }
 }
 
 void StreamSender::on_open(Time now) {

@@ -38,11 +38,13 @@ class Tcp : public StreamTransport {
     default_to(ack_every_, 2);
     default_to(timeout_, 200ms);
     default_to(rules_.reorder_time, (framing().round_trip(longest) + stack_latency_) / 4);
-    if (rules_.max_timeout < timeout())
+    if (rules_.max_timeout < timeout()) {
       throw InputError("timeout", "this must not exceed `max_timeout`, " + show(rules_.max_timeout));
+    }
     Time all_tries{};
-    for (int tries = 0; tries <= linux_retries; ++tries)
+    for (int tries = 0; tries <= linux_retries; ++tries) {
       all_tries += std::min(rules_.max_timeout, scaled(timeout(), std::exp2(tries)));
+    }
     default_to(give_up_, all_tries);
   }
 

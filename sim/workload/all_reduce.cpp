@@ -86,8 +86,9 @@ class RingTraffic : public Traffic {
       for (std::int64_t rank = 0; rank < ranks_; ++rank) {
         edges_.push_back(
             {&schedule, rank, first + static_cast<std::size_t>((rank + 1) % ranks_), nic_of(rank), nic_of(rank + 1)});
-        if (edges_.back().crosses_network())
+        if (edges_.back().crosses_network()) {
           demands_.push_back({nic_of(rank), nic_of(rank + 1), bytes_sent(own_share)});
+        }
       }
     }
   }
@@ -180,8 +181,9 @@ class AllReduce : public Job {
  public:
   std::unique_ptr<Traffic> lay_out(Cluster& cluster, Random random) const override {
     const int gpus = gpus_per_host_.value_or(cluster.host.gpus);
-    if (gpus > cluster.host.gpus)
+    if (gpus > cluster.host.gpus) {
       throw InputError("gpus_per_host", fmt::format("each host has only {} (host.gpus)", cluster.host.gpus));
+    }
     return std::make_unique<RingTraffic>(cluster, placement_.choose(cluster, random), gpus, size_, iterations_);
   }
 

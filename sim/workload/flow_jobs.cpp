@@ -90,8 +90,9 @@ class Permutation : public Job {
     const std::vector<HostId> senders = placement_.choose(cluster, random);
     const std::int64_t count = std::ssize(senders);
     if (count < 2) throw InputError("a permutation needs at least 2 hosts");
-    if (shift_ && *shift_ % count == 0)
+    if (shift_ && *shift_ % count == 0) {
       throw InputError("shift", fmt::format("with {} hosts, each would send to itself", count));
+    }
 
     std::vector<HostId> receivers = senders;
     if (shift_) std::ranges::rotate(receivers, receivers.begin() + (*shift_ % count + count) % count);
@@ -147,8 +148,9 @@ class Incast : public Job {
     std::vector<NodeId> senders;
     if (!senders_.empty() && !count) {
       senders = cluster.places.nics(senders_);
-      if (std::ranges::count(senders, receiver) > 0)
+      if (std::ranges::count(senders, receiver) > 0) {
         throw InputError(fmt::format("{} is the receiver", topology.name(receiver)));
+      }
       return senders;
     }
     for (HostId host = 0; host < topology.hosts(); ++host) {

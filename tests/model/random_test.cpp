@@ -70,8 +70,9 @@ class ScenarioDice {
                    {"cc: none", "cc: hpcc", "cc: nscc", "cc: cubic", "cc: dctcp", "cc: {kind: dcqcn, preset: paper}",
                     "cc: {kind: dcqcn, preset: nvidia}", "spray: reps", "spray: oblivious"});
     }
-    if (kind == "rocev2")
+    if (kind == "rocev2") {
       parts.insert(parts.end(), {"first_timeout: 30us", "reorder_window: 8", "recovery: go-back-0"});
+    }
     if (kind == "tcp") parts.emplace_back("tail_probe: 50us");
     add("transport: {kind: " + kind + ", give_up: 100ms, mtu: $, $}", {{"4096", "1024", "1001"}, parts});
   }
@@ -174,8 +175,9 @@ TEST_CASE("random scenarios end, deliver each byte once, keep to their rates, an
     check_bytes(trial);
     check_links(trial);
     if (dice.is_lossless()) CHECK(trial.total(&PortCounters::drops_buffer) == 0);
-    if (dice.must_finish())
+    if (dice.must_finish()) {
       CHECK(std::ranges::count(trial.result().jobs, Status::ok, &JobResult::status) == std::ssize(trial.result().jobs));
+    }
     check_identical(trial.result(), Trial(dice.yaml(), {}, {.make_scheduler = make_oracle_scheduler}).result());
   }
 }

@@ -135,8 +135,9 @@ TEST_CASE("a cyclic buffer dependency is warned of, deadlocks, and is reported w
   const Trial trial(ring_of_switches, {"transport=" + transport});
   CHECK_THAT(trial.study().warnings().at(0), contains("deadlock"));
   CHECK(trial.status() == "deadlock");
-  for (const char* port : {"s0->s1", "s1->s2", "s2->s3", "s3->s4", "s4->s0"})
+  for (const char* port : {"s0->s1", "s1->s2", "s2->s3", "s3->s4", "s4->s0"}) {
     CHECK_THAT(trial.job().detail, contains(port));
+  }
   CHECK(Trial(ring_of_switches, {"transport=" + transport, "stop=2ms"}).status() == "deadlock");
 }
 

@@ -14,8 +14,9 @@ Trial::Trial(const std::string& yaml, const Changes& changes, const SimulationOp
       result_(Child(*study_.cases().front().experiment, study_.runs().front().seed, options).collect()) {}
 
 Time Trial::time(std::size_t index) const {
-  if (job(index).status != Status::ok)
+  if (job(index).status != Status::ok) {
     throw std::runtime_error("the job is " + status(index) + ": " + job(index).detail);
+  }
   return job(index).end.value() - job(index).start.value();
 }
 

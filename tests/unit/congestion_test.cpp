@@ -65,8 +65,9 @@ TEST_CASE("CUBIC is back at its plateau after the cube root of 0.3 W / 0.4 secon
   cc.controller->on_loss({0us, LossReport::Cause::gap, 0us, 1000, 0});
   const Time plateau_at = from_seconds(std::cbrt(3000 / 0.4));
   for (Time now = 100ms; now < plateau_at; now += 100ms) {
-    for (int packet = 0, window = static_cast<int>(cc.packets()); packet < window; ++packet)
+    for (int packet = 0, window = static_cast<int>(cc.packets()); packet < window; ++packet) {
       cc.controller->on_ack(full_ack(cc, now, 100ms));
+    }
   }
   CHECK_THAT(cc.packets(), near(10'000, 0.005));
 }

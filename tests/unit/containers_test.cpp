@@ -29,8 +29,9 @@ TEST_CASE("a Scoreboard completes messages in order, and its bitmaps tell anothe
   Random random(2);
   std::vector<Sequence> order(1000);
   std::iota(order.begin(), order.end(), 0);
-  for (std::size_t index = 0; index + 40 < order.size(); ++index)
+  for (std::size_t index = 0; index + 40 < order.size(); ++index) {
     std::swap(order[index], order[index + random.below(8)]);
+  }
 
   Scoreboard receiver;
   Scoreboard sender;
@@ -62,8 +63,9 @@ TEST_CASE("no port always wins a tie") {
   Packet high{};
   high.port = 5;
   int wins = 0;
-  for (int frame = 0; frame < 2000; ++frame)
+  for (int frame = 0; frame < 2000; ++frame) {
     wins += tie_rank(low, Time{83'560} * frame, 7) < tie_rank(high, Time{83'560} * frame, 7) ? 1 : 0;
+  }
   CHECK_THAT(wins, near(1000, 0.1));
 }
 

@@ -113,8 +113,9 @@ sweep: {faults.f.rate: [1%, 0], transport.qps: [1, 2]})");
 }
 
 TEST_CASE("any line ends are read, and a tab is named as the cause") {
-  for (const char* text : {"a: 1\r\nb: 2", "a: 1\rb: 2", "\uFEFFa: 1\nb: 2"})
+  for (const char* text : {"a: 1\r\nb: 2", "a: 1\rb: 2", "\uFEFFa: 1\nb: 2"}) {
     CHECK(load_text(text, "test").to_text() == "{a: 1, b: 2}");
+  }
   CHECK_THROWS_WITH(load_text("a:\n\tb: 1\n\tc: 2", "test"), contains("indented with a tab"));
 }
 

@@ -18,13 +18,15 @@ TEST_CASE("times are exact picoseconds, and rates bits per second") {
   CHECK(std::get<Time>(parse(Quantity::time, "100000.000000000001s")) == Time{100'000'000'000'000'001});
   CHECK(std::get<Time>(parse(Quantity::time, "1µs")) == 1us);
   CHECK(std::get<Time>(parse(Quantity::time, "0")) == 0s);
-  for (const char* text : {"400Gbps", "400G", "400 Gb/s", "0.4Tbps"})
+  for (const char* text : {"400Gbps", "400G", "400 Gb/s", "0.4Tbps"}) {
     CHECK(std::get<Rate>(parse(Quantity::rate, text)).bps == 400e9);
+  }
 }
 
 TEST_CASE("a share is the same number however it is written") {
-  for (const char* text : {"0.1%", "0.1 %", "0.001", "1e-3"})
+  for (const char* text : {"0.1%", "0.1 %", "0.001", "1e-3"}) {
     CHECK(std::get<double>(parse(Quantity::fraction, text)) == 0.001);
+  }
 }
 
 TEST_CASE("an ambiguous or malformed quantity is refused with its cause") {

@@ -78,8 +78,9 @@ class MetaRoceSender : public Sender {
     if (packet.wants_ack) path.unasked = 0;
 
     // One packet of burst is allowed, and resends skip the wait but are charged.
-    if (pace_)
+    if (pace_) {
       paced_until_ = std::max(paced_until_, now - pace_->time_for(framing().full())) + pace_->time_for(packet.bytes);
+    }
     if (path.tracker.in_flight() >= windows_.of(index)) path.filled_at = path.tracker.next();
     timers_.on_send(now, index);
     refresh(index);
@@ -91,8 +92,9 @@ class MetaRoceSender : public Sender {
     if (growing == 0) return take_turn(open_ & here);
     const unsigned index = take_turn(growing);
     windows_.grow_by_sending(index);
-    if (now - fast_start_began_ >= std::max(idle_round_trip_, timers_.round_trip().smoothed()) + rules_.windows.omega)
+    if (now - fast_start_began_ >= std::max(idle_round_trip_, timers_.round_trip().smoothed()) + rules_.windows.omega) {
       windows_.end_fast_start();
+    }
     return index;
   }
 

@@ -138,8 +138,9 @@ class MetaRoce : public Transport {
     const Time round_trip = framing().round_trip(longest);
     default_to(timeout_, std::min(usual_floor, rules_.max_timeout.value_or(never)));
     default_to(rules_.max_timeout, std::max({usual_timeout, timeout(), 4 * round_trip}));
-    if (rules_.max_timeout < timeout())
+    if (rules_.max_timeout < timeout()) {
       throw InputError("max_timeout", "this must not be below `timeout`, " + show(timeout()));
+    }
     default_to(rules_.initial_timeout, std::clamp(3 * round_trip, timeout(), *rules_.max_timeout));
     default_to(give_up_, usual_tries * *rules_.max_timeout);
   }
