@@ -88,7 +88,7 @@ ExitStatus check_command(const StudyOptions& options) {
   fmt::print("title: {}\nseed: {}\nrepeats: {}\n", options.title(study), settings.seed, settings.repeats);
   std::set<std::string> shown;
   for (const Case& one : study.cases()) {
-    if (!one.selected || !shown.insert(one.design).second) continue;
+    if (!shown.insert(one.design).second) continue;
     fmt::print("\ndesign {}:\n{}", one.design, to_block_text(resolved_settings(one), 2));
     fmt::print("  # Jobs, with the first seed:\n  #   {}\n", join(one.workload.jobs, "\n  #   "));
     print_ports(one.experiment->provisioning());

@@ -13,7 +13,7 @@ struct StudyOptions {
   std::vector<std::string> assignments;
   std::vector<std::string> designs;
 
-  /// Throws LocatedError or InputError.
+  /// Throws LocatedError.
   Study load() const;
   std::string title(const Study& study) const { return study.scenario().study.title.value_or(file.stem().string()); }
 };

@@ -72,9 +72,7 @@ bool is_acceptable(const Summary::Row& row, bool strict) {
 }  // namespace
 
 Study StudyOptions::load() const {
-  Study study(read_scenario(load_file(file), file.parent_path(), assignments));
-  study.select_designs(designs);
-  return study;
+  return Study(read_scenario(load_file(file), file.parent_path(), assignments, designs));
 }
 
 ExitStatus run_command(const RunOptions& options) {

@@ -28,15 +28,17 @@ class ScenarioReader {
     }
   }
 
-  Scenario read(const std::vector<std::string>& arguments) {
+  Scenario read(const std::vector<std::string>& arguments, const std::vector<std::string>& chosen) {
     for (const std::string& argument : arguments) take_assignment(parse_assignment(argument));
     read_study_keys();
+    choose_designs(chosen);
     overlay(base_, document_, folder_);
 
     const Sweep sweep(scenario_.document.take("sweep"), scenario_.designs);
     scenario_.swept_keys = sweep.keys();
     scenario_.line_of_key = sweep.line_of_key();
     for (const Entry& design : designs_.children) {
+      if (scenario_.designs_left_out.contains(design.key)) continue;
       std::set<std::vector<std::string>> seen;
       for (const std::vector<std::size_t>& position : sweep.positions(design.key)) {
         Point point = read_point(design, sweep, position);
@@ -113,6 +115,17 @@ class ScenarioReader {
       scenario_.designs.push_back(design.key);
     }
     for (const Assignment& assignment : assignments_) assignment.check_design(scenario_.designs);
+  }
+
+  void choose_designs(const std::vector<std::string>& chosen) {
+    if (!chosen.empty()) scenario_.designs_left_out = {scenario_.designs.begin(), scenario_.designs.end()};
+    for (const std::string& name : chosen) {
+      if (std::ranges::count(scenario_.designs, name) == 0) {
+        throw LocatedError({std::make_shared<std::string>("--design " + name)}, "",
+                           "there is no such design; " + suggest(name, scenario_.designs));
+      }
+      scenario_.designs_left_out.erase(name);
+    }
   }
 
   Point read_point(const Entry& design, const Sweep& sweep, const std::vector<std::size_t>& position) {
@@ -199,9 +212,9 @@ class ScenarioReader {
 
 }  // namespace
 
-Scenario read_scenario(Entry document, const std::filesystem::path& folder,
-                       const std::vector<std::string>& assignments) {
-  return ScenarioReader(std::move(document), folder).read(assignments);
+Scenario read_scenario(Entry document, const std::filesystem::path& folder, const std::vector<std::string>& assignments,
+                       const std::vector<std::string>& chosen) {
+  return ScenarioReader(std::move(document), folder).read(assignments, chosen);
 }
 
 Point read_fabric(const std::string& name, const std::vector<std::string>& assignments) {

@@ -20,16 +20,18 @@ struct Point {
 struct Scenario {
   Entry document;  ///< The study's own keys.
   StudySettings study;
-  std::vector<std::string> designs;
+  std::vector<std::string> designs;  ///< All of them, chosen or not.
+  std::set<std::string> designs_left_out;
   std::vector<std::string> swept_keys;
   std::vector<std::size_t> line_of_key;
   std::set<std::string> fixed_keys;  ///< Swept keys that --set has fixed.
   std::vector<Point> points;
 };
 
-/// `assignments` are the KEY=VALUE arguments of --set. Throws LocatedError.
+/// `assignments` are the KEY=VALUE arguments of --set, and `chosen` the designs to keep, if not all. Throws
+/// LocatedError.
 Scenario read_scenario(Entry document, const std::filesystem::path& folder,
-                       const std::vector<std::string>& assignments = {});
+                       const std::vector<std::string>& assignments = {}, const std::vector<std::string>& chosen = {});
 
 /// Only the fabric, from a scenario (before its designs), a topology file or a bundled topology's name.
 Point read_fabric(const std::string& name, const std::vector<std::string>& assignments);

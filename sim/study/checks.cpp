@@ -103,6 +103,7 @@ std::vector<Checks::Subject> Checks::find_subjects(const Expectation& expectatio
       throw InputError(key, fmt::format("no design is called '{}'; {}", *name, suggest(*name, designs)));
     }
   }
+  if (expectation.relative_to && study_.scenario().designs_left_out.contains(*expectation.relative_to)) return {};
   std::vector<Subject> subjects;
   for (std::size_t index = 0; index < study_.cases().size(); ++index) {
     const Case& one = study_.cases()[index];
@@ -115,7 +116,7 @@ std::vector<Checks::Subject> Checks::find_subjects(const Expectation& expectatio
           {own, expectation.relative_to ? std::optional(find_reference(own, *expectation.relative_to)) : std::nullopt});
     }
   }
-  if (subjects.empty() && !study_.is_fixed(expectation.at)) {
+  if (subjects.empty() && !study_.may_be_left_out(expectation.at)) {
     throw InputError("this check matches no run; look at its `design`, `job` and `at`");
   }
   return subjects;
@@ -175,17 +176,15 @@ std::optional<std::string> Checks::Check::find_miss(std::vector<Cell> values, st
 
 Verdict Checks::judge(const Check& check, const Subject& subject, const Summary& summary) const {
   const Expectation& written = *check.written;
-  const auto own = summary.groups().find({subject.own.case_index, subject.own.job});
-  const auto reference =
-      subject.reference ? summary.groups().find({subject.reference->case_index, subject.reference->job}) : own;
-  if (own == summary.groups().end() || reference == summary.groups().end()) return {Verdict::Outcome::skipped};
-
+  const auto rows_of = [&](const Target& target) { return summary.groups().at({target.case_index, target.job}); };
+  const Summary::Group own = rows_of(subject.own);
+  const Summary::Group reference = rows_of(subject.reference.value_or(subject.own));
   std::vector<Cell> values;
-  for (std::size_t seed = 0; seed < own->second.size(); ++seed) {
-    const Cell& value = (*own->second[seed])[written.metric];
-    values.push_back(subject.reference ? ratio(value, (*reference->second.at(seed))[written.metric]) : value);
+  for (std::size_t seed = 0; seed < own.size(); ++seed) {
+    const Cell& value = (*own[seed])[written.metric];
+    values.push_back(subject.reference ? ratio(value, (*reference.at(seed))[written.metric]) : value);
   }
-  const std::optional<std::string> miss = check.find_miss(values, own->second.front()->run->seed);
+  const std::optional<std::string> miss = check.find_miss(values, own.front()->run->seed);
   if (!miss) return {Verdict::Outcome::met};
 
   const Case& one = study_.cases()[subject.own.case_index];

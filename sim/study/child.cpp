@@ -14,7 +14,7 @@
 #include <cereal/types/vector.hpp>
 #include <csignal>
 #include <cstring>
-#include <fstream>
+#include <sstream>
 #include <system_error>
 #include <utility>
 
@@ -50,7 +50,26 @@ int checked(int returned, const char* call) {
   return returned;
 }
 
-std::string path_of(int file) { return fmt::format("/proc/self/fd/{}", file); }
+bool write_result(int file, const RunResult& result) {
+  std::ostringstream stream;
+  cereal::BinaryOutputArchive{stream}(result);
+  for (std::string_view left = stream.view(); !left.empty();) {
+    const ssize_t written = write(file, left.data(), left.size());
+    if (written <= 0) return false;
+    left.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return true;
+}
+
+RunResult read_result(int file) {
+  std::stringstream stream;
+  std::array<char, 65536> block{};
+  lseek(file, 0, SEEK_SET);
+  for (ssize_t size = 0; (size = read(file, block.data(), block.size())) > 0;) stream.write(block.data(), size);
+  RunResult result;
+  cereal::BinaryInputArchive{stream}(result);
+  return result;
+}
 
 RunResult crashed(std::size_t jobs, const std::string& reason) {
   RunResult result;
@@ -75,9 +94,7 @@ RunResult crashed(std::size_t jobs, const std::string& reason) {
   } catch (const std::exception& error) {
     result = crashed(experiment.jobs().size(), std::string("internal error: ") + error.what());
   }
-  std::ofstream stream(path_of(file), std::ios::binary);
-  cereal::BinaryOutputArchive{stream}(result);
-  _exit(stream.flush() ? 0 : 1);
+  _exit(write_result(file, result) ? 0 : 1);
 }
 
 }  // namespace
@@ -109,8 +126,7 @@ RunResult Child::collect() {
 
   RunResult result;
   if (status == 0) {
-    std::ifstream stream(path_of(result_file_), std::ios::binary);
-    cereal::BinaryInputArchive{stream}(result);
+    result = read_result(result_file_);
   } else if (WIFSIGNALED(status)) {
     result = crashed(jobs_, fmt::format("the run's process ended on a signal: {}{}", strsignal(WTERMSIG(status)),
                                         WTERMSIG(status) == SIGKILL ? ", perhaps for lack of memory" : ""));

@@ -70,7 +70,8 @@ void Study::link_baselines() {
                   [&](const Named<std::string>& value) { return !cases_[index].swept[column_of(value.name)].applies; });
     if (!own.empty() && is_at(cases_[index], own)) baselines.emplace(family(cases_[index]), index);
   }
-  if (is_given && baselines.empty() && !is_fixed(values)) throw InputError("no point of the sweep has these values");
+  if (is_given && baselines.empty() && !may_be_left_out(values))
+    throw InputError("no point of the sweep has these values");
   for (Case& one : cases_) {
     if (const auto found = baselines.find(family(one)); found != baselines.end()) one.baseline = found->second;
   }
@@ -91,24 +92,16 @@ bool Study::is_at(const Case& one, const std::vector<Named<std::string>>& values
   });
 }
 
-bool Study::is_fixed(const std::vector<Named<std::string>>& values) const {
-  return std::ranges::any_of(
-      values, [&](const Named<std::string>& value) { return scenario_.fixed_keys.contains(value.name); });
-}
-
-void Study::select_designs(const std::vector<std::string>& names) {
-  for (const std::string& name : names) {
-    if (std::ranges::count(scenario_.designs, name) == 0) {
-      throw InputError(fmt::format("--design: no design is called '{}'; {}", name, suggest(name, scenario_.designs)));
-    }
-  }
-  for (Case& one : cases_) one.selected = names.empty() || std::ranges::count(names, one.design) > 0;
+bool Study::may_be_left_out(const std::vector<Named<std::string>>& values) const {
+  return !scenario_.designs_left_out.empty() || std::ranges::any_of(values, [&](const Named<std::string>& value) {
+    return scenario_.fixed_keys.contains(value.name);
+  });
 }
 
 std::vector<Run> Study::runs() const {
   std::vector<Run> all;
   for (std::size_t index = 0; index < cases_.size(); ++index) {
-    for (int repeat = 0; repeat < scenario_.study.repeats && cases_[index].selected; ++repeat) {
+    for (int repeat = 0; repeat < scenario_.study.repeats; ++repeat) {
       all.push_back({index, static_cast<std::uint64_t>(scenario_.study.seed + repeat)});
     }
   }
@@ -119,7 +112,6 @@ std::vector<std::string> Study::warnings() const {
   std::vector<std::string> messages;
   std::map<std::string, std::vector<const Case*>> cases_by_message;
   for (const Case& one : cases_) {
-    if (!one.selected) continue;
     for (const auto& found : {one.experiment->warnings(), one.workload.caveats}) {
       for (const std::string& message : found) {
         if (!cases_by_message.contains(message)) messages.push_back(message);
@@ -129,7 +121,7 @@ std::vector<std::string> Study::warnings() const {
   }
   for (std::string& message : messages) {
     const std::vector<const Case*>& affected = cases_by_message[message];
-    if (std::ssize(affected) == std::ranges::count(cases_, true, &Case::selected)) continue;
+    if (affected.size() == cases_.size()) continue;
     message += fmt::format(" ({}{})", describe(*affected.front()),
                            affected.size() > 1 ? ", and " + counted(affected.size() - 1, "other case") : "");
   }

@@ -14,7 +14,6 @@ struct Case {
   std::unique_ptr<Experiment> experiment;
   Workload workload;                      ///< With the first seed.
   std::optional<std::size_t> baseline{};  ///< The case that its throughput is measured against.
-  bool selected = true;
 };
 
 struct Run {
@@ -29,12 +28,9 @@ class Study {
   /// Throws LocatedError.
   explicit Study(Scenario scenario);
 
-  /// Leaves out all other designs. Throws InputError for a name that is not a design's.
-  void select_designs(const std::vector<std::string>& names);
-
   const Scenario& scenario() const { return scenario_; }
   const std::vector<Case>& cases() const { return cases_; }
-  /// Of the selected cases, in the order of the result files.
+  /// In the order of the result files.
   std::vector<Run> runs() const;
   std::vector<std::string> warnings() const;
 
@@ -42,8 +38,8 @@ class Study {
   std::string describe(const Case& one) const;
   /// Whether the case has these values. Throws InputError for a key that is not swept.
   bool is_at(const Case& one, const std::vector<Named<std::string>>& values) const;
-  /// Whether --set has fixed any of these keys, and so may have removed the values from the sweep.
-  bool is_fixed(const std::vector<Named<std::string>>& values) const;
+  /// Whether --design, or --set on one of these keys, may have left out the cases that have these values.
+  bool may_be_left_out(const std::vector<Named<std::string>>& values) const;
 
  private:
   Case prepare(Point& point);

@@ -22,11 +22,13 @@ class GoBackSender : public StreamSender {
   Time initial_timeout() const { return rules_.first_timeout.value_or(full_timeout_); }
   Bytes in_flight() const { return (next_ - acked_) * framing().full(); }
 
+  bool window_is_open() const { return !is_clocked_by_acks() || window_allows(in_flight()); }
+
   Packet on_send(Time now, unsigned /*port*/) override {
     const Sequence number = next_++;
     // The short timer of adaptive retransmission must not mistake coalesced ACKs for silence.
     const bool timer_half_gone = deadline_ - now < timeout_ / 2;
-    const Packet packet = emit(now, number, timer_half_gone || !window_allows(in_flight()));
+    const Packet packet = emit(now, number, timer_half_gone || !window_is_open());
     if (packet.wants_ack) {
       asked_ = std::max(asked_, next_);
       if (deadline_ == never) deadline_ = now + timeout_;
@@ -41,7 +43,7 @@ class GoBackSender : public StreamSender {
     const Bytes acknowledged = (expected - acked_) * framing().full();
     if (expected > acked_) advance(now, expected);
     if (reply.kind == PacketKind::ack) {
-      report_ack(now, reply, acknowledged, in_flight());
+      if (is_clocked_by_acks()) report_ack(now, reply, acknowledged, in_flight());
     } else if (expected < sent()) {
       go_back(now, LossReport::Cause::gap, now - age_of(reply.stamp, now), true);
     }
@@ -79,7 +81,7 @@ class GoBackSender : public StreamSender {
     deadline_ = now + (cause == LossReport::Cause::timeout ? scaled(timeout_, draw_lateness()) : timeout_);
   }
 
-  Plan plan(Time now) override { return plan_for(now, next_ < posted() && window_allows(in_flight()), deadline_); }
+  Plan plan(Time now) override { return plan_for(now, next_ < posted() && window_is_open(), deadline_); }
 
   const GoBackRules& rules_;
   Sequence next_ = 0;

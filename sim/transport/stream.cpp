@@ -55,7 +55,8 @@ StreamSender::StreamSender(const QpSetup& setup, const StreamTransport& transpor
       telemetry_size_(static_cast<std::uint16_t>(transport.cc().telemetry_size())),
       ports_(setup.ports),
       remote_ports_up_(setup.ports),
-      ports_correspond_(setup.ports_correspond) {
+      ports_correspond_(setup.ports_correspond),
+      clocked_by_acks_(transport.cc().is_clocked_by_acks()) {
   if (!std::has_single_bit(ports_)) heard_on_port_.resize(std::numeric_limits<PortMask>::digits);
   if (transport.entropies_) {
     sprayer_ = std::make_unique<Sprayer>(transport.spraying_, *transport.entropies_, setup.random);
@@ -138,7 +139,7 @@ Sender::Plan StreamSender::plan_for(Time now, bool has_packet, Time deadline) {
   if (!has_packet) return {0, deadline};
   const Time next_tick = controller(now).next_tick();
   const Time paced = rate() < line_rate_ ? sent_at_ + rate().time_for(sent_bytes_) : now;
-  if (paced <= now) return {usable_ports(now), deadline};
+  if (paced <= now) return {heard_on_port_.empty() ? ports_ : usable_ports(now), deadline};
   return {0, std::min({deadline, paced, next_tick})};
 }
 

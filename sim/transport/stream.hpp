@@ -64,6 +64,8 @@ class StreamSender : public Sender {
 
   /// Lets the controller and the path choice see a reply. Returns false for a CNP, which carries nothing more.
   bool take_signals(Time now, const Packet& reply);
+  /// If not, the controller has no window and no use for `report_ack`.
+  bool is_clocked_by_acks() const { return clocked_by_acks_; }
   void report_ack(Time now, const Packet& ack, Bytes acknowledged, Bytes in_flight);
   void report_path(Time now, std::uint16_t source_port, PathSignal signal);
   /// A packet that left by this port at `sent_at` has timed out.
@@ -93,6 +95,7 @@ class StreamSender : public Sender {
   PortMask ports_;
   PortMask remote_ports_up_;
   bool ports_correspond_;
+  bool clocked_by_acks_;
   PortMask resting_ports_ = 0;
   Time rest_ends_{};
   std::vector<Time> heard_on_port_;  ///< Empty for a QP with one port.

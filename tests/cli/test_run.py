@@ -65,6 +65,11 @@ def test_a_design_run_alone_gives_the_same_rows(workspace):
     assert workspace.rows() == together
 
 
+def test_set_need_only_suit_the_designs_that_are_run(workspace):
+    assert workspace.run(LOSSY, "--set", "transport.paths=2").returncode == 2
+    assert workspace.run(LOSSY, "--set", "transport.paths=2", "--design", "MetaRoCE").returncode == 0
+
+
 def test_a_swept_fidelity_is_the_one_column_of_that_name(workspace):
     workspace.run(SMALL + "sweep: {fidelity: [packet]}")
     assert (workspace.results / "summary.csv").read_text().splitlines()[0].split(",").count("fidelity") == 1

@@ -67,7 +67,7 @@ class CongestionControl : public Kinded {
 
   /// The ECN thresholds that suit it.
   virtual Marking marking(Time round_trip) const { return Marking::for_windows(round_trip); }
-  /// Whether it steers by ACKs, and so wants one for every packet unless the transport says otherwise.
+  /// Whether it steers by ACKs or keeps a window. Go-back-N then has every packet acknowledged by default.
   virtual bool is_clocked_by_acks() const { return true; }
   /// If set, the receiver answers marks with CNPs, at most one in this interval.
   virtual std::optional<Time> cnp_interval() const { return std::nullopt; }
