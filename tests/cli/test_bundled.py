@@ -30,5 +30,11 @@ def test_the_spine_drop_study_runs_from_file_to_chart(workspace):
     assert (workspace.results / "charts" / "throughput.png").exists()
 
 
+def test_the_manuals_first_scenario_runs(workspace):
+    page = (ROOT / "docs" / "scenarios.md").read_text(encoding="utf-8")
+    done = workspace.run(page.split("```yaml")[1].split("```")[0])
+    assert (done.returncode, "6 met" in done.stdout) == (0, True)
+
+
 def test_the_settings_page_is_current(workspace):
     assert workspace.fabricsim("settings").stdout == (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
