@@ -56,6 +56,8 @@ def footer(points: list[Point], spread_shown_as: str) -> str:
 
     def job(point: Point) -> str:
         settings = point.settings["jobs"][point.job]
+        if len(settings.get("flows", [])) == 1:
+            return f"one flow of {spaced(settings['flows'][0]['size'])}"
         return str(settings["kind"]) + (f" of {spaced(settings['size'])}" if "size" in settings else "")
 
     seeds = max(len(point.rows) for point in points)

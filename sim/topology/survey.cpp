@@ -11,14 +11,14 @@
 namespace fabricsim {
 namespace {
 
-/// "leaf" for plane3.leaf12. A tier of switches with unlike names goes by its number.
+/// "leaf" for plane3.leaf12. A tier of switches with unlike or terse names goes by its number.
 std::string tier_name(const Topology& topology, const std::vector<NodeId>& switches, std::size_t number) {
   std::set<std::string> stems;
   for (const NodeId node : switches) {
     const std::string name = split(topology.name(node), ".").back();
     stems.insert(name.substr(0, name.find_last_not_of("0123456789") + 1));
   }
-  return stems.size() == 1 && !stems.begin()->empty() ? *stems.begin() : "tier " + std::to_string(number);
+  return stems.size() == 1 && stems.begin()->size() > 2 ? *stems.begin() : "tier " + std::to_string(number);
 }
 
 class FlowNetwork {
