@@ -34,8 +34,7 @@ void print_ports(const Provisioning& fabric) {
   const Topology& topology = fabric.topology();
   std::set<std::pair<const PortRules*, Bytes>> seen;
   fmt::print("  # Switch ports, with the defaults worked out:\n");
-  for (PortId id = topology.port_id(topology.nics(), 0); id < topology.ports().size() && seen.size() < most_sorts;
-       ++id) {
+  for (PortId id = topology.nic_ports(); id < topology.ports().size() && seen.size() < most_sorts; ++id) {
     const PortRules& rules = fabric.rules(id);
     const Bytes shared = fabric.shared_buffer(topology.port(id).node);
     if (!seen.emplace(&rules, shared).second) continue;

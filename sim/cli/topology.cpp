@@ -16,11 +16,10 @@ using Table = std::vector<std::vector<std::string>>;
 std::string count_text(std::size_t count) { return std::to_string(count); }
 
 void print_counts(const Topology& topology) {
-  const std::size_t nic_ports = topology.port_id(topology.nics(), 0);
   print_table({{"hosts", count_text(topology.hosts())},
                {"NICs", count_text(topology.nics())},
                {"switches", count_text(topology.switches())},
-               {"switch ports", count_text(topology.ports().size() - nic_ports)},
+               {"switch ports", count_text(topology.switch_ports().size())},
                {"cables", count_text(topology.ports().size() / 2)}},
               1);
 }
@@ -88,7 +87,7 @@ void print_headroom(const Topology& topology, const RunSettings& settings) {
 }
 
 void print_price(const Topology& topology, const Prices& prices) {
-  const std::size_t switch_ports = topology.ports().size() - topology.port_id(topology.nics(), 0);
+  const std::size_t switch_ports = topology.switch_ports().size();
   Table table{{"cost", "count", "price", "total"}};
   double total = 0;
   for (const auto& [name, count, price] : {std::tuple("switch ports", switch_ports, prices.port),

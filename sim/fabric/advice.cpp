@@ -22,7 +22,7 @@ template <class Needed>
 Shortfall find_shortfall(const Provisioning& fabric, FlowControl admission, Bytes LaneRules::* supply, Needed needed) {
   const Topology& topology = fabric.topology();
   Shortfall found;
-  for (PortId id = topology.port_id(topology.nics(), 0); id < topology.ports().size(); ++id) {
+  for (const PortId id : topology.switch_ports()) {
     for (const LaneRules& lane : fabric.rules(id).lanes) {
       if (lane.admission != admission || lane.*supply >= needed(id)) continue;
       if (needed(id) > found.needs) found = {found.ports, id, lane.*supply, needed(id)};
@@ -37,9 +37,8 @@ Shortfall find_shortfall(const Provisioning& fabric, FlowControl admission, Byte
 template <class Predicate>
 bool any_lane(const Provisioning& fabric, Predicate is_like) {
   const Topology& topology = fabric.topology();
-  return std::ranges::any_of(
-      std::views::iota(topology.port_id(topology.nics(), 0), static_cast<PortId>(topology.ports().size())),
-      [&](PortId id) { return std::ranges::any_of(fabric.rules(id).lanes, is_like); });
+  return std::ranges::any_of(topology.switch_ports(),
+                             [&](PortId id) { return std::ranges::any_of(fabric.rules(id).lanes, is_like); });
 }
 
 bool admits(const Provisioning& fabric, FlowControl admission) {

@@ -133,7 +133,7 @@ std::optional<std::string> Fabric::describe_deadlock() const {
   for (unsigned lane = 0; lane < provisioning_.lanes().size(); ++lane) {
     std::vector<bool> may_move(topology_.ports().size());
     std::vector<Wait> waits;
-    for (PortId id = topology_.port_id(topology_.nics(), 0); id < topology_.ports().size(); ++id) {
+    for (const PortId id : topology_.switch_ports()) {
       const NodeId node = topology_.port(id).node;
       const Switch& holder = nodes_.switches[node - topology_.nics()];
       may_move[id] = !holder.is_blocked(topology_.index_of(id), lane);

@@ -3,9 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-
-#include "topology/places.hpp"
 
 namespace fabricsim {
 namespace {
@@ -29,13 +26,6 @@ FlowControl admission_of(const Lane& lane, const SwitchSettings::Pfc& pfc) {
 
 }  // namespace
 
-/// The settings in force at some ports, and the key of the last place that had a say in them.
-struct Provisioning::Local {
-  SwitchSettings settings;
-  std::string key;
-  bool has_own_buffer = false;
-};
-
 Time usual_switch_latency(bool infiniband) { return infiniband ? Time(150ns) : Time(700ns); }
 
 Bytes headroom_needed(const Port& port, Time pipeline, Bytes largest_frame) {
@@ -51,51 +41,14 @@ Provisioning::Provisioning(const Topology& topology, const Routes& routes, const
       lanes_(std::move(lanes)),
       pipelines_(topology.ports().size()),
       rules_(topology.ports().size()) {
-  std::list<Local> locals{{switches.all, "switch"}};
-  const std::vector<const Local*> by_port = apply_exceptions(switches.at, locals);
+  const LocalSettings locals(topology, switches);
   const Time usual_latency = usual_switch_latency(std::ranges::all_of(lanes_, uses_credits));
-  for (PortId id = 0; id < by_port.size(); ++id) {
-    if (!topology.is_nic(topology.port(id).node)) {
-      pipelines_[id] = by_port[id]->settings.latency.value_or(usual_latency);
-    }
+  for (const PortId id : topology.switch_ports()) {
+    pipelines_[id] = locals.at(id).settings.latency.value_or(usual_latency);
   }
   resolve_transports();
-  for (NodeId node = topology.nics(); node < topology.nodes(); ++node) provision_switch(node, by_port);
-  for (PortId id = 0; id < topology.port_id(topology.nics(), 0); ++id) provision_nic(id);
-}
-
-std::vector<const Provisioning::Local*> Provisioning::apply_exceptions(
-    const std::vector<Named<SwitchSettings>>& exceptions, std::list<Local>& locals) const {
-  std::vector<const Local*> by_port(topology_.ports().size(), &locals.front());
-  if (exceptions.empty()) return by_port;
-  const Places places(topology_);
-  for (const Named<SwitchSettings>& exception : exceptions) {
-    const std::string key = "switch.at." + exception.name;
-    const bool on_link = Places::names_link(exception.name);
-    if (on_link && exception.value.buffer) {
-      throw InputError(key + ".buffer", "a buffer belongs to a whole switch, not to a link");
-    }
-    std::vector<PortId> ports = under_key(key, [&] { return places.arrivals({exception.name}); });
-    // A direction has its queue at one end and its headroom at the other.
-    for (std::size_t index = ports.size(); on_link && index-- > 0;) {
-      ports.push_back(topology_.port(ports[index]).opposite);
-    }
-    std::erase_if(ports, [&](PortId id) { return topology_.is_nic(topology_.port(id).node); });
-    if (ports.empty()) throw InputError(key, fmt::format("'{}' names no switch", exception.name));
-
-    std::map<const Local*, const Local*> successors;
-    for (const PortId id : ports) {
-      const Local*& successor = successors[by_port[id]];
-      if (successor == nullptr) {
-        Local& local = locals.emplace_back(
-            Local{by_port[id]->settings, key, by_port[id]->has_own_buffer || exception.value.buffer});
-        local.settings.override_with(exception.value);
-        successor = &local;
-      }
-      by_port[id] = successor;
-    }
-  }
-  return by_port;
+  for (NodeId node = topology.nics(); node < topology.nodes(); ++node) provision_switch(node, locals);
+  for (PortId id = 0; id < topology.nic_ports(); ++id) provision_nic(id);
 }
 
 Routing::Mode Provisioning::routing_mode(std::size_t lane) const {
@@ -109,7 +62,6 @@ PathFacts Provisioning::path(NodeId source, NodeId destination, std::size_t port
       route.empty() ? std::max(gbps(1), topology_.capacity(source)) : topology_.port(route.front()).rate;
   PathFacts facts{.line_rate = port_rate,
                   .ports = static_cast<int>(ports),
-
                   .trims = trimming_.value_or(lanes_[lane].transports.front()->wants_trimming())};
   if (ports > 1) {
     facts.line_rate = {};
@@ -157,12 +109,12 @@ void Provisioning::resolve_transports() {
   }
 }
 
-void Provisioning::provision_switch(NodeId node, const std::vector<const Local*>& by_port) {
+void Provisioning::provision_switch(NodeId node, const LocalSettings& locals) {
   std::vector<PortRules> ports;
   std::optional<Bytes> buffer;
   std::string buffer_key;
   for (const PortId id : topology_.ports_of(node)) {
-    const Local& local = *by_port[id];
+    const LocalSettings::Local& local = locals.at(id);
     const bool from_topology = topology_.buffer(node) && !local.has_own_buffer;
     buffer = from_topology ? topology_.buffer(node) : local.settings.buffer;
     buffer_key = from_topology ? "topology.at" : (local.has_own_buffer ? local.key : "switch") + ".buffer";
@@ -192,7 +144,7 @@ void Provisioning::provision_switch(NodeId node, const std::vector<const Local*>
   shared_buffers_.push_back(buffer ? *buffer - set_aside : usual_shared_buffer(topology_, node, largest_frame_));
 }
 
-LaneRules Provisioning::lane_rules(PortId id, const Local& local, std::size_t lane) const {
+LaneRules Provisioning::lane_rules(PortId id, const LocalSettings::Local& local, std::size_t lane) const {
   const SwitchSettings& settings = local.settings;
   const Port& port = topology_.port(id);
   const FabricNeeds& needs = needs_[lane];

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <list>
 #include <set>
 
-#include "fabric/settings.hpp"
+#include "fabric/local_settings.hpp"
 #include "topology/routes.hpp"
 #include "transport/transport.hpp"
 
@@ -82,14 +81,10 @@ class Provisioning {
   Bytes credits_needed(PortId id) const;
 
  private:
-  struct Local;
-
-  std::vector<const Local*> apply_exceptions(const std::vector<Named<SwitchSettings>>& exceptions,
-                                             std::list<Local>& locals) const;
   void resolve_transports();
   std::pair<NodeId, NodeId> farthest_pair() const;
-  void provision_switch(NodeId node, const std::vector<const Local*>& by_port);
-  LaneRules lane_rules(PortId id, const Local& local, std::size_t lane) const;
+  void provision_switch(NodeId node, const LocalSettings& locals);
+  LaneRules lane_rules(PortId id, const LocalSettings::Local& local, std::size_t lane) const;
   void share_out_credits(NodeId node, std::optional<Bytes> buffer, std::vector<PortRules>& ports) const;
   void provision_nic(PortId id);
 

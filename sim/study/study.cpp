@@ -70,8 +70,9 @@ void Study::link_baselines() {
                   [&](const Named<std::string>& value) { return !cases_[index].swept[column_of(value.name)].applies; });
     if (!own.empty() && is_at(cases_[index], own)) baselines.emplace(family(cases_[index]), index);
   }
-  if (is_given && baselines.empty() && !may_be_left_out(values))
+  if (is_given && baselines.empty() && !may_be_left_out(values)) {
     throw InputError("no point of the sweep has these values");
+  }
   for (Case& one : cases_) {
     if (const auto found = baselines.find(family(one)); found != baselines.end()) one.baseline = found->second;
   }

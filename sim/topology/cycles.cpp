@@ -39,7 +39,8 @@ std::vector<PortId> buffer_dependency_cycle(const Topology& topology, const Rout
   std::vector<std::set<const PortIndex*>> feeds(topology.ports().size());
   std::vector<Wait> waits;
   std::vector<NodeId> leaves;
-  for (PortId id = 0; id < topology.port_id(topology.nics(), 0); ++id) leaves.push_back(topology.port(id).peer);
+  leaves.reserve(topology.nic_ports());
+  for (PortId id = 0; id < topology.nic_ports(); ++id) leaves.push_back(topology.port(id).peer);
   leaves.erase(std::unique(leaves.begin(), leaves.end()), leaves.end());
 
   for (const NodeId destination : routes.residents()) {

@@ -56,6 +56,9 @@ class Topology {
   PortId port_id(NodeId node, std::size_t index) const { return first_port_[node] + static_cast<PortId>(index); }
   PortIndex index_of(PortId id) const { return static_cast<PortIndex>(id - first_port_[ports_[id].node]); }
   auto ports_of(NodeId node) const { return std::views::iota(first_port_[node], first_port_[node + 1]); }
+  /// The NICs' ports come first.
+  PortId nic_ports() const { return first_port_[nics()]; }
+  auto switch_ports() const { return std::views::iota(nic_ports(), first_port_.back()); }
 
   /// The sum of the node's port rates.
   Rate capacity(NodeId node) const;
