@@ -71,7 +71,10 @@ void Node::set_pausing(Time now, PortIndex index, unsigned lanes) {
   detail.pausing = lanes;
   announce(now, index);
   if (lanes == 0 || std::exchange(detail.renewal_due, true)) return;
-  const Time length = detail.rate.time_for(detail.rules->pause_quanta * bytes_per_quantum);
+  // At the cable's full rate, so that a pause sent just after a slow link recovers is still renewed in time.
+  const Topology& topology = surroundings_.provisioning.topology();
+  const Time length =
+      topology.port(topology.port_id(id_, index)).rate.time_for(detail.rules->pause_quanta * bytes_per_quantum);
   schedule({.time = now + length / 2, .kind = Task::Kind::renew_pause, .subject = index});
 }
 
@@ -85,7 +88,6 @@ void Node::renew_pause(Time now, PortIndex index) {
 void Node::take_pause(Time now, const Packet& frame) {
   PortDetail& detail = details_[frame.port];
   if ((frame.stamp & frame.sequence) != 0) ++detail.counters.rx_pause;
-  // Quanta are reckoned at the rate that the frame came in at, which is the one that its sender renews it by.
   for (unsigned lane = 0; lane < lanes_; ++lane) {
     if ((frame.stamp & bit(lane)) == 0) continue;
     if ((frame.sequence & bit(lane)) != 0) {

@@ -113,6 +113,14 @@ TEST_CASE("a pause is renewed halfway through its quanta, and expires if the ren
   CHECK(Trial(two_hosts, changes).port("switch0->host1").paused == 51'200ns);
 }
 
+TEST_CASE("a long pause that begins just after a slow link recovers does not lapse") {
+  const std::string start = GENERATE("102us", "105us", "110us", "120us");
+  const Trial trial(four_to_one, {"switch={buffer: 500kB, pfc: {quanta: 2000}}",
+                                  "faults.slow={kind: degrade, where: host*, factor: 10%, end: 100us}",
+                                  "faults.storm={kind: pause-storm, where: host0, end: 300us, start: " + start + "}"});
+  CHECK(trial.total(&PortCounters::drops_buffer) == 0);
+}
+
 TEST_CASE("a storm spreads to hosts that never talk to the stuck NIC, and stays within its class") {
   const Trial trial(storm);
   CHECK(trial.status(0) == "failed");
