@@ -18,34 +18,31 @@ std::size_t usable_cores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<std::size_t>(CPU_COUNT(&cores)) : 1;
 }
 
+std::string in_some_runs(const Study& study, const std::vector<const Run*>& some, std::size_t total) {
+  const std::string place = study.describe(study.cases()[some.front()->case_index]);
+  return fmt::format("in {} of {} runs{}", some.size(), total, place.empty() ? "" : " (first at " + place + ")");
+}
+
 void warn_of_idle_faults(const Study& study, const std::vector<Run>& runs) {
-  std::map<std::string, std::map<std::size_t, int>> misses;
+  std::map<std::string, std::vector<const Run*>> misses;
   for (const Run& run : runs) {
-    if (!run.result) continue;
-    for (const std::string& fault : run.result->faults_not_met) ++misses[fault][run.case_index];
+    for (const std::string& fault : run.result->faults_not_met) misses[fault].push_back(&run);
   }
-  for (auto& [fault, by_case] : misses) {
-    std::size_t missed = 0;
-    for (const auto& [index, seeds] : by_case) missed += static_cast<std::size_t>(seeds);
-    const std::string place = study.describe(study.cases()[by_case.begin()->first]);
+  for (const auto& [fault, missed] : misses) {
     warn(fmt::format("no traffic met the fault '{}'{}", fault,
-                     missed == runs.size() ? ""
-                                           : fmt::format(" in {} of {} runs{}", missed, runs.size(),
-                                                         place.empty() ? "" : " (first at " + place + ")")));
+                     missed.size() == runs.size() ? "" : " " + in_some_runs(study, missed, runs.size())));
   }
 }
 
 void warn_of_needless_timeouts(const Study& study, const std::vector<Run>& runs) {
-  const auto is_needless = [](const Run& run) {
-    return run.result->timeouts > 0 && run.result->ledger.dropped == 0 &&
-           std::ranges::count(run.result->jobs, Status::deadlock, &JobResult::status) == 0;
-  };
-  const auto first = std::ranges::find_if(runs, is_needless);
-  if (first == runs.end()) return;
-  const std::string place = study.describe(study.cases()[first->case_index]);
-  warn(fmt::format(
-      "in {} of {} runs{}, timers expired although nothing was dropped: queues or pauses outlasted transport.timeout",
-      std::ranges::count_if(runs, is_needless), runs.size(), place.empty() ? "" : " (first at " + place + ")"));
+  std::vector<const Run*> needless;
+  for (const Run& run : runs) {
+    const bool deadlocked = std::ranges::count(run.result->jobs, Status::deadlock, &JobResult::status) > 0;
+    if (run.result->timeouts > 0 && run.result->ledger.dropped == 0 && !deadlocked) needless.push_back(&run);
+  }
+  if (needless.empty()) return;
+  warn(in_some_runs(study, needless, runs.size()) +
+       ", timers expired although nothing was dropped: queues or pauses outlasted transport.timeout");
 }
 
 /// Returns whether none was missed.

@@ -16,8 +16,6 @@ int usual_priority(const Transport& own, const Transport& scenario) {
   return own.flow_control() == scenario.flow_control() ? 3 : static_cast<int>(own.flow_control());
 }
 
-bool runs_on_credits(const Transport& transport) { return transport.flow_control() == FlowControl::credit; }
-
 }  // namespace
 
 Site::Site(std::shared_ptr<Shape> its_shape, const Host& host)
@@ -47,7 +45,7 @@ std::vector<Lane> Experiment::assign_lanes() {
 
     auto lane = std::ranges::find(lanes, priority, &Lane::priority);
     if (lane == lanes.end()) lane = lanes.insert(lane, {priority, {&transport}});
-    if (runs_on_credits(transport) != runs_on_credits(*lane->transports.front())) {
+    if (transport.uses_credits() != lane->transports.front()->uses_credits()) {
       throw InputError("jobs." + entry.name + ".class", "InfiniBand and Ethernet jobs cannot share a class");
     }
     if (std::ranges::count(lane->transports, &transport) == 0) lane->transports.push_back(&transport);

@@ -10,7 +10,7 @@
 namespace fabricsim {
 namespace {
 
-/// The port that falls shortest of what it needs, among all that do.
+/// How many ports have less than they need, and the one of them that needs most.
 struct Shortfall {
   std::size_t ports = 0;
   PortId worst = 0;

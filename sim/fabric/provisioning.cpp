@@ -14,7 +14,7 @@ Bytes usual_shared_buffer(const Topology& topology, NodeId node, Bytes frame) {
   return std::max<Bytes>(std::llround(fastest / gbps(400) * 64 * MiB), 32 * frame);
 }
 
-bool uses_credits(const Lane& lane) { return lane.transports.front()->flow_control() == FlowControl::credit; }
+bool uses_credits(const Lane& lane) { return lane.transports.front()->uses_credits(); }
 
 FlowControl admission_of(const Lane& lane, const SwitchSettings::Pfc& pfc) {
   if (uses_credits(lane)) return FlowControl::credit;

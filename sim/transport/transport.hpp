@@ -39,6 +39,7 @@ class Transport : public Kinded {
   virtual Bytes largest_frame() const { return std::max(framing_.largest(), framing_.ack); }
   virtual QueuePair open(const QpSetup& setup) const = 0;
 
+  bool uses_credits() const { return flow_control() == FlowControl::credit; }
   const Framing& framing() const { return framing_; }
   int qps() const { return qps_; }
   int ack_every() const { return ack_every_.value(); }
