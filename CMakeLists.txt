@@ -32,6 +32,7 @@ find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
 # layer(NAME LAYERS_AND_LIBRARIES_THAT_IT_USES...) builds sim/NAME.
@@ -43,7 +44,7 @@ function(layer name)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-layer(core fmt::fmt)
+layer(core fmt::fmt Threads::Threads)
 layer(topology core Boost::headers)
 layer(transport core)
 layer(fabric topology transport)

@@ -53,7 +53,7 @@ class Carrier {
 };
 
 std::unique_ptr<Carrier> make_packet_carrier(const Experiment& experiment, Random random, Carrier::OnNotice on_notice,
-                                             const MakeScheduler& make_scheduler);
+                                             const Scheduling& scheduling);
 std::unique_ptr<Carrier> make_flow_carrier(const Experiment& experiment, Random random, Carrier::OnNotice on_notice);
 
 }  // namespace fabricsim

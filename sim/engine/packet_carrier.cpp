@@ -6,9 +6,9 @@ namespace {
 
 class PacketCarrier : public Carrier {
  public:
-  PacketCarrier(const Experiment& experiment, Random random, OnNotice on_notice, const MakeScheduler& make_scheduler)
+  PacketCarrier(const Experiment& experiment, Random random, OnNotice on_notice, const Scheduling& scheduling)
       : fabric_(experiment.provisioning(), experiment.faults(), experiment.settings().host->latency, random,
-                make_scheduler),
+                scheduling),
         connections_(fabric_),
         on_notice_(std::move(on_notice)),
         senders_to_watch_(experiment.settings().record.senders),
@@ -89,8 +89,8 @@ class PacketCarrier : public Carrier {
 }  // namespace
 
 std::unique_ptr<Carrier> make_packet_carrier(const Experiment& experiment, Random random, Carrier::OnNotice on_notice,
-                                             const MakeScheduler& make_scheduler) {
-  return std::make_unique<PacketCarrier>(experiment, random, std::move(on_notice), make_scheduler);
+                                             const Scheduling& scheduling) {
+  return std::make_unique<PacketCarrier>(experiment, random, std::move(on_notice), scheduling);
 }
 
 }  // namespace fabricsim

@@ -82,7 +82,7 @@ class Simulation {
       owners_[id].job->notify(owners_[id].connection, time, kind);
     };
     return experiment_.is_flow() ? make_flow_carrier(experiment_, random, pass_on)
-                                 : make_packet_carrier(experiment_, random, pass_on, options_.make_scheduler);
+                                 : make_packet_carrier(experiment_, random, pass_on, options_.scheduling);
   }
 
   void before_step() {

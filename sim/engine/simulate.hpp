@@ -7,7 +7,7 @@
 namespace fabricsim {
 
 struct SimulationOptions {
-  MakeScheduler make_scheduler = make_windowed_scheduler;
+  Scheduling scheduling{};
   /// Told now and then how much payload has been delivered.
   std::function<void(Bytes)> on_progress{};
   bool records = false;  ///< Time series.

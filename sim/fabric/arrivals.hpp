@@ -19,7 +19,8 @@ struct Arrivals {
   Packet* packets = nullptr;
 
   Time time(std::uint64_t key) const { return start + Time{key >> offset_shift}; }
-  Packet& packet(std::uint64_t key) const { return packets[key & ((std::uint64_t{1} << index_bits) - 1)]; }
+  Packet& packet(std::uint64_t key) const { return packets[index(key)]; }
+  static std::size_t index(std::uint64_t key) { return key & ((std::uint64_t{1} << index_bits) - 1); }
 };
 
 /// Orders packets that reach a node at the same instant. No two have the same rank, since a port takes in one packet

@@ -17,23 +17,24 @@ Time window_for(const Topology& topology, Time host_latency) {
 }  // namespace
 
 Fabric::Fabric(const Provisioning& provisioning, const FaultPlan& faults, Time host_latency, Random random,
-               const MakeScheduler& make_scheduler)
+               const Scheduling& scheduling)
     : provisioning_(provisioning),
       topology_(provisioning.topology()),
       host_latency_(std::max(host_latency, Time{1})),
       window_(window_for(topology_, host_latency_)),
       step_(std::min(host_latency_, Arrivals::longest_window) / window_ * window_),
-      inboxes_(topology_.nodes(), window_),
-      surroundings_{provisioning, faults, random, inboxes_, attachments_},
+      surroundings_{provisioning, faults, random},
       planner_(topology_, provisioning.routes(), random.stream("planner")),
       port_turns_(topology_.nics()) {
+  desks_.push_back({Inboxes(topology_.nodes(), window_)});
+  while (desks_.size() < scheduling.threads) desks_.push_back(desks_.front().sibling());
   nodes_.nics.reserve(topology_.nics());
   nodes_.switches.reserve(topology_.switches());
-  for (NodeId id = 0; id < topology_.nics(); ++id) nodes_.nics.emplace_back(id, surroundings_, qps_, notices_);
+  for (NodeId id = 0; id < topology_.nics(); ++id) nodes_.nics.emplace_back(id, surroundings_, qps_);
   for (NodeId id = topology_.nics(); id < topology_.nodes(); ++id) {
     nodes_.switches.emplace_back(id, surroundings_, planner_);
   }
-  scheduler_ = make_scheduler({nodes_, inboxes_, window_, random.stream("ties").bits()});
+  scheduler_ = scheduling.make({nodes_, desks_, window_, random.stream("ties").bits()});
   for (NodeId id = 0; id < topology_.nodes(); ++id) {
     scheduler_->wake(id, nodes_.with(id, [](const Node& node) { return node.next_timer(); }));
   }
@@ -97,8 +98,13 @@ Time Fabric::next_step() const {
 std::vector<Notice> Fabric::step() {
   planner_.plan();
   scheduler_->advance(next_step() + step_);
-  std::ranges::sort(notices_, {}, [](const Notice& notice) { return std::tie(notice.time, notice.qp, notice.kind); });
-  return std::exchange(notices_, {});
+  std::vector<Notice> notices;
+  for (Desk& desk : desks_) {
+    notices.insert(notices.end(), desk.notices.begin(), desk.notices.end());
+    desk.notices.clear();
+  }
+  std::ranges::sort(notices, {}, [](const Notice& notice) { return std::tie(notice.time, notice.qp, notice.kind); });
+  return notices;
 }
 
 std::vector<PortCounters> Fabric::port_counters(Time now) const {
@@ -124,7 +130,8 @@ std::int64_t Fabric::timeouts() const {
 }
 
 Ledger Fabric::ledger() const {
-  Ledger ledger{.under_way = inboxes_.packets_filed() + scheduler_->packets_held()};
+  Ledger ledger{.under_way = scheduler_->packets_held()};
+  for (const Desk& desk : desks_) ledger.under_way += desk.inboxes.packets_filed();
   for (NodeId id = 0; id < nodes_.size(); ++id) nodes_.with(id, [&](const Node& node) { node.add_to(ledger); });
   return ledger;
 }

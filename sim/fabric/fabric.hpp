@@ -9,7 +9,7 @@ namespace fabricsim {
 class Fabric {
  public:
   Fabric(const Provisioning& provisioning, const FaultPlan& faults, Time host_latency, Random random,
-         const MakeScheduler& make_scheduler);
+         const Scheduling& scheduling = {});
 
   /// The NICs must be able to reach each other.
   QpId open(NodeId source, NodeId destination, const Transport& transport, std::size_t lane);
@@ -51,14 +51,12 @@ class Fabric {
   Time host_latency_;
   Time window_;
   Time step_;
-  Inboxes inboxes_;
-  Attachments attachments_;
+  std::vector<Desk> desks_;
   Surroundings surroundings_;
   RoutePlanner planner_;
   QpTable qps_;
   std::vector<Ends> ends_;
   std::vector<std::uint32_t> port_turns_;
-  std::vector<Notice> notices_;
   Nodes nodes_;
   std::unique_ptr<Scheduler> scheduler_;
 };

@@ -43,6 +43,7 @@ const Routes& FaultPlan::routes_at(Time now) const {
     if (outage.noticed.active(now)) known.push_back(outage.fault);
   }
   if (known.empty()) return healthy_;
+  const std::scoped_lock lock(detours_mutex_);
   if (const auto found = detours_.find(known); found != detours_.end()) return found->second;
   std::vector<PortId> dead;
   for (const std::size_t fault : known) {

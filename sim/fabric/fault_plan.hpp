@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <span>
 
 #include "fabric/fault.hpp"
@@ -50,6 +51,7 @@ class FaultPlan {
   std::vector<Placed> placed_;
   std::unordered_map<PortId, std::vector<std::uint32_t>> by_port_;
   std::vector<Outage> outages_;
+  mutable std::mutex detours_mutex_;
   mutable std::map<std::vector<std::size_t>, Routes> detours_;  ///< By the outages that routing knows of.
 };
 

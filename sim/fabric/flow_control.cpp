@@ -48,7 +48,7 @@ void Node::send_link_frame(Time now, PortIndex index) {
   if ((detail.pause_news | detail.credit_news) == 0) port.backlog &= ~link_frame_bit;
   ++link_frames_sent_;
   occupy(now, port, frame.bytes);
-  inboxes_.send(port.peer, port.free_at + detail.delay, frame);  // It skips the peer's forwarding pipeline.
+  desk_->inboxes.send(port.peer, port.free_at + detail.delay, frame);  // It skips the peer's forwarding pipeline.
 }
 
 void Node::update_blocked(Time now, PortIndex index, unsigned lane) {

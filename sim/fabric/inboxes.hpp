@@ -5,12 +5,14 @@
 #include <utility>
 #include <vector>
 
+#include "core/prefetch.hpp"
+#include "core/stock.hpp"
 #include "topology/topology.hpp"
 #include "transport/packet.hpp"
 
 namespace fabricsim {
 
-/// Packets on the wires, filed by the node and the window in which they will arrive.
+/// The packets that one thread has put on the wires, filed by the node and the window in which they will arrive.
 ///
 /// An inbox is a chain of chunks. The chunks that a node has just read are the next that it writes, while still in
 /// cache.
@@ -20,7 +22,7 @@ class Inboxes {
 
   struct Chunk {
     static constexpr std::uint32_t capacity = 14;
-    std::array<std::uint32_t, capacity> offsets;  ///< From the start of the window.
+    std::array<std::uint32_t, capacity> times;  ///< Their low bits.
     Chunk* older;
     std::array<Packet, capacity> packets;
   };
@@ -43,6 +45,8 @@ class Inboxes {
 
   /// No window is open at first, so that everything sent is distant.
   Inboxes(std::uint32_t nodes, Time window);
+  /// Empty ones, for another thread.
+  Inboxes sibling() const { return {nodes_, Time{width_}, spare_.sibling()}; }
 
   /// The windows from the one at `start` on can now be written to. Those before it must be empty.
   void open(Time start);
@@ -53,45 +57,48 @@ class Inboxes {
     if (!is_open(time)) [[unlikely]] {
       return send_distant(node, time, packet);
     }
-    const auto ahead = static_cast<std::uint32_t>((time - start_).count());
-    const unsigned slot = slot_after(ahead / width_);
+    const unsigned slot = slot_of(time);
     Inbox& inbox = inboxes_[std::size_t{slot} * nodes_ + node];
     if (inbox.room == 0) extend(inbox, slot, node);
     const std::uint32_t index = Chunk::capacity - inbox.room--;
-    inbox.newest->offsets[index] = ahead % width_;
+    inbox.newest->times[index] = static_cast<std::uint32_t>(time.count());
     return inbox.newest->packets[index] = packet;
   }
 
   /// Has the node visited in the open window that holds `time`, even if no packet comes.
   void wake(NodeId node, Time time) {
-    mark_due(slot_after(static_cast<std::uint32_t>((time - start_).count()) / width_), node);
+    mark_due(slot_of(time), node);
   }
 
   /// The start of the first open window with a node to visit.
   Time first_due() const;
 
-  /// Calls `visit(node, inbox)` for each node that is due in the first window, and leaves that window empty.
-  template <class Visit>
-  void take_first_window(Visit&& visit) {
-    std::uint64_t* const due = &due_[std::size_t{first_slot_} * words_];
-    Inbox* const inboxes = &inboxes_[std::size_t{first_slot_} * nodes_];
-    for (std::uint32_t word = 0; word < words_; ++word) {
-      for (std::uint64_t bits = std::exchange(due[word], 0); bits != 0; bits &= bits - 1) {
-        const NodeId node = word * 64 + static_cast<NodeId>(std::countr_zero(bits));
-        visit(node, std::exchange(inboxes[node], {}));
-      }
-    }
-    busy_slots_ &= ~(1U << first_slot_);
+  // These four are about the first window.
+  void take_over_due(Inboxes& other);
+  /// Lists the nodes that are due, in order, and forgets that they are.
+  void take_due(std::vector<NodeId>& nodes);
+  Inbox take(NodeId node) { return std::exchange(inboxes_[std::size_t{first_slot_} * nodes_ + node], {}); }
+  void prefetch(NodeId node) const {
+    const Chunk* const chunk = inboxes_[std::size_t{first_slot_} * nodes_ + node].newest;
+    if (chunk != nullptr) fabricsim::prefetch(std::span(chunk, 1));
   }
 
-  void recycle(Chunk* chunk) { free_.push_back(chunk); }
+  void recycle(Chunk* chunk) { spare_.give(chunk); }
 
   /// For the scheduler to keep until their windows open.
   std::vector<Distant>& distant() { return distant_; }
   std::int64_t packets_filed() const;
 
  private:
+  /// Multiplying by a reciprocal with this many bits divides exactly within the open windows.
+  static constexpr unsigned reciprocal_bits = 48;
+
+  Inboxes(std::uint32_t nodes, Time window, Stock<Chunk*> spare);
+
   unsigned slot_after(unsigned windows) const { return (first_slot_ + windows) % windows_ahead; }
+  unsigned slot_of(Time time) const {
+    return slot_after(static_cast<unsigned>(static_cast<std::uint64_t>((time - start_).count()) * per_width_ >> reciprocal_bits));
+  }
 
   void mark_due(unsigned slot, NodeId node) {
     due_[std::size_t{slot} * words_ + node / 64] |= std::uint64_t{1} << (node % 64);
@@ -99,23 +106,17 @@ class Inboxes {
   }
 
   void extend(Inbox& inbox, unsigned slot, NodeId node) {
-    if (free_.empty()) add_slab();
-    Chunk* const chunk = free_.back();
-    free_.pop_back();
+    Chunk* const chunk = spare_.take();
     chunk->older = inbox.newest;
     inbox = {chunk, Chunk::capacity, inbox.chunks + 1};
     mark_due(slot, node);
   }
 
   Packet& send_distant(NodeId node, Time time, const Packet& packet);
-  void add_slab();
-
-  struct FreeSlab {
-    void operator()(Chunk* slab) const;
-  };
 
   Time start_{};
   std::uint64_t span_ = 0;
+  std::uint64_t per_width_;
   std::uint32_t width_;
   std::uint32_t nodes_;
   std::uint32_t words_;
@@ -123,8 +124,7 @@ class Inboxes {
   unsigned busy_slots_ = 0;
   std::vector<Inbox> inboxes_;
   std::vector<std::uint64_t> due_;
-  std::vector<Chunk*> free_;
-  std::vector<std::unique_ptr<Chunk, FreeSlab>> slabs_;
+  Stock<Chunk*> spare_;
   std::vector<Distant> distant_;
 };
 

@@ -6,13 +6,11 @@
 
 namespace fabricsim {
 
-Nic::Nic(NodeId id, const Surroundings& surroundings, QpTable& qps, std::vector<Notice>& notices)
+Nic::Nic(NodeId id, const Surroundings& surroundings, QpTable& qps)
     : Node(id, surroundings),
       qps_(qps),
       rotations_(ports_.size() * lanes_),
       endpoint_{.address = id,
-                .attachments = &surroundings.attachments,
-                .notices = &notices,
                 .ports_up = static_cast<PortMask>((1U << ports_.size()) - 1),
                 .working_rate = surroundings.provisioning.topology().capacity(id),
                 .source_port_counter = first_source_port(surroundings.random, id),
@@ -21,22 +19,28 @@ Nic::Nic(NodeId id, const Surroundings& surroundings, QpTable& qps, std::vector<
   blocked_clocks_ = endpoint_.blocked;
 }
 
-[[gnu::flatten]] void Nic::play(const Arrivals& arrivals, Time end) { interleave(*this, arrivals, end); }
+[[gnu::flatten]] void Nic::play(const Arrivals& arrivals, Time end, Desk& desk) {
+  desk_ = &desk;
+  endpoint_.attachments = &desk.attachments;
+  endpoint_.notices = &desk.notices;
+  interleave(*this, arrivals, end);
+}
+
+void Nic::serve_next_port() {
+  const Time now = departures_.next_time();
+  const auto index = static_cast<PortIndex>(departures_.next_slot());
+  serve(now, index, [&](unsigned lane) { send_data(now, index, lane); });
+}
 
 void Nic::fire() {
-  const Time now = timers_.next_time();
-  const std::uint32_t slot = timers_.next_slot();
-  if (slot < task_slot()) {
-    const auto index = static_cast<PortIndex>(slot);
-    serve(now, index, [&](unsigned lane) { send_data(now, index, lane); });
-  } else if (slot == task_slot()) {
-    take_task(now);
+  if (timers_.next_slot() == task_slot) {
+    take_task(timers_.next_time());
   } else {
-    wake(now, slot);
+    wake(timers_.next_time(), timers_.next_slot());
   }
 }
 
-void Nic::receive(Time now, Packet& packet) {
+void Nic::receive(Time now, Packet& packet, std::size_t /*arrival*/) {
   ++consumed_;
   if (packet.kind == PacketKind::data || packet.kind == PacketKind::trimmed) {
     if (uses_credits(packet.lane)) free_credit(now, packet);
@@ -46,7 +50,7 @@ void Nic::receive(Time now, Packet& packet) {
     qps_.sending[packet.qp].sender->receive(now, packet);
     heed_sender(now, packet.qp);
   }
-  attachments_.release(packet);
+  desk_->attachments.release(packet);
 }
 
 void Nic::send_data(Time now, PortIndex index, unsigned lane) {
@@ -67,7 +71,7 @@ void Nic::send_data(Time now, PortIndex index, unsigned lane) {
 }
 
 [[gnu::noinline]] void Nic::wake(Time now, std::uint32_t slot) {
-  const auto [qp, is_sender] = timer_owners_[slot - task_slot() - 1];
+  const auto [qp, is_sender] = timer_owners_[slot - task_slot - 1];
   if (is_sender) {
     Sender& sender = *qps_.sending[qp].sender;
     sender.wake(now);

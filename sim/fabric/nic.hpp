@@ -25,9 +25,9 @@ struct QpTable {
 /// Runs a host interface's QPs. Each port sends control packets first, then one packet from each ready QP in turn.
 class Nic : public Node {
  public:
-  Nic(NodeId id, const Surroundings& surroundings, QpTable& qps, std::vector<Notice>& notices);
+  Nic(NodeId id, const Surroundings& surroundings, QpTable& qps);
 
-  void play(const Arrivals& arrivals, Time end);
+  void play(const Arrivals& arrivals, Time end, Desk& desk);
   /// Hands a message to one of this NIC's senders at a time to come.
   void post(Time time, QpId qp, Bytes size) { schedule({time, Task::Kind::post, qp, size}); }
 
@@ -43,8 +43,9 @@ class Nic : public Node {
     bool is_sender;
   };
 
+  void serve_next_port();
   void fire();
-  void receive(Time now, Packet& packet);
+  void receive(Time now, Packet& packet, std::size_t arrival);
   void send_data(Time now, PortIndex index, unsigned lane);
   void wake(Time now, std::uint32_t slot);
   void take_task(Time now);

@@ -7,12 +7,10 @@
 namespace fabricsim {
 
 Node::Node(NodeId id, const Surroundings& surroundings)
-    : timers_(static_cast<std::uint32_t>(surroundings.provisioning.topology().ports_of(id).size()) + 1),
+    : departures_(static_cast<std::uint32_t>(surroundings.provisioning.topology().ports_of(id).size())),
       ports_(surroundings.provisioning.topology().ports_of(id).size()),
-      inboxes_(surroundings.inboxes),
       id_(id),
       lanes_(static_cast<std::uint32_t>(surroundings.provisioning.lanes().size())),
-      attachments_(surroundings.attachments),
       surroundings_(surroundings),
       details_(ports_.size()),
       links_(ports_.size() * lanes_) {
@@ -62,13 +60,13 @@ void Node::schedule(Task task) {
   if (task.time >= never) return;
   task.serial = tasks_scheduled_++;
   tasks_.push(task);
-  if (task.time < timers_.time_of(task_slot())) timers_.set(task_slot(), task.time);
+  if (task.time < timers_.time_of(task_slot)) timers_.set(task_slot, task.time);
 }
 
 Node::Task Node::run_task() {
   const Task task = tasks_.top();
   tasks_.pop();
-  timers_.set(task_slot(), tasks_.empty() ? never : tasks_.top().time);
+  timers_.set(task_slot, tasks_.empty() ? never : tasks_.top().time);
 
   const auto index = static_cast<PortIndex>(task.subject);
   const auto lane = static_cast<unsigned>(task.value);
@@ -135,7 +133,7 @@ void Node::drop_for_fault(Time now, Packet& packet) {
 }
 
 void Node::drop(Packet& packet, std::int64_t& counter) {
-  attachments_.release(packet);
+  desk_->attachments.release(packet);
   ++counter;
 }
 

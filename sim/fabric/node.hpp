@@ -5,8 +5,8 @@
 #include "core/stopwatch.hpp"
 #include "fabric/arrivals.hpp"
 #include "fabric/counters.hpp"
+#include "fabric/desk.hpp"
 #include "fabric/fault_plan.hpp"
-#include "fabric/inboxes.hpp"
 #include "fabric/packet_store.hpp"
 #include "fabric/provisioning.hpp"
 #include "fabric/timers.hpp"
@@ -18,15 +18,13 @@ struct Surroundings {
   const Provisioning& provisioning;
   const FaultPlan& faults;
   Random random;
-  Inboxes& inboxes;
-  Attachments& attachments;
 };
 
 /// What NICs and switches have in common: ports that serialise frames, the link layer's pauses and credits, and faults.
-/// A node touches only its own state and its peers' inboxes.
+/// A node touches only its own state and the desk that it is played at.
 class Node {
  public:
-  Time next_timer() const { return timers_.next_time(); }
+  Time next_timer() const { return std::min(departures_.next_time(), timers_.next_time()); }
 
   PortCounters counters(PortIndex index, Time now) const;
   void add_to(Ledger& ledger) const;
@@ -100,7 +98,7 @@ class Node {
     PortCounters counters;
   };
 
-  /// A rare event. The common ones have slots of their own in `timers_`.
+  /// A rare event. The common ones have timers of their own.
   struct Task {
     enum class Kind : std::uint8_t { faults_change, reroute, pause_expires, renew_pause, watchdog, post };
     Time time;
@@ -116,22 +114,37 @@ class Node {
 
   Node(NodeId id, const Surroundings& surroundings);
 
-  /// Plays the arrivals and the timers that come before `end`, in time order; a timer goes before an arrival.
+  /// Plays the arrivals and the timers that come before `end`, in time order. At one instant the ports go first, then
+  /// the other timers, then the arrivals.
   template <class Self>
   static void interleave(Self& self, const Arrivals& arrivals, Time end) {
     for (const std::uint64_t key : arrivals.keys) {
       const Time now = arrivals.time(key);
-      while (self.next_timer() <= now) self.fire();
+      catch_up(self, now);
       Packet& packet = arrivals.packet(key);
       const bool unusual = packet.is_link_frame() || (self.has_faults_ && self.ports_[packet.port].faulty);
-      if (!unusual || self.screen(now, packet)) self.receive(now, packet);
+      if (!unusual || self.screen(now, packet)) self.receive(now, packet, Arrivals::index(key));
     }
-    while (self.next_timer() < end) self.fire();
+    catch_up(self, end - Time{1});
+  }
+
+  template <class Self>
+  static void catch_up(Self& self, Time now) {
+    while (true) {
+      if (self.departures_.next_time() <= std::min(now, self.timers_.next_time())) {
+        self.serve_next_port();
+      } else if (self.timers_.next_time() <= now) [[unlikely]] {
+        self.fire();
+      } else {
+        return;
+      }
+    }
   }
 
   void transmit(Time now, PortState& port, const Packet& packet) {
     occupy(now, port, packet.bytes);
-    inboxes_.send(port.peer, port.free_at + port.latency, packet).port = port.peer_port;
+    const PortIndex entry = port.peer_port;
+    desk_->inboxes.send(port.peer, port.free_at + port.latency, packet).port = entry;
   }
 
   /// Sees to it that the port is served when it is next free.
@@ -139,7 +152,7 @@ class Node {
     PortState& port = ports_[index];
     if (port.armed || (port.backlog & ~port.blocked) == 0) return;
     port.armed = true;
-    timers_.set(index, std::max(now, port.free_at));
+    departures_.set(index, std::max(now, port.free_at));
   }
 
   /// Sends the port's next frame: a link frame, a control packet, or else what `send_data(lane)` sends, the lanes
@@ -159,7 +172,7 @@ class Node {
       send_data(port.last_lane);
     }
     port.armed = (port.backlog & ~port.blocked) != 0;
-    timers_.set(index, port.armed ? std::max(now, port.free_at) : never);
+    departures_.set(index, port.armed ? std::max(now, port.free_at) : never);
   }
 
   void send_control(Time now, PortIndex index, const Packet& packet) {
@@ -191,12 +204,13 @@ class Node {
 
   LaneLink& link(PortIndex index, unsigned lane) { return links_[index * lanes_ + lane]; }
   PortIndex port_count() const { return static_cast<PortIndex>(ports_.size()); }
-  /// The timer slots before it are the ports'.
-  std::uint32_t task_slot() const { return port_count(); }
 
-  Timers timers_;
+  static constexpr std::uint32_t task_slot = 0;
+
+  Timers departures_;  ///< By port.
+  Timers timers_{1};   ///< The next task's, then a NIC's QPs'.
   std::vector<PortState> ports_;
-  Inboxes& inboxes_;
+  Desk* desk_ = nullptr;
   PacketStore store_;
   NodeId id_;
   std::uint32_t lanes_;
@@ -205,7 +219,6 @@ class Node {
   std::int64_t packets_sent_ = 0;
   std::int64_t link_frames_sent_ = 0;
   std::int64_t consumed_ = 0;
-  Attachments& attachments_;
   const Surroundings& surroundings_;
   std::vector<PortDetail> details_;
   std::span<Stopwatch> blocked_clocks_;  ///< By lane; only a NIC keeps them.

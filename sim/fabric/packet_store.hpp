@@ -28,6 +28,7 @@ class PacketStore {
     (queue.empty() ? queue.head : cells_[queue.tail].next) = index;
     queue.tail = index;
     queue.bytes += packet.bytes;
+    ++size_;
   }
 
   /// The packet stays valid until the next push.
@@ -39,16 +40,13 @@ class PacketStore {
     if (!queue.empty()) __builtin_prefetch(&cells_[queue.head]);
     cell.next = free_;
     free_ = index;
+    --size_;
     return cell.packet;
   }
 
   Packet& back(const Queue& queue) { return cells_[queue.tail].packet; }
 
-  std::int64_t size() const {
-    std::int64_t count = std::ssize(cells_);
-    for (std::uint32_t index = free_; index != none; index = cells_[index].next) --count;
-    return count;
-  }
+  std::int64_t size() const { return size_; }
 
   template <class Visit>
   void for_each(const Queue& queue, Visit&& visit) const {
@@ -68,6 +66,7 @@ class PacketStore {
 
   std::vector<Cell> cells_;
   std::uint32_t free_ = none;
+  std::uint32_t size_ = 0;
 };
 
 }  // namespace fabricsim

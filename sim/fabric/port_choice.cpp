@@ -11,16 +11,29 @@ std::uint64_t Switch::flow_hash(const Packet& packet) const {
   return ecmp_hash(salt_, packet.destination, packet.source_port, packet.qp & qp_hash_mask_);
 }
 
-PortIndex Switch::choose_port(Time now, const Packet& packet, std::span<const PortIndex> choices) {
-  // Control packets are always hashed, so that they stay in order.
-  if ((hashed_lanes_ & bit(packet.lane)) == 0 && packet.kind == PacketKind::data && choices.size() > 1) {
-    return choose_otherwise(now, packet, choices);
-  }
-  return choices[pick(flow_hash(packet), choices.size())];
+/// Control packets are always hashed, so that they stay in order.
+bool Switch::is_hashed(const Packet& packet, std::span<const PortIndex> choices) const {
+  return (hashed_lanes_ & bit(packet.lane)) != 0 || packet.kind != PacketKind::data || choices.size() == 1;
 }
 
-[[gnu::noinline]] PortIndex Switch::choose_otherwise(Time now, const Packet& packet,
-                                                     std::span<const PortIndex> choices) {
+/// A hashed choice does not depend on the queues. Made for a whole window at once, the look-ups overlap.
+void Switch::choose_ports_ahead(const Arrivals& arrivals) {
+  const std::size_t count = arrivals.keys.size();
+  if (desk_->exits.size() < count) desk_->exits.resize(2 * count);
+  PortIndex* const exits = desk_->exits.data();
+  const Routes::From routes = routes_->from(id_);
+  for (std::size_t index = 0; index < count; ++index) {
+    const Packet& packet = arrivals.packets[index];
+    const std::span<const PortIndex> choices = routes.next_hops(packet.destination);
+    exits[index] =
+        !choices.empty() && is_hashed(packet, choices) ? choices[pick(flow_hash(packet), choices.size())] : undecided;
+  }
+}
+
+[[gnu::noinline]] PortIndex Switch::choose_port(Time now, const Packet& packet) {
+  const std::span<const PortIndex> choices = routes_->next_hops(id_, packet.destination);
+  if (choices.empty()) return undecided;
+  if (is_hashed(packet, choices)) return choices[pick(flow_hash(packet), choices.size())];
   const Provisioning& fabric = surroundings_.provisioning;
   const auto is_choice = [&](PortIndex index) { return std::ranges::binary_search(choices, index); };
   const Routing::Mode mode = fabric.routing_mode(packet.lane);

@@ -24,9 +24,9 @@ struct Nodes {
   }
 
   /// Returns the node's next timer.
-  Time play(NodeId id, const Arrivals& arrivals, Time end) {
+  Time play(NodeId id, const Arrivals& arrivals, Time end, Desk& desk) {
     return with(id, [&](auto& node) {
-      node.play(arrivals, end);
+      node.play(arrivals, end, desk);
       return node.next_timer();
     });
   }
@@ -34,9 +34,10 @@ struct Nodes {
 
 struct SchedulerSetup {
   Nodes& nodes;
-  Inboxes& inboxes;
+  std::span<Desk> desks;  ///< One for each thread.
   Time window;  ///< Nothing that one node does reaches another sooner.
   std::uint64_t tie_salt;
+  std::size_t least_to_share = 64;  ///< Fewer nodes in a window are not worth waking the other threads for.
 };
 
 /// Plays the nodes' events in time order.
@@ -61,5 +62,10 @@ using MakeScheduler = std::function<std::unique_ptr<Scheduler>(const SchedulerSe
 
 /// Within one window no node can affect another, so each in turn plays all of its events while its state is in cache.
 std::unique_ptr<Scheduler> make_windowed_scheduler(const SchedulerSetup& setup);
+
+struct Scheduling {
+  MakeScheduler make = make_windowed_scheduler;
+  std::size_t threads = 1;
+};
 
 }  // namespace fabricsim

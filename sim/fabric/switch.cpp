@@ -35,19 +35,26 @@ Switch::Switch(NodeId id, const Surroundings& surroundings, const RoutePlanner& 
   follow_routing({});
 }
 
-[[gnu::flatten]] void Switch::play(const Arrivals& arrivals, Time end) { interleave(*this, arrivals, end); }
+[[gnu::flatten]] void Switch::play(const Arrivals& arrivals, Time end, Desk& desk) {
+  desk_ = &desk;
+  choose_ports_ahead(arrivals);
+  interleave(*this, arrivals, end);
+}
 
-void Switch::fire() {
-  const Time now = timers_.next_time();
-  if (timers_.next_slot() == task_slot()) [[unlikely]] {
-    const Task task = run_task();
-    if (task.kind == Task::Kind::reroute) follow_routing(now);
-    if (task.kind == Task::Kind::watchdog) {
-      watch(now, static_cast<PortIndex>(task.subject), static_cast<unsigned>(task.value));
-    }
-    return;
+[[gnu::noinline]] void Switch::fire() {
+  const Task task = run_task();
+  if (task.kind == Task::Kind::reroute) {
+    follow_routing(task.time);
+    std::ranges::fill(desk_->exits, undecided);
   }
-  const auto index = static_cast<PortIndex>(timers_.next_slot());
+  if (task.kind == Task::Kind::watchdog) {
+    watch(task.time, static_cast<PortIndex>(task.subject), static_cast<unsigned>(task.value));
+  }
+}
+
+void Switch::serve_next_port() {
+  const Time now = departures_.next_time();
+  const auto index = static_cast<PortIndex>(departures_.next_slot());
   serve(now, index, [&](unsigned lane) {
     Packet& data = dequeue(now, index, lane);
     const LaneState& egress = lane_at(index, lane);
@@ -61,13 +68,12 @@ void Switch::fire() {
   schedule({.time = surroundings_.faults.next_reroute(now), .kind = Task::Kind::reroute});
 }
 
-void Switch::receive(Time now, Packet& packet) {
-  const std::span<const PortIndex> choices = routes_->next_hops(id_, packet.destination);
-  if (choices.empty()) [[unlikely]] {
+void Switch::receive(Time now, Packet& packet, std::size_t arrival) {
+  PortIndex index = desk_->exits[arrival];
+  if (index == undecided && (index = choose_port(now, packet)) == undecided) [[unlikely]] {
     drop_for_fault(now, packet);
     return;
   }
-  const PortIndex index = choose_port(now, packet, choices);
   PortState& port = ports_[index];
   if (packet.kind != PacketKind::data) {
     forward_control(now, index, packet);
@@ -172,7 +178,7 @@ void Switch::depart(Time now, PortIndex index, Packet& data) {
 }
 
 [[gnu::noinline]] void Switch::write_telemetry(Time now, PortIndex index, const Packet& data) {
-  Telemetry* const telemetry = attachments_.telemetry(data);
+  Telemetry* const telemetry = desk_->attachments.telemetry(data);
   if (telemetry == nullptr || telemetry->count == telemetry->hops.size()) return;
   telemetry->hops.at(telemetry->count++) = {surroundings_.provisioning.topology().port_id(id_, index), now,
                                             ports_[index].tx_bytes, lane_at(index, data.lane).queue.bytes,

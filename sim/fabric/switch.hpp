@@ -12,7 +12,7 @@ class Switch : public Node {
  public:
   Switch(NodeId id, const Surroundings& surroundings, const RoutePlanner& planner);
 
-  void play(const Arrivals& arrivals, Time end);
+  void play(const Arrivals& arrivals, Time end, Desk& desk);
 
   PortCounters counters(PortIndex index, Time now) const;
   /// The ports by which the packets queued at this port and lane came in.
@@ -34,11 +34,16 @@ class Switch : public Node {
     PortIndex port = 0;
   };
 
-  void fire();
-  void receive(Time now, Packet& packet);
+  static constexpr PortIndex undecided = most_switch_ports;
 
-  PortIndex choose_port(Time now, const Packet& packet, std::span<const PortIndex> choices);
-  PortIndex choose_otherwise(Time now, const Packet& packet, std::span<const PortIndex> choices);
+  void serve_next_port();
+  void fire();
+  void receive(Time now, Packet& packet, std::size_t arrival);
+
+  void choose_ports_ahead(const Arrivals& arrivals);
+  bool is_hashed(const Packet& packet, std::span<const PortIndex> choices) const;
+  /// `undecided` if there is no route.
+  PortIndex choose_port(Time now, const Packet& packet);
   PortIndex least_loaded(Time now, std::span<const PortIndex> choices);
   std::uint64_t flow_hash(const Packet& packet) const;
 

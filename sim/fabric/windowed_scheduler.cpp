@@ -1,120 +1,35 @@
 #include <algorithm>
-#include <numeric>
 
+#include "core/team.hpp"
+#include "fabric/arrival_sorter.hpp"
 #include "fabric/scheduler.hpp"
 
 namespace fabricsim {
 namespace {
 
-/// Empties an inbox into a sorted Arrivals, which stays valid until the next call.
-class ArrivalSorter {
- public:
-  explicit ArrivalSorter(const SchedulerSetup& setup)
-      : inboxes_(setup.inboxes), window_(setup.window), tie_salt_(setup.tie_salt) {}
-
-  Arrivals sort(const Inboxes::Inbox& inbox, Time start) {
-    const std::uint32_t count = inbox.size();
-    ensure(count < 1U << Arrivals::index_bits, "too many packets reach one node in one window");
-    if (packets_.size() < count + Inboxes::Chunk::capacity) {
-      make_room(2 * (std::size_t{count} + Inboxes::Chunk::capacity));
-    }
-    gather(inbox, start);
-    const std::span<std::uint64_t> gathered(keys_.data(), count);
-    // What comes by a single cable is in order already.
-    return {start, std::ranges::is_sorted(gathered) ? gathered : sort_by_buckets(gathered), packets_.data()};
-  }
-
- private:
-  void make_room(std::size_t size) {
-    packets_.resize(size);
-    keys_.resize(size);
-    sorted_.resize(size);
-    bucket_ends_.resize(2 * size + 2);
-  }
-
-  void gather(const Inboxes::Inbox& inbox, Time start) {
-    std::uint32_t end = inbox.size();
-    std::uint32_t filled = Inboxes::Chunk::capacity - inbox.room;
-    for (Inboxes::Chunk* chunk = inbox.newest; chunk != nullptr; chunk = chunk->older) {
-      prefetch(chunk->older);
-      end -= filled;
-      for (std::uint32_t index = 0; index < filled; ++index) {
-        const std::uint64_t offset = chunk->offsets[index];
-        const std::uint64_t rank = tie_rank(chunk->packets[index], start + Time{offset}, tie_salt_);
-        keys_[end + index] = (offset << Arrivals::offset_shift) | (rank << Arrivals::index_bits) | (end + index);
-        packets_[end + index] = chunk->packets[index];
-      }
-      inboxes_.recycle(chunk);
-      filled = Inboxes::Chunk::capacity;
-    }
-  }
-
-  static void prefetch(const Inboxes::Chunk* chunk) {
-    if (chunk == nullptr) return;
-    for (std::size_t byte = 0; byte < sizeof(Inboxes::Chunk); byte += 64) {
-      __builtin_prefetch(reinterpret_cast<const char*>(chunk) + byte);
-    }
-  }
-
-  /// A counting sort by time leaves the keys nearly in order, and an insertion sort finishes.
-  std::span<std::uint64_t> sort_by_buckets(std::span<const std::uint64_t> keys) {
-    const std::size_t buckets = 2 * keys.size();
-    const std::uint64_t scale = (std::uint64_t{buckets} << 32U) / static_cast<std::uint64_t>(window_.count());
-    const auto bucket_of = [scale](std::uint64_t key) { return ((key >> Arrivals::offset_shift) * scale) >> 32U; };
-    std::uint32_t* const ends = bucket_ends_.data();
-    std::fill_n(ends, buckets + 1, 0);
-    std::uint32_t fullest = 0;
-    for (const std::uint64_t key : keys) fullest = std::max(fullest, ++ends[bucket_of(key) + 1]);
-    std::partial_sum(ends, ends + buckets, ends);
-    const std::span<std::uint64_t> sorted(sorted_.data(), keys.size());
-    for (const std::uint64_t key : keys) sorted[ends[bucket_of(key)]++] = key;
-
-    constexpr std::uint32_t most_to_insert = 96;
-    if (fullest > most_to_insert) {
-      std::ranges::sort(sorted);
-      return sorted;
-    }
-    for (std::size_t next = 1; next < sorted.size(); ++next) {
-      const std::uint64_t key = sorted[next];
-      std::size_t at = next;
-      for (; at > 0 && sorted[at - 1] > key; --at) sorted[at] = sorted[at - 1];
-      sorted[at] = key;
-    }
-    return sorted;
-  }
-
-  Inboxes& inboxes_;
-  Time window_;
-  std::uint64_t tie_salt_;
-  std::vector<Packet> packets_;
-  std::vector<std::uint64_t> keys_;
-  std::vector<std::uint64_t> sorted_;
-  std::vector<std::uint32_t> bucket_ends_;
-};
-
 class WindowedScheduler : public Scheduler {
  public:
   explicit WindowedScheduler(const SchedulerSetup& setup)
       : nodes_(setup.nodes),
-        inboxes_(setup.inboxes),
         window_(setup.window),
-        sorter_(setup),
-        alarms_set_(nodes_.size(), never) {
-    inboxes_.open({});
-  }
-
-  void wake(NodeId node, Time time) override {
-    if (inboxes_.is_open(time)) {
-      inboxes_.wake(node, time);
-    } else if (time < alarms_set_[node]) {
-      alarms_set_[node] = time;
-      alarms_.push({time, node});
+        least_to_share_(setup.least_to_share),
+        alarms_set_(nodes_.size(), never),
+        team_(setup.desks.size()) {
+    for (Desk& desk : setup.desks) {
+      desk.inboxes.open({});
+      workers_.push_back({desk, {setup.window, setup.tie_salt}});
     }
   }
 
+  void wake(NodeId node, Time time) override {
+    note_timer(workers_.front(), node, time);
+    file_leftovers(workers_.front());
+  }
+
   Time next_time() const override {
-    return std::min({inboxes_.first_due(), alarms_.empty() ? never : alarms_.top().time,
-                     distant_.empty() ? never : distant_.top().time});
+    Time next = std::min(alarms_.empty() ? never : alarms_.top().time, distant_.empty() ? never : distant_.top().time);
+    for (const Worker& worker : workers_) next = std::min(next, worker.desk.inboxes.first_due());
+    return next;
   }
 
   void advance(Time limit) override {
@@ -134,32 +49,88 @@ class WindowedScheduler : public Scheduler {
   template <class T>
   using Agenda = std::priority_queue<T, std::vector<T>, Later>;
 
+  struct alignas(64) Worker {
+    Desk& desk;
+    ArrivalSorter sorter;
+    std::vector<Alarm> alarms{};
+  };
+
   void play_window(Time start) {
-    inboxes_.open(start);
-    for (; !alarms_.empty() && inboxes_.is_open(alarms_.top().time); alarms_.pop()) {
+    open(start);
+    Inboxes& first = workers_.front().desk.inboxes;
+    for (Worker& other : workers_ | std::views::drop(1)) first.take_over_due(other.desk.inboxes);
+    first.take_due(due_);
+    if (workers_.size() > 1 && due_.size() >= least_to_share_) {
+      share_out(start);
+    } else {
+      play(workers_.front(), due_, start);
+    }
+    for (Worker& worker : workers_) file_leftovers(worker);
+  }
+
+  void open(Time start) {
+    for (Worker& worker : workers_) worker.desk.inboxes.open(start);
+    Inboxes& inboxes = workers_.front().desk.inboxes;
+    for (; !alarms_.empty() && inboxes.is_open(alarms_.top().time); alarms_.pop()) {
       const Alarm& alarm = alarms_.top();
-      inboxes_.wake(alarm.node, alarm.time);
+      inboxes.wake(alarm.node, alarm.time);
       if (alarms_set_[alarm.node] == alarm.time) alarms_set_[alarm.node] = never;
     }
-    for (; !distant_.empty() && inboxes_.is_open(distant_.top().time); distant_.pop()) {
-      inboxes_.send(distant_.top().node, distant_.top().time, distant_.top().packet);
+    for (; !distant_.empty() && inboxes.is_open(distant_.top().time); distant_.pop()) {
+      inboxes.send(distant_.top().node, distant_.top().time, distant_.top().packet);
     }
+  }
 
-    inboxes_.take_first_window([&](NodeId node, const Inboxes::Inbox& inbox) {
-      wake(node, nodes_.play(node, sorter_.sort(inbox, start), start + window_));
+  /// Threads take slices as they come free. The switches go first, so that the last slices are light ones.
+  void share_out(Time start) {
+    constexpr std::size_t slices_each = 32;
+    const auto length = static_cast<std::int64_t>(due_.size() / (slices_each * workers_.size()) + 1);
+    std::atomic<std::int64_t> left = std::ssize(due_);
+    team_.run([&](std::size_t member) {
+      for (std::int64_t end = 0; (end = left.fetch_sub(length)) > 0;) {
+        play(workers_[member], {due_.begin() + std::max<std::int64_t>(0, end - length), due_.begin() + end}, start);
+      }
     });
+  }
 
-    for (const Inboxes::Distant& packet : inboxes_.distant()) distant_.push(packet);
-    inboxes_.distant().clear();
+  void play(Worker& worker, std::span<const NodeId> nodes, Time start) {
+    for (std::size_t at = 0; at < nodes.size(); ++at) {
+      const NodeId node = nodes[at];
+      if (at + 1 < nodes.size()) prepare_for(nodes[at + 1]);
+      for (Worker& sender : workers_) worker.sorter.gather(sender.desk.inboxes.take(node), start, worker.desk.inboxes);
+      note_timer(worker, node, nodes_.play(node, worker.sorter.sort(start), start + window_, worker.desk));
+    }
+  }
+
+  void prepare_for(NodeId node) const {
+    for (const Worker& sender : workers_) sender.desk.inboxes.prefetch(node);
+  }
+
+  void note_timer(Worker& worker, NodeId node, Time time) {
+    if (worker.desk.inboxes.is_open(time)) {
+      worker.desk.inboxes.wake(node, time);
+    } else if (time < alarms_set_[node]) {
+      alarms_set_[node] = time;
+      worker.alarms.push_back({time, node});
+    }
+  }
+
+  void file_leftovers(Worker& worker) {
+    for (const Alarm& alarm : worker.alarms) alarms_.push(alarm);
+    worker.alarms.clear();
+    for (const Inboxes::Distant& packet : worker.desk.inboxes.distant()) distant_.push(packet);
+    worker.desk.inboxes.distant().clear();
   }
 
   Nodes& nodes_;
-  Inboxes& inboxes_;
   Time window_;
-  ArrivalSorter sorter_;
+  std::size_t least_to_share_;
+  std::vector<Worker> workers_;
+  std::vector<NodeId> due_;
   Agenda<Alarm> alarms_;          ///< Timers beyond the open windows.
   std::vector<Time> alarms_set_;  ///< Each node's earliest alarm, after which it will say when it next wants waking.
   Agenda<Inboxes::Distant> distant_;
+  Team team_;
 };
 
 }  // namespace

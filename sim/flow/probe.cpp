@@ -63,7 +63,7 @@ Probe::Record Probe::run(std::int64_t messages, const std::function<bool(const P
     fault.loss.chosen = drops;
   }
   const FaultPlan plan(topology_, routes_, places_, faults);
-  Fabric fabric(provisioning_, plan, host_latency_, Random(1), make_windowed_scheduler);
+  Fabric fabric(provisioning_, plan, host_latency_, Random(1));
   Connections connections(fabric);
   for (int index = 0; index < crowd_.connections; ++index) {
     connections.open(1 + index / crowd_.per_nic, 0, transport_, 0, usage_.splits, usage_.qps);

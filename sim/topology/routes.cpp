@@ -61,23 +61,25 @@ std::vector<std::vector<NodeId>> Routes::find_homes() {
     }
     std::ranges::sort(far_ends);
 
-    const auto first_cable = static_cast<std::uint32_t>(cable_switches_.size());
+    const auto last_hop = static_cast<std::uint32_t>(last_hops_.size());
     std::vector<NodeId> switches;
     for (const PortId id : far_ends) {
       const NodeId node = topology_->port(id).node;
-      if (switches.empty() || switches.back() != node - first_switch_) switches.push_back(node - first_switch_);
-      cable_switches_.push_back(node);
-      cable_ports_.push_back(topology_->index_of(id));
+      if (switches.empty() || switches.back() != node - first_switch_) {
+        switches.push_back(node - first_switch_);
+        last_hops_.push_back({node, {static_cast<std::uint32_t>(ports_.size())}});
+      }
+      ++last_hops_.back().hops.count;
+      ports_.push_back(topology_->index_of(id));
     }
-    cable_switches_.push_back(nic);
-    cable_ports_.push_back(0);
+    if (switches.empty()) last_hops_.push_back({nic, {}});
 
     const auto [home, is_new] = numbers.try_emplace(switches, homes.size());
     if (is_new) {
       homes.push_back(switches);
       residents_.push_back(nic);
     }
-    addresses_.push_back({home->second, first_cable});
+    addresses_.push_back({home->second, last_hop});
   }
   return homes;
 }
@@ -91,6 +93,7 @@ void Routes::fill_table(const std::vector<std::vector<NodeId>>& homes) {
   table_.resize(homes_ * topology_->switches());
   const SwitchGraph graph = switch_graph(*topology_, alive_);
   std::map<std::vector<PortIndex>, Hops> shared;
+  std::vector<Hops> latest(topology_->switches());
   std::vector<PortIndex> closer;
 
   for (std::size_t home = 0; home < homes_; ++home) {
@@ -103,10 +106,15 @@ void Routes::fill_table(const std::vector<std::vector<NodeId>>& homes) {
       for (const auto edge : boost::make_iterator_range(out_edges(from, graph))) {
         if (distance[target(edge, graph)] < distance[from]) closer.push_back(graph[edge]);
       }
-      const Hops fresh{static_cast<std::uint32_t>(hop_ports_.size()), static_cast<std::uint32_t>(closer.size())};
+      // Most homes are reached as the one before is.
+      if (const Hops last = latest[from]; std::ranges::equal(closer, std::span(ports_).subspan(last.first, last.count))) {
+        entry = last;
+        continue;
+      }
+      const Hops fresh{static_cast<std::uint32_t>(ports_.size()), static_cast<std::uint32_t>(closer.size())};
       const auto [set, is_new] = shared.try_emplace(closer, fresh);
-      if (is_new) hop_ports_.insert(hop_ports_.end(), closer.begin(), closer.end());
-      entry = set->second;
+      if (is_new) ports_.insert(ports_.end(), closer.begin(), closer.end());
+      entry = latest[from] = set->second;
     }
   }
 }

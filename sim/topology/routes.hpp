@@ -11,20 +11,49 @@ namespace fabricsim {
 ///
 /// NICs that hang from the same switches share a "home", and a switch keeps one entry per home, not per NIC.
 class Routes {
+  /// A stretch of `ports_`.
+  struct Hops {
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+  };
+  struct Address {
+    std::uint32_t home;
+    std::uint32_t last_hop;  ///< The first of its entries in `last_hops_`.
+  };
+  struct LastHop {
+    NodeId from;
+    Hops hops;
+  };
+  static constexpr std::uint32_t at_home = ~0U;
+
  public:
+  /// One switch's part of the routes.
+  struct From {
+    NodeId node;
+    const Hops* by_home;
+    const Address* addresses;
+    const LastHop* last_hops;
+    const PortIndex* ports;
+
+    std::span<const PortIndex> next_hops(NodeId nic) const {
+      const Address address = addresses[nic];
+      const Hops* hops = &by_home[address.home];
+      const LastHop* last = &last_hops[address.last_hop];
+      // Whether a packet is at home cannot be predicted, so no branch depends on that alone.
+      const bool is_home = hops->first == at_home;
+      while ((last->from ^ node) * static_cast<std::uint32_t>(is_home) != 0) ++last;
+      hops = std::array{hops, &last->hops}[is_home ? 1 : 0];
+      return {ports + hops->first, hops->count};
+    }
+  };
+
   /// Routes round the cables that have an end among `dead`.
   explicit Routes(const Topology& topology, const std::vector<PortId>& dead = {});
 
   /// The ports on which a switch may forward towards a NIC; none if it is cut off.
-  std::span<const PortIndex> next_hops(NodeId from, NodeId nic) const {
-    const Address& address = addresses_[nic];
-    const Hops hops = table_[(from - first_switch_) * homes_ + address.home];
-    if (hops.first != at_home) return {hop_ports_.data() + hops.first, hops.count};
-    std::uint32_t first = address.first_cable;
-    while (cable_switches_[first] != from) ++first;
-    std::uint32_t end = first + 1;
-    while (cable_switches_[end] == from) ++end;
-    return {cable_ports_.data() + first, end - first};
+  std::span<const PortIndex> next_hops(NodeId node, NodeId nic) const { return from(node).next_hops(nic); }
+  From from(NodeId node) const {
+    return {node, &table_[(node - first_switch_) * homes_], addresses_.data(), last_hops_.data(), ports_.data()};
   }
 
   /// The ports of `source` that begin a shortest route to `destination`; none if there is no route.
@@ -40,16 +69,6 @@ class Routes {
   const std::vector<NodeId>& residents() const { return residents_; }
 
  private:
-  struct Address {
-    std::uint32_t home;
-    std::uint32_t first_cable;
-  };
-  struct Hops {
-    std::uint32_t first = 0;
-    std::uint32_t count = 0;
-  };
-  static constexpr std::uint32_t at_home = ~0U;
-
   std::vector<std::vector<NodeId>> find_homes();
   void fill_table(const std::vector<std::vector<NodeId>>& homes);
   std::vector<PortId> route_by(PortId first, NodeId destination) const;
@@ -61,10 +80,8 @@ class Routes {
   std::vector<NodeId> residents_;
   std::vector<Address> addresses_;
   std::vector<Hops> table_;
-  std::vector<PortIndex> hop_ports_;
-  // The switch ends of each NIC's cables, sorted by switch, with a sentinel after each NIC.
-  std::vector<NodeId> cable_switches_;
-  std::vector<PortIndex> cable_ports_;
+  std::vector<LastHop> last_hops_;  ///< For each NIC, the switches that it hangs from; never none at all.
+  std::vector<PortIndex> ports_;
 };
 
 }  // namespace fabricsim

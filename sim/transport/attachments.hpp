@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/errors.hpp"
+#include "core/stock.hpp"
 #include "transport/packet.hpp"
 
 namespace fabricsim {
@@ -18,12 +19,14 @@ struct Attachment {
 /// Side storage for what is too large to travel in a Packet. Whoever consumes or drops a packet releases its share.
 class Attachments {
  public:
+  Attachments() : blocks_(std::make_shared<Blocks>()), free_(maker(blocks_)) {}
+  /// The same storage, for another thread.
+  Attachments sibling() const { return {blocks_, free_.sibling()}; }
+
   /// The packet's attachment, made empty if it had none.
   Attachment& attach(Packet& packet) {
     if (packet.attachment != 0) return at(packet.attachment);
-    if (free_.empty()) grow();
-    packet.attachment = free_.back() & most_handles;
-    free_.pop_back();
+    packet.attachment = free_.take() & most_handles;
     Attachment& fresh = at(packet.attachment);
     fresh.has_sack = fresh.has_telemetry = false;
     return fresh;
@@ -39,25 +42,34 @@ class Attachments {
 
   void release(Packet& packet) {
     if (packet.attachment == 0) return;
-    free_.push_back(packet.attachment);
+    free_.give(packet.attachment);
     packet.attachment = 0;
   }
 
  private:
   static constexpr std::uint32_t most_handles = (1U << 24U) - 1;
-  static constexpr std::uint32_t block_size = 256;
+  static constexpr std::uint32_t block_size = 4096;
 
-  Attachment& at(std::uint32_t handle) { return (*blocks_[(handle - 1) / block_size])[(handle - 1) % block_size]; }
+  /// The table never moves, so one thread may read it while another adds a block.
+  using Blocks = std::array<std::unique_ptr<Attachment[]>, (most_handles + 1) / block_size>;
 
-  void grow() {
-    blocks_.push_back(std::make_unique<std::array<Attachment, block_size>>());
-    const auto last = static_cast<std::uint32_t>(blocks_.size()) * block_size;
-    ensure(last <= most_handles, "too many packets in flight carry a bitmap or telemetry");
-    for (std::uint32_t index = 0; index < block_size; ++index) free_.push_back(last - index);
+  Attachments(std::shared_ptr<Blocks> blocks, Stock<std::uint32_t> free)
+      : blocks_(std::move(blocks)), free_(std::move(free)) {}
+
+  static Stock<std::uint32_t>::Maker maker(const std::shared_ptr<Blocks>& blocks) {
+    return [blocks, made = 0U](std::vector<std::uint32_t>& handles) mutable {
+      ensure(made < blocks->size(), "too many packets in flight carry a bitmap or telemetry");
+      blocks->at(made++) = std::make_unique_for_overwrite<Attachment[]>(block_size);
+      for (std::uint32_t handle = made * block_size - 1; handle > (made - 1) * block_size; --handle) {
+        handles.push_back(handle);
+      }
+    };
   }
 
-  std::vector<std::unique_ptr<std::array<Attachment, block_size>>> blocks_;
-  std::vector<std::uint32_t> free_;
+  Attachment& at(std::uint32_t handle) { return (*blocks_)[handle / block_size][handle % block_size]; }
+
+  std::shared_ptr<Blocks> blocks_;
+  Stock<std::uint32_t> free_;
 };
 
 }  // namespace fabricsim

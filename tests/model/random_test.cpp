@@ -165,9 +165,14 @@ void check_identical(const RunResult& ours, const RunResult& oracle) {
   }
 }
 
+std::unique_ptr<Scheduler> share_all(SchedulerSetup setup) {
+  setup.least_to_share = 2;
+  return make_windowed_scheduler(setup);
+}
+
 }  // namespace
 
-TEST_CASE("random scenarios end, deliver each byte once, keep to their rates, and match the oracle exactly") {
+TEST_CASE("random scenarios end, deliver each byte once, keep to their rates, and match the oracle and threads", "[threads]") {
   const char* const wanted = std::getenv("FABRICSIM_RANDOM_SCENARIOS");
   const std::uint64_t scenarios = wanted != nullptr ? std::stoull(wanted) : 600;
   for (std::uint64_t seed = 1; seed <= scenarios; ++seed) {
@@ -180,7 +185,8 @@ TEST_CASE("random scenarios end, deliver each byte once, keep to their rates, an
     if (dice.must_finish()) {
       CHECK(std::ranges::count(trial.result().jobs, Status::ok, &JobResult::status) == std::ssize(trial.result().jobs));
     }
-    check_identical(trial.result(), Trial(dice.yaml(), {}, {.make_scheduler = make_oracle_scheduler}).result());
+    check_identical(trial.result(), Trial(dice.yaml(), {}, {.scheduling = {make_oracle_scheduler}}).result());
+    if (seed % 4 == 0) check_identical(trial.result(), Trial(dice.yaml(), {}, {.scheduling = {share_all, 3}}).result());
   }
 }
 

@@ -114,7 +114,7 @@ TEST_CASE("the defaults carry an incast at any link rate, and no lossless queue 
 
 TEST_CASE("a run that crashes is an error") {
   const auto crash = [](const SchedulerSetup&) -> std::unique_ptr<Scheduler> { std::_Exit(9); };
-  CHECK(Trial(two_hosts, {}, {.make_scheduler = crash}).status() == "error");
+  CHECK(Trial(two_hosts, {}, {.scheduling = {crash}}).status() == "error");
 }
 
 }  // namespace fabricsim
