@@ -4,11 +4,15 @@
 
 namespace fabricsim {
 
-/// Starts to bring an array into the cache, so that its misses overlap.
+/// Starts to bring memory into the cache, so that its misses overlap.
+inline void prefetch_object(const void* start, std::size_t size) {
+#pragma GCC unroll 10
+  for (std::size_t at = 0; at < size; at += 64) __builtin_prefetch(static_cast<const char*>(start) + at);
+}
+
 template <class Array>
 void prefetch(const Array& array) {
-  const std::span<const std::byte> bytes = std::as_bytes(std::span(array));
-  for (std::size_t at = 0; at < bytes.size(); at += 64) __builtin_prefetch(&bytes[at]);
+  prefetch_object(array.data(), std::span(array).size_bytes());
 }
 
 }  // namespace fabricsim

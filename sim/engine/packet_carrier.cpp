@@ -12,16 +12,21 @@ class PacketCarrier : public Carrier {
         connections_(fabric_),
         on_notice_(std::move(on_notice)),
         senders_to_watch_(experiment.settings().record.senders),
-        by_job_(experiment.jobs().size()) {}
+        opened_by_job_(experiment.jobs().size()), delivered_by_job_(experiment.jobs().size()) {}
 
   Id open(const Network::Connection& connection, const Experiment::JobPlan& job) override {
     const Id id = connections_.open(connection.from, connection.to, *job.transport, job.lane,
                                     connection.splits_messages, job.transport->qps());
-    if (by_job_[job.index].size() < senders_to_watch_) watched_.emplace_back(id, Wire{connection.from, connection.to});
-    by_job_[job.index].push_back(id);
+    if (opened_by_job_[job.index]++ < senders_to_watch_) watched_.emplace_back(id, Wire{connection.from, connection.to});
+    accounts_.push_back({job.index});
     return id;
   }
-  void post(Time now, Id id, Bytes size) override { connections_.post(now, id, size); }
+  void post(Time now, Id id, Bytes size) override {
+    connections_.post(now, id, size);
+    Account& account = accounts_[id];
+    if (account.counted == account.posted && size > 0) unsettled_.push_back(id);
+    account.posted += size;
+  }
   void carry(Time /*now*/, const Plan& /*plan*/, const std::vector<Id>& /*ids*/, OnCarried /*on_carried*/) override {
     ensure(false, "a whole collective was handed to the packet fabric");
   }
@@ -41,11 +46,13 @@ class PacketCarrier : public Carrier {
   Delivery delivered(Id id) const override { return connections_.delivered(id); }
 
   std::vector<double> delivered_by_job(Time /*time*/) const override {
-    std::vector<double> bytes(by_job_.size());
-    for (std::size_t job = 0; job < by_job_.size(); ++job) {
-      for (const Id id : by_job_[job]) bytes[job] += static_cast<double>(delivered(id).bytes);
-    }
-    return bytes;
+    std::erase_if(unsettled_, [this](Id id) {
+      Account& account = accounts_[id];
+      const Bytes bytes = delivered(id).bytes;
+      delivered_by_job_[account.job] += static_cast<double>(bytes - std::exchange(account.counted, bytes));
+      return bytes == account.posted;
+    });
+    return delivered_by_job_;
   }
 
   std::vector<PortCounters> read_ports(Time time) const override { return fabric_.port_counters(time); }
@@ -78,11 +85,21 @@ class PacketCarrier : public Carrier {
   }
 
  private:
+  struct Account {
+    std::size_t job;
+    Bytes posted = 0;
+    Bytes counted = 0;  ///< Towards the job's total.
+  };
+
   Fabric fabric_;
   Connections connections_;
   OnNotice on_notice_;
   std::size_t senders_to_watch_;
-  std::vector<std::vector<Id>> by_job_;
+  std::vector<std::size_t> opened_by_job_;
+  // Brought up to date when read, by a look at only the connections that had something left to deliver.
+  mutable std::vector<double> delivered_by_job_;
+  mutable std::vector<Account> accounts_;
+  mutable std::vector<Id> unsettled_;
   std::vector<std::pair<Id, Wire>> watched_;
 };
 

@@ -19,6 +19,8 @@ struct Arrivals {
   Packet* packets = nullptr;
 
   Time time(std::uint64_t key) const { return start + Time{key >> offset_shift}; }
+  /// No later than the key of any arrival at that time, which must be in the window.
+  std::uint64_t key_at(Time time) const { return static_cast<std::uint64_t>((time - start).count()) << offset_shift; }
   Packet& packet(std::uint64_t key) const { return packets[index(key)]; }
   static std::size_t index(std::uint64_t key) { return key & ((std::uint64_t{1} << index_bits) - 1); }
 };

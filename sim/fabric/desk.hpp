@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fabric/inboxes.hpp"
+#include "fabric/worksheet.hpp"
 #include "transport/endpoint.hpp"
 
 namespace fabricsim {
@@ -10,7 +11,7 @@ struct alignas(64) Desk {
   Inboxes inboxes;
   Attachments attachments{};
   std::vector<Notice> notices{};
-  std::vector<PortIndex> exits{};  ///< A switch's notes on the arrivals in hand.
+  Worksheet worksheet{};
 
   /// For another thread.
   Desk sibling() const { return {inboxes.sibling(), attachments.sibling()}; }

@@ -34,6 +34,12 @@ class Inboxes {
     std::uint32_t chunks = 0;
 
     std::uint32_t size() const { return chunks * Chunk::capacity - room; }
+    Packet& add(Time time, const Packet& packet) {
+      const std::size_t index = Chunk::capacity - room--;
+      Chunk& chunk = *newest;
+      chunk.times[index] = static_cast<std::uint32_t>(time.count());
+      return chunk.packets[index] = packet;
+    }
   };
 
   /// A packet that is due beyond the open windows.
@@ -58,12 +64,33 @@ class Inboxes {
       return send_distant(node, time, packet);
     }
     const unsigned slot = slot_of(time);
-    Inbox& inbox = inboxes_[std::size_t{slot} * nodes_ + node];
+    Inbox& inbox = inbox_at(slot, node);
     if (inbox.room == 0) extend(inbox, slot, node);
-    const std::uint32_t index = Chunk::capacity - inbox.room--;
-    inbox.newest->times[index] = static_cast<std::uint32_t>(time.count());
-    return inbox.newest->packets[index] = packet;
+    return inbox.add(time, packet);
   }
+
+  /// Sends to one node in time order, which spares most packets the search for their inbox.
+  class Stream {
+   public:
+    Stream(Inboxes& inboxes, NodeId node) : inboxes_(inboxes), node_(node) {}
+
+    Packet& send(Time time, const Packet& packet) {
+      if (time < window_end_ && inbox_->room > 0) [[likely]] {
+        return inbox_->add(time, packet);
+      }
+      if (inboxes_.is_open(time)) {
+        inbox_ = &inboxes_.inbox_at(inboxes_.slot_of(time), node_);
+        window_end_ = inboxes_.start_ + (inboxes_.windows_until(time) + 1) * Time{inboxes_.width_};
+      }
+      return inboxes_.send(node_, time, packet);
+    }
+
+   private:
+    Inboxes& inboxes_;
+    NodeId node_;
+    Inbox* inbox_ = nullptr;
+    Time window_end_{};
+  };
 
   /// Has the node visited in the open window that holds `time`, even if no packet comes.
   void wake(NodeId node, Time time) {
@@ -77,9 +104,9 @@ class Inboxes {
   void take_over_due(Inboxes& other);
   /// Lists the nodes that are due, in order, and forgets that they are.
   void take_due(std::vector<NodeId>& nodes);
-  Inbox take(NodeId node) { return std::exchange(inboxes_[std::size_t{first_slot_} * nodes_ + node], {}); }
-  void prefetch(NodeId node) const {
-    const Chunk* const chunk = inboxes_[std::size_t{first_slot_} * nodes_ + node].newest;
+  Inbox take(NodeId node) { return std::exchange(inbox_at(first_slot_, node), {}); }
+  void prefetch(NodeId node) {
+    const Chunk* const chunk = inbox_at(first_slot_, node).newest;
     if (chunk != nullptr) fabricsim::prefetch(std::span(chunk, 1));
   }
 
@@ -96,9 +123,11 @@ class Inboxes {
   Inboxes(std::uint32_t nodes, Time window, Stock<Chunk*> spare);
 
   unsigned slot_after(unsigned windows) const { return (first_slot_ + windows) % windows_ahead; }
-  unsigned slot_of(Time time) const {
-    return slot_after(static_cast<unsigned>(static_cast<std::uint64_t>((time - start_).count()) * per_width_ >> reciprocal_bits));
+  unsigned slot_of(Time time) const { return slot_after(windows_until(time)); }
+  unsigned windows_until(Time time) const {
+    return static_cast<unsigned>(static_cast<std::uint64_t>((time - start_).count()) * per_width_ >> reciprocal_bits);
   }
+  Inbox& inbox_at(unsigned slot, NodeId node) { return inboxes_[std::size_t{slot} * nodes_ + node]; }
 
   void mark_due(unsigned slot, NodeId node) {
     due_[std::size_t{slot} * words_ + node / 64] |= std::uint64_t{1} << (node % 64);

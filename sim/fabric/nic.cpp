@@ -5,6 +5,13 @@
 #include "fabric/hashing.hpp"
 
 namespace fabricsim {
+namespace {
+
+// About what the busy part of any transport's state takes.
+constexpr std::size_t sender_size = 640;
+constexpr std::size_t receiver_size = 192;
+
+}  // namespace
 
 Nic::Nic(NodeId id, const Surroundings& surroundings, QpTable& qps)
     : Node(id, surroundings),
@@ -23,7 +30,25 @@ Nic::Nic(NodeId id, const Surroundings& surroundings, QpTable& qps)
   desk_ = &desk;
   endpoint_.attachments = &desk.attachments;
   endpoint_.notices = &desk.notices;
+  prefetch_qps(arrivals);
   interleave(*this, arrivals, end);
+}
+
+/// With thousands of QPs, each one's state is out of the cache by the time its next packet comes.
+void Nic::prefetch_qps(const Arrivals& arrivals) const {
+  constexpr std::size_t few_qps = 512;
+  if (qps_.sending.size() <= few_qps) return;
+  const std::span packets(arrivals.packets, arrivals.keys.size());
+  std::array<QpId, 2> latest{~QpId{0}, ~QpId{0}};
+  for (const Packet& packet : packets) {
+    const bool is_data = packet.kind == PacketKind::data;
+    if (std::exchange(latest[is_data ? 1 : 0], packet.qp) == packet.qp) continue;
+    if (is_data) {
+      prefetch_object(qps_.receiving[packet.qp].receiver.get(), receiver_size);
+    } else {
+      prefetch_object(qps_.sending[packet.qp].sender.get(), sender_size);
+    }
+  }
 }
 
 void Nic::serve_next_port() {
@@ -56,7 +81,11 @@ void Nic::receive(Time now, Packet& packet, std::size_t /*arrival*/) {
 void Nic::send_data(Time now, PortIndex index, unsigned lane) {
   Ring<QpId>& rotation = rotations_[index * lanes_ + lane];
   const QpId qp = rotation.pop();
-  if (rotation.empty()) ports_[index].backlog &= ~bit(lane);
+  if (rotation.empty()) {
+    ports_[index].backlog &= ~bit(lane);
+  } else {
+    prefetch_object(qps_.sending[rotation.front()].sender.get(), sender_size);
+  }
   QpTable::Sending& sending = qps_.sending[qp];
   sending.waiting_on &= ~bit(index);
   if ((sending.sender->ready_ports() & bit(index)) == 0) {

@@ -43,6 +43,7 @@ class Nic : public Node {
     bool is_sender;
   };
 
+  void prefetch_qps(const Arrivals& arrivals) const;
   void serve_next_port();
   void fire();
   void receive(Time now, Packet& packet, std::size_t arrival);

@@ -54,6 +54,8 @@ class Node {
     bool armed = false;
     bool faulty = false;
     std::uint16_t largest_passed = 0;
+
+    Time time_for(std::uint32_t bytes) const { return Time{(bytes * byte_time + 0xFFFFU) >> 16U}; }
   };
 
   /// Flow control's state for one lane of one port.
@@ -225,7 +227,7 @@ class Node {
 
  private:
   static void occupy(Time now, PortState& port, std::uint32_t bytes) {
-    port.free_at = now + Time{(bytes * port.byte_time + 0xFFFFU) >> 16U};
+    port.free_at = now + port.time_for(bytes);
     port.tx_bytes += bytes;
   }
 

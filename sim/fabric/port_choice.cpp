@@ -17,16 +17,17 @@ bool Switch::is_hashed(const Packet& packet, std::span<const PortIndex> choices)
 }
 
 /// A hashed choice does not depend on the queues. Made for a whole window at once, the look-ups overlap.
-void Switch::choose_ports_ahead(const Arrivals& arrivals) {
+[[gnu::noinline, gnu::flatten]] void Switch::choose_ports_ahead(const Arrivals& arrivals) {
   const std::size_t count = arrivals.keys.size();
-  if (desk_->exits.size() < count) desk_->exits.resize(2 * count);
-  PortIndex* const exits = desk_->exits.data();
+  desk_->worksheet.make_room(count);
+  PortIndex* const exits = desk_->worksheet.exits.data();
   const Routes::From routes = routes_->from(id_);
+  const bool hashes_all = hashed_lanes_ == bit(lanes_) - 1;
   for (std::size_t index = 0; index < count; ++index) {
     const Packet& packet = arrivals.packets[index];
     const std::span<const PortIndex> choices = routes.next_hops(packet.destination);
-    exits[index] =
-        !choices.empty() && is_hashed(packet, choices) ? choices[pick(flow_hash(packet), choices.size())] : undecided;
+    const bool is_known = !choices.empty() && (hashes_all || is_hashed(packet, choices));
+    exits[index] = is_known ? choices[pick(flow_hash(packet), choices.size())] : undecided;
   }
 }
 

@@ -15,8 +15,13 @@ class SharedBuffer {
 
   explicit SharedBuffer(Bytes pool) : free_(pool) {}
 
+  bool has_room(Bytes size) const { return size <= free_; }
+  /// As it would be with that much more in it.
+  SharedBuffer less(Bytes size) const { return SharedBuffer(free_ - size); }
+  bool is_over_share(const LaneRules& egress, Bytes queued) const { return queued >= threshold(egress.drop_alpha); }
+
   bool admit_lossy(const LaneRules& egress, Bytes queued, Bytes size) {
-    if (size > free_ || queued + size > egress.queue_limit || queued >= threshold(egress.drop_alpha)) return false;
+    if (!has_room(size) || queued + size > egress.queue_limit || is_over_share(egress, queued)) return false;
     free_ -= size;
     return true;
   }

@@ -1,4 +1,4 @@
-// A switch's queues. How it chooses a port is in port_choice.cpp.
+// A switch's queues. How it chooses a port is in port_choice.cpp, and its short cut in calm_ports.cpp.
 
 #include "fabric/switch.hpp"
 
@@ -20,6 +20,7 @@ Switch::Switch(NodeId id, const Surroundings& surroundings, const RoutePlanner& 
       buffer_(surroundings.provisioning.shared_buffer(id)),
       salt_(ecmp_salt(surroundings.random, id)),
       qp_hash_mask_(surroundings.provisioning.routing().hash_qp ? ~0U : 0),
+      largest_frame_(surroundings.provisioning.largest_frame()),
       random_(surroundings.random.stream("switch", id)),
       planner_(planner),
       flowlets_(surroundings.provisioning.routing().flowlet_gap ? flowlet_table_size : 0) {
@@ -31,21 +32,27 @@ Switch::Switch(NodeId id, const Surroundings& surroundings, const RoutePlanner& 
   }
   for (const PortDetail& detail : details_) {
     least_control_limit_ = std::min(least_control_limit_, detail.rules->control_limit);
+    fastest_ = std::max(fastest_, detail.incoming_rate);
+    has_lossy_ports_ = has_lossy_ports_ || detail.rules->lanes.front().admission == FlowControl::none;
   }
   follow_routing({});
 }
 
 [[gnu::flatten]] void Switch::play(const Arrivals& arrivals, Time end, Desk& desk) {
   desk_ = &desk;
+  if (arrivals.keys.size() > port_count()) {
+    prefetch(ports_);
+    prefetch(lane_states_);
+  }
   choose_ports_ahead(arrivals);
-  interleave(*this, arrivals, end);
+  interleave(*this, play_calm_ports(arrivals, end), end);
 }
 
 [[gnu::noinline]] void Switch::fire() {
   const Task task = run_task();
   if (task.kind == Task::Kind::reroute) {
     follow_routing(task.time);
-    std::ranges::fill(desk_->exits, undecided);
+    std::ranges::fill(desk_->worksheet.exits, undecided);
   }
   if (task.kind == Task::Kind::watchdog) {
     watch(task.time, static_cast<PortIndex>(task.subject), static_cast<unsigned>(task.value));
@@ -69,7 +76,7 @@ void Switch::serve_next_port() {
 }
 
 void Switch::receive(Time now, Packet& packet, std::size_t arrival) {
-  PortIndex index = desk_->exits[arrival];
+  PortIndex index = desk_->worksheet.exits[arrival];
   if (index == undecided && (index = choose_port(now, packet)) == undecided) [[unlikely]] {
     drop_for_fault(now, packet);
     return;
@@ -125,6 +132,7 @@ bool Switch::admit(Time now, LaneState& egress, const Packet& data) {
   // Only a departure resumes the peer, so a port that holds nothing must not pause it.
   if (!entry.pausing && (buffer_.must_pause(entry.ingress, rules) || (!admitted && entry.ingress.held > 0))) {
     entry.pausing = true;
+    ++pausing_;
     set_pausing(now, data.port, details_[data.port].pausing | bit(data.lane));
   }
   return admitted;
@@ -161,6 +169,7 @@ Packet& Switch::dequeue(Time now, PortIndex index, unsigned lane) {
   buffer_.release_lossless(entry.ingress, *entry.rules, data.bytes);
   if (entry.pausing && buffer_.may_resume(entry.ingress, *entry.rules)) {
     entry.pausing = false;
+    --pausing_;
     set_pausing(now, data.port, details_[data.port].pausing & ~bit(lane));
   }
   return data;

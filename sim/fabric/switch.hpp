@@ -47,6 +47,12 @@ class Switch : public Node {
   PortIndex least_loaded(Time now, std::span<const PortIndex> choices);
   std::uint64_t flow_hash(const Packet& packet) const;
 
+  Arrivals play_calm_ports(const Arrivals& arrivals, Time end);
+  bool list_by_port(Arrivals arrivals);
+  bool is_buffer_calm(Time window) const;
+  bool is_calm(PortIndex index, Bytes arriving) const;
+  void play_alone(PortIndex index, Arrivals arrivals, Time end);
+
   void forward_control(Time now, PortIndex index, Packet& packet);
   void enqueue(Time now, PortIndex index, Packet& data);
   bool admit(Time now, LaneState& egress, const Packet& data);
@@ -68,6 +74,10 @@ class Switch : public Node {
   std::uint32_t qp_hash_mask_;
   unsigned hashed_lanes_ = 0;
   Bytes least_control_limit_ = no_limit;  ///< Spares the common case a look at the port's own.
+  Bytes largest_frame_;
+  Rate fastest_;
+  bool has_lossy_ports_ = false;
+  int pausing_ = 0;  ///< Lanes of ports.
   Random random_;
   const RoutePlanner& planner_;
   std::vector<Flowlet> flowlets_;

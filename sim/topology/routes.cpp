@@ -46,7 +46,7 @@ std::vector<std::uint32_t> distances_from(const SwitchGraph& graph, const std::v
 }  // namespace
 
 Routes::Routes(const Topology& topology, const std::vector<PortId>& dead)
-    : topology_(&topology), alive_(topology.ports().size(), true), first_switch_(topology.nics()) {
+    : topology_(&topology), alive_(topology.ports().size(), true), first_switch_(topology.nics()), has_nics_(topology.nodes()) {
   for (const PortId id : dead) alive_[id] = alive_[topology.port(id).opposite] = false;
   fill_table(find_homes());
 }
@@ -67,6 +67,7 @@ std::vector<std::vector<NodeId>> Routes::find_homes() {
       const NodeId node = topology_->port(id).node;
       if (switches.empty() || switches.back() != node - first_switch_) {
         switches.push_back(node - first_switch_);
+        has_nics_[node] = 1;
         last_hops_.push_back({node, {static_cast<std::uint32_t>(ports_.size())}});
       }
       ++last_hops_.back().hops.count;

@@ -30,6 +30,7 @@ class Routes {
   /// One switch's part of the routes.
   struct From {
     NodeId node;
+    bool has_nics;
     const Hops* by_home;
     const Address* addresses;
     const LastHop* last_hops;
@@ -38,6 +39,7 @@ class Routes {
     std::span<const PortIndex> next_hops(NodeId nic) const {
       const Address address = addresses[nic];
       const Hops* hops = &by_home[address.home];
+      if (!has_nics) return {ports + hops->first, hops->count};
       const LastHop* last = &last_hops[address.last_hop];
       // Whether a packet is at home cannot be predicted, so no branch depends on that alone.
       const bool is_home = hops->first == at_home;
@@ -53,7 +55,7 @@ class Routes {
   /// The ports on which a switch may forward towards a NIC; none if it is cut off.
   std::span<const PortIndex> next_hops(NodeId node, NodeId nic) const { return from(node).next_hops(nic); }
   From from(NodeId node) const {
-    return {node, &table_[(node - first_switch_) * homes_], addresses_.data(), last_hops_.data(), ports_.data()};
+    return {node, has_nics_[node] != 0, &table_[(node - first_switch_) * homes_], addresses_.data(), last_hops_.data(), ports_.data()};
   }
 
   /// The ports of `source` that begin a shortest route to `destination`; none if there is no route.
@@ -79,6 +81,7 @@ class Routes {
   std::size_t homes_ = 0;
   std::vector<NodeId> residents_;
   std::vector<Address> addresses_;
+  std::vector<std::uint8_t> has_nics_;  ///< By node.
   std::vector<Hops> table_;
   std::vector<LastHop> last_hops_;  ///< For each NIC, the switches that it hangs from; never none at all.
   std::vector<PortIndex> ports_;

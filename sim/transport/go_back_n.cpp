@@ -24,7 +24,7 @@ class GoBackSender : public StreamSender {
 
   bool window_is_open() const { return !is_clocked_by_acks() || window_allows(in_flight()); }
 
-  Packet on_send(Time now, unsigned /*port*/) override {
+  [[gnu::flatten]] Packet on_send(Time now, unsigned /*port*/) override {
     const Sequence number = next_++;
     // The short timer of adaptive retransmission must not mistake coalesced ACKs for silence.
     const bool timer_half_gone = deadline_ - now < timeout_ / 2;
@@ -36,7 +36,7 @@ class GoBackSender : public StreamSender {
     return packet;
   }
 
-  void on_reply(Time now, const Packet& reply) override {
+  [[gnu::flatten]] void on_reply(Time now, const Packet& reply) override {
     if (!take_signals(now, reply)) return;
     const Sequence expected = unwrap(reply.sequence, acked_);
     if (expected < acked_) return;
@@ -81,7 +81,7 @@ class GoBackSender : public StreamSender {
     deadline_ = now + (cause == LossReport::Cause::timeout ? scaled(timeout_, draw_lateness()) : timeout_);
   }
 
-  Plan plan(Time now) override { return plan_for(now, next_ < posted() && window_is_open(), deadline_); }
+  [[gnu::flatten]] Plan plan(Time now) override { return plan_for(now, next_ < posted() && window_is_open(), deadline_); }
 
   const GoBackRules& rules_;
   Sequence next_ = 0;
@@ -103,7 +103,7 @@ class GoBackReceiver : public StreamReceiver {
         rewind_(rules.rewind) {}
 
  private:
-  void on_data(Time now, Packet& data) override {
+  [[gnu::flatten]] void on_data(Time now, Packet& data) override {
     if (data.kind == PacketKind::trimmed) return;
     const Sequence number = unwrap(data.sequence, arrived_.cumulative());
     if (rewind_ == Rewind::to_message_start && number == message_start_) restart_message();

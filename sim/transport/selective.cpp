@@ -46,7 +46,7 @@ class SelectiveSender : public StreamSender {
   bool is_in(Sequence number, Record::State state) { return number >= first_record_ && record(number).state == state; }
   bool has_new_data() const { return sent() < posted() && records_.size() < cap_; }
 
-  Packet on_send(Time now, unsigned port) override {
+  [[gnu::flatten]] Packet on_send(Time now, unsigned port) override {
     const bool resending = !lost_.empty();
     const Sequence number = resending ? lost_.pop() : sent();
     if (!resending) records_.push({});
@@ -66,7 +66,7 @@ class SelectiveSender : public StreamSender {
     return packet;
   }
 
-  void on_reply(Time now, const Packet& reply) override {
+  [[gnu::flatten]] void on_reply(Time now, const Packet& reply) override {
     if (!take_signals(now, reply)) return;
     const Sequence number = unwrap(reply.sequence, first_record_);
     if (reply.kind == PacketKind::ack) {
@@ -193,7 +193,7 @@ class SelectiveSender : public StreamSender {
     }
   }
 
-  Plan plan(Time now) override {
+  [[gnu::flatten]] Plan plan(Time now) override {
     while (!lost_.empty() && !is_in(lost_.front(), Record::State::lost)) lost_.pop();
     // A window that has shrunk onto packets which asked for no ACK would never open again.
     const bool may_send = window_allows(in_flight_) || acks_awaited_ == 0;
@@ -227,7 +227,7 @@ class SelectiveReceiver : public StreamReceiver {
       : StreamReceiver(setup, transport), reports_gaps_(rules.reorder_time.has_value()) {}
 
  private:
-  void on_data(Time now, Packet& data) override {
+  [[gnu::flatten]] void on_data(Time now, Packet& data) override {
     const Sequence number = unwrap(data.sequence, arrived_.cumulative());
     const bool is_new = !arrived_.has(number);
     if (is_new && data.kind == PacketKind::trimmed) {

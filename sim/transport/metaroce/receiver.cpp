@@ -9,7 +9,7 @@ class MetaRoceReceiver : public Receiver {
   MetaRoceReceiver(const QpSetup& setup, const Transport& transport, const MetaRoceRules& rules)
       : Receiver(setup, transport.framing()), rules_(rules), paths_(static_cast<std::size_t>(rules.paths.value())) {}
 
-  void receive(Time now, Packet& data) override {
+  [[gnu::flatten]] void receive(Time now, Packet& data) override {
     if (data.kind == PacketKind::trimmed) return;
     Path& path = paths_[data.path];
     const Sequence fsn = unwrap(data.path_sequence, path.arrived.cumulative());

@@ -41,7 +41,7 @@ class MetaRoceSender : public Sender {
 
   // Sending
 
-  Plan plan(Time now) override {
+  [[gnu::flatten]] Plan plan(Time now) override {
     if (idle_since_ != never) leave_idle(now);
     for_each_path(ports_.update(now, nic().ports_up, remote_ports_up_), [this](unsigned index) {
       windows_.on_displaced(index);
@@ -64,7 +64,7 @@ class MetaRoceSender : public Sender {
 
   PathMask paths_for_new_data() const { return windows_.in_fast_start() ? open_ | can_grow_ : open_; }
 
-  Packet on_send(Time now, unsigned port) override {
+  [[gnu::flatten]] Packet on_send(Time now, unsigned port) override {
     const PathMask here = ports_.paths_on(port);
     const bool resending = (owing_ & here) != 0;
     const unsigned index = resending ? take_turn(owing_ & here) : choose_path(now, here);
@@ -131,7 +131,7 @@ class MetaRoceSender : public Sender {
 
   // Acknowledgments
 
-  void on_reply(Time now, const Packet& ack) override {
+  [[gnu::flatten]] void on_reply(Time now, const Packet& ack) override {
     const unsigned index = ack.path;
     Path& path = paths_[index];
     const Sequence cumulative = unwrap(ack.sequence, path.tracker.oldest());

@@ -1,0 +1,150 @@
+// A switch's short cut. Ports affect each other only through the buffer's thresholds and the random stream. In a window
+// in which no threshold can be reached, a port that draws no random number is therefore played on its own, and what
+// passes through it need not be queued or accounted for. The result is exactly that of playing each event in turn.
+
+#include <algorithm>
+
+#include "fabric/switch.hpp"
+
+namespace fabricsim {
+
+/// Returns the arrivals that are still to be played.
+[[gnu::noinline, gnu::flatten]] Arrivals Switch::play_calm_ports(const Arrivals& arrivals, Time end) {
+  const bool is_worth_it = arrivals.keys.size() > port_count();
+  const bool is_plain = lanes_ == 1 && credit_lanes_ == 0 && hashed_lanes_ != 0 && timers_.next_time() >= end;
+  if (!is_worth_it || !is_plain || pausing_ > 0 || !list_by_port(arrivals) || !is_buffer_calm(end - arrivals.start)) {
+    return arrivals;
+  }
+
+  Worksheet& sheet = desk_->worksheet;
+  bool any_involved = false;
+  for (PortIndex index = 0; index < port_count(); ++index) {
+    Worksheet::Load& load = sheet.loads[index];
+    load.is_involved = load.is_involved || !is_calm(index, load.bytes);
+    any_involved = any_involved || load.is_involved;
+    if (!load.is_involved && (load.bytes > 0 || ports_[index].armed)) play_alone(index, arrivals, end);
+  }
+  if (!any_involved) return {arrivals.start};
+
+  std::uint64_t* last = sheet.involved_keys.data();
+  for (const std::uint64_t key : arrivals.keys) {
+    *last = key;
+    last += sheet.loads[sheet.exits[Arrivals::index(key)]].is_involved ? 1 : 0;
+  }
+  return {arrivals.start, {sheet.involved_keys.data(), last}, arrivals.packets};
+}
+
+/// Returns false if some packet has no route.
+[[gnu::noinline, gnu::flatten]] bool Switch::list_by_port(const Arrivals arrivals) {
+  Worksheet& sheet = desk_->worksheet;
+  sheet.loads.assign(port_count(), {});
+  Worksheet::Load* const loads = sheet.loads.data();
+  std::uint64_t* const next_keys = sheet.next_keys.data();
+  PortIndex* const exits = sheet.exits.data();
+  for (const std::uint64_t key : arrivals.keys | std::views::reverse) {
+    const std::size_t arrival = Arrivals::index(key);
+    const Packet& packet = arrivals.packets[arrival];
+    const bool is_control = packet.kind != PacketKind::data;
+    const std::uint32_t telemetry = packet.attachment * static_cast<std::uint32_t>(!is_control);
+    if (packet.is_link_frame() || telemetry != 0 || exits[arrival] == undecided) [[unlikely]] {
+      if (packet.is_link_frame()) exits[arrival] = packet.port;  // The port that it acts on.
+      if (exits[arrival] == undecided) return false;
+      loads[exits[arrival]].is_involved = true;
+    }
+    Worksheet::Load& load = loads[exits[arrival]];
+    next_keys[arrival] = std::exchange(load.first[is_control ? 1 : 0], key);
+    load.bytes += packet.bytes;
+  }
+  return true;
+}
+
+/// Whether no packet would be refused and no pause sent, even if all came in before any left.
+bool Switch::is_buffer_calm(Time window) const {
+  const std::vector<Worksheet::Load>& loads = desk_->worksheet.loads;
+  Bytes growth = 0;
+  for (const Worksheet::Load& load : loads) growth += load.bytes;
+  if (!buffer_.has_room(growth)) return false;
+
+  const SharedBuffer fullest = buffer_.less(growth);
+  const Bytes through_one_port = std::min(growth, fastest_.bytes_in(window) + 2 * largest_frame_);
+  for (PortIndex index = 0; index < port_count(); ++index) {
+    const LaneState& lane = lane_states_[index];
+    const bool may_pause = lane.rules->admission == FlowControl::pause &&
+                           fullest.must_pause({lane.ingress.held + through_one_port, lane.ingress.in_headroom}, *lane.rules);
+    const bool may_drop = has_lossy_ports_ && fullest.is_over_share(*lane.rules, lane.queue.bytes + loads[index].bytes);
+    if (may_pause || may_drop || ports_[index].faulty) return false;
+  }
+  return true;
+}
+
+bool Switch::is_calm(PortIndex index, Bytes arriving) const {
+  const PortState& port = ports_[index];
+  const LaneState& egress = lane_states_[index];
+  return port.blocked == 0 && port.backlog < link_frame_bit && port.control.bytes + arriving <= least_control_limit_ &&
+         egress.queue.bytes + arriving <= std::min(egress.rules->kmin, egress.rules->queue_limit);
+}
+
+[[gnu::noinline, gnu::flatten]] void Switch::play_alone(PortIndex index, const Arrivals arrivals, Time end) {
+  PortState& port = ports_[index];
+  LaneState& egress = lane_states_[index];
+  const Worksheet::Load& load = desk_->worksheet.loads[index];
+  const std::uint64_t* const next_keys = desk_->worksheet.next_keys.data();
+  std::uint64_t data = load.first[0];
+  std::uint64_t control = load.first[1];
+  const auto take = [&](std::uint64_t& key) -> Packet& {
+    return arrivals.packet(std::exchange(key, next_keys[Arrivals::index(key)]));
+  };
+
+  Time free_at = port.free_at;
+  Inboxes::Stream stream(desk_->inboxes, port.peer);
+  const auto send = [&](Time now, const Packet& packet) {
+    free_at = now + port.time_for(packet.bytes);
+    port.tx_bytes += packet.bytes;
+    const PortIndex entry = port.peer_port;
+    stream.send(free_at + port.latency, packet).port = entry;
+  };
+
+  // The queue is longest just before a packet leaves it.
+  Bytes queued = egress.queue.bytes;
+  std::uint64_t uncounted = queued + load.bytes > egress.peak ? data : Worksheet::no_key;
+  const auto note_queue_before = [&](std::uint64_t key) {
+    while (uncounted < key) queued += take(uncounted).bytes;
+    egress.peak = std::max(egress.peak, queued);
+  };
+
+  while (!port.control.empty() && free_at < end) send(free_at, store_.pop(port.control));
+  while (!egress.queue.empty() && free_at < end) {
+    if (control < arrivals.key_at(free_at)) {
+      send(free_at, take(control));
+      continue;
+    }
+    note_queue_before(arrivals.key_at(free_at));
+    const Packet& packet = dequeue(free_at, index, 0);
+    queued -= packet.bytes;
+    send(free_at, packet);
+  }
+  while ((data & control) != Worksheet::no_key && free_at < end) {
+    // Which of the two goes cannot be predicted, so masks choose.
+    const std::uint64_t free = arrivals.key_at(std::max(free_at, arrivals.start));
+    const std::uint64_t is_data = control < std::max(free, data) ? 0 : ~std::uint64_t{0};
+    const std::uint64_t key = (data & is_data) | (control & ~is_data);
+    const std::uint64_t change = key ^ next_keys[Arrivals::index(key)];
+    data ^= change & is_data;
+    control ^= change & ~is_data;
+    const Packet& packet = arrivals.packet(key);
+    note_queue_before(std::max(free, key + 1));
+    queued -= static_cast<Bytes>(packet.bytes & is_data);
+    send(arrivals.time(std::max(free, key)), packet);
+  }
+  note_queue_before(Worksheet::no_key);
+  port.free_at = free_at;
+
+  const bool was_armed = std::exchange(port.armed, true);
+  if (port.control.empty()) port.backlog &= ~control_bit;
+  while (control != Worksheet::no_key) send_control(end, index, take(control));
+  while (data != Worksheet::no_key) enqueue(end, index, take(data));
+  port.armed = port.backlog != 0;
+  if (was_armed || port.armed) departures_.set(index, port.armed ? port.free_at : never);
+}
+
+}  // namespace fabricsim
