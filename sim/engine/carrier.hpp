@@ -43,7 +43,7 @@ class Carrier {
   /// Bytes, at a time since the last step.
   virtual std::vector<double> delivered_by_job(Time time) const = 0;
   // Only packets have these three.
-  virtual std::vector<PortCounters> read_ports(Time /*time*/) const { return {}; }
+  virtual void read_ports(Time /*time*/, FabricReading& /*reading*/) const {}
   /// Of each job's first few connections, in the order opened.
   virtual std::vector<SenderReading> read_senders() const { return {}; }
   virtual TimeUse time_use(Id /*id*/, Time /*now*/) const { return {}; }

@@ -55,7 +55,7 @@ class PacketCarrier : public Carrier {
     return delivered_by_job_;
   }
 
-  std::vector<PortCounters> read_ports(Time time) const override { return fabric_.port_counters(time); }
+  void read_ports(Time time, FabricReading& reading) const override { fabric_.read(time, reading); }
 
   std::vector<SenderReading> read_senders() const override {
     std::vector<SenderReading> readings;

@@ -1,19 +1,22 @@
 #include "engine/recorder.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace fabricsim {
 namespace {
 
-/// Those of `ports` with the greatest measure above 0.
-template <class Measure>
-std::vector<PortId> greatest(std::vector<PortId> ports, std::size_t count, const Measure& measure) {
-  std::erase_if(ports, [&](PortId id) { return measure(id) <= 0; });
-  const auto end = ports.begin() + static_cast<std::ptrdiff_t>(std::min(count, ports.size()));
-  std::ranges::partial_sort(ports, end, {}, [&](PortId id) { return std::pair(-measure(id), id); });
-  ports.erase(end, ports.end());
-  return ports;
+/// Those of `ports` with the greatest measure above 0, the earlier first among equals.
+template <class Ports, class Measure>
+std::vector<PortId> greatest(const Ports& ports, std::size_t count, const Measure& measure) {
+  std::vector<PortId> best;
+  std::int64_t to_beat = count > 0 ? 0 : std::numeric_limits<std::int64_t>::max();
+  for (const PortId id : ports) {
+    if (measure(id) <= to_beat) continue;
+    best.insert(std::ranges::upper_bound(best, measure(id), std::greater{}, measure), id);
+    if (best.size() > count) best.pop_back();
+    if (best.size() == count) to_beat = measure(best.back());
+  }
+  return best;
 }
 
 /// Each sample reads every port, so a huge fabric gets fewer.
@@ -40,7 +43,7 @@ Recorder::Recorder(const Experiment& experiment, const Carrier& carrier, Time st
       interval_(std::max<Time>(shortest_interval(experiment), expected * 2 / static_cast<std::int64_t>(most_samples_))),
       next_(start - start % carrier.step_length()) {
   interval_ = Time{round_up(interval_.count(), carrier.step_length().count())};
-  for (const PortId id : experiment.recorded_ports()) watched_[id];
+  watched_.insert(experiment.recorded_ports().begin(), experiment.recorded_ports().end());
 }
 
 void Recorder::take_until(Time now) {
@@ -56,30 +59,23 @@ void Recorder::take_until(Time now) {
 void Recorder::take(Time time) {
   Sample& sample = samples_.emplace_back(Sample{time, carrier_.delivered_by_job(time)});
   sample.senders = carrier_.read_senders();
-  const std::vector<PortCounters> ports = carrier_.read_ports(time);
-  if (ports.empty()) return;
-  for (const PortCounters& port : ports) {
-    sample.totals[0] += static_cast<double>(port.pauses);
-    sample.totals[1] += static_cast<double>(port.ecn_marked);
-    sample.totals[2] += static_cast<double>(port.drops_fault + port.drops_buffer);
-  }
-  watch_busiest(ports);
-  for (auto& [id, latest] : watched_) {
-    latest = ports[id];
-    sample.ports[id] = {latest.queue, latest.paused};
-  }
+  carrier_.read_ports(time, latest_);
+  if (latest_.ports.empty()) return;
+  sample.totals = {latest_.pauses, latest_.marks, latest_.drops};
+  watch_busiest();
+  for (const PortId id : watched_) sample.ports[id] = latest_.ports[id];
 }
 
 /// Which ports will turn out the busiest is not known, so each is watched from when it first stands out.
-void Recorder::watch_busiest(const std::vector<PortCounters>& ports) {
+void Recorder::watch_busiest() {
   constexpr std::size_t room_for_each = 16;
   if (watched_.size() >= experiment_.recorded_ports().size() + room_for_each * settings_.ports) return;
-  std::vector<PortId> all(ports.size());
-  std::iota(all.begin(), all.end(), 0);
-  for (const PortId id : greatest(all, settings_.ports, [&](PortId at) { return ports[at].peak_queue; })) watched_[id];
-  for (const PortId id : greatest(all, settings_.ports, [&](PortId at) { return ports[at].paused.count(); })) {
-    watched_[id];
-  }
+  const auto watch = [&](const auto& measure) {
+    const auto all = std::views::iota(PortId{0}, static_cast<PortId>(latest_.ports.size()));
+    for (const PortId id : greatest(all, settings_.ports, measure)) watched_.insert(id);
+  };
+  watch([&](PortId at) { return latest_.ports[at].peak_queue; });
+  watch([&](PortId at) { return latest_.ports[at].paused.count(); });
 }
 
 /// `cumulative` gives a sample's running total, if it has one; the series is its growth per second.
@@ -98,15 +94,14 @@ void Recorder::add_rate(std::vector<Series>& all, const char* name, const std::s
 }
 
 void Recorder::add_ports(std::vector<Series>& all) const {
-  const auto watched = std::views::keys(watched_);
   const auto choose = [&](const auto& measure) {
-    std::vector<PortId> chosen = greatest({watched.begin(), watched.end()}, settings_.ports, measure);
+    std::vector<PortId> chosen = greatest(watched_, settings_.ports, measure);
     std::ranges::copy_if(experiment_.recorded_ports(), std::back_inserter(chosen),
                          [&](PortId id) { return std::ranges::count(chosen, id) == 0; });
     return chosen;
   };
   const Topology& topology = experiment_.topology();
-  for (const PortId id : choose([&](PortId at) { return watched_.at(at).peak_queue; })) {
+  for (const PortId id : choose([&](PortId at) { return latest_.ports[at].peak_queue; })) {
     if (topology.is_nic(topology.port(id).node)) continue;
     Series queue{"queue_bytes", topology.port_name(id)};
     for (const Sample& sample : samples_) {
@@ -118,7 +113,7 @@ void Recorder::add_ports(std::vector<Series>& all) const {
     all.push_back({"kmin_bytes", topology.port_name(id), {{samples_.front().time, rules.kmin}}});
     all.push_back({"kmax_bytes", topology.port_name(id), {{samples_.front().time, rules.kmax}}});
   }
-  for (const PortId id : choose([&](PortId at) { return watched_.at(at).paused.count(); })) {
+  for (const PortId id : choose([&](PortId at) { return latest_.ports[at].paused.count(); })) {
     add_rate(all, "paused_share", topology.port_name(id), [id](const Sample& sample) {
       return sample.ports.contains(id) ? std::optional(to_seconds(sample.ports.at(id).paused)) : std::nullopt;
     });
@@ -156,7 +151,7 @@ std::vector<Series> Recorder::finish(Time end) {
   if (experiment_.is_flow()) return all;
   for (std::size_t total = 0; const char* name : {"pauses_per_ms", "marks_per_ms", "drops_per_ms"}) {
     add_rate(all, name, "all",
-             [at = total++](const Sample& sample) { return std::optional(sample.totals.at(at) / 1e3); });
+             [at = total++](const Sample& sample) { return std::optional(static_cast<double>(sample.totals.at(at)) / 1e3); });
   }
   add_ports(all);
   add_senders(all);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "engine/carrier.hpp"
 
@@ -20,22 +21,17 @@ class Recorder {
   std::vector<Series> finish(Time end);
 
  private:
-  struct PortSample {
-    Bytes queue;
-    Time paused;
-  };
-
   struct Sample {
     Time time;
     std::vector<double> delivered;   ///< By job.
-    std::array<double, 3> totals{};  ///< Pauses, marks and drops.
-    std::map<PortId, PortSample> ports{};
+    std::array<std::int64_t, 3> totals{};  ///< Pauses, marks and drops.
+    std::map<PortId, PortReading> ports{};
     std::vector<Carrier::SenderReading> senders{};
   };
 
   void take_until(Time now);
   void take(Time time);
-  void watch_busiest(const std::vector<PortCounters>& ports);
+  void watch_busiest();
   template <class Value>
   void add_rate(std::vector<Series>& all, const char* name, const std::string& subject, Value cumulative) const;
   void add_ports(std::vector<Series>& all) const;
@@ -48,7 +44,8 @@ class Recorder {
   Time interval_;
   Time next_;
   std::vector<Sample> samples_;
-  std::map<PortId, PortCounters> watched_;  ///< With their latest counters.
+  FabricReading latest_;
+  std::set<PortId> watched_;
 };
 
 }  // namespace fabricsim

@@ -16,6 +16,11 @@ namespace fabricsim {
     return arrivals;
   }
 
+  for (PortIndex index = 0; index < port_count(); ++index) {
+    desk_->inboxes.prefetch_address(ports_[index].peer, arrivals.start + ports_[index].latency);
+    store_.prefetch_front(ports_[index].control);
+    store_.prefetch_front(lane_states_[index].queue);
+  }
   Worksheet& sheet = desk_->worksheet;
   bool any_involved = false;
   for (PortIndex index = 0; index < port_count(); ++index) {

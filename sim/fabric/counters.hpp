@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "core/units.hpp"
 
 namespace fabricsim {
@@ -20,8 +22,21 @@ struct PortCounters {
   std::int64_t drops_watchdog = 0;
   std::int64_t trims = 0;
   Bytes peak_queue = 0;
-  Bytes queue = 0;     ///< At present.
   double slowest = 1;  ///< The least share of its nominal rate that it has run at.
+};
+
+/// What is sampled while a run goes on.
+struct PortReading {
+  Bytes queue = 0;
+  Bytes peak_queue = 0;
+  Time paused{};
+};
+
+struct FabricReading {
+  std::vector<PortReading> ports;
+  std::int64_t pauses = 0;
+  std::int64_t marks = 0;
+  std::int64_t drops = 0;
 };
 
 /// Every frame made is in the end consumed or dropped; until then it is in a queue or on a wire.

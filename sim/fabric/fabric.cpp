@@ -117,6 +117,12 @@ std::vector<PortCounters> Fabric::port_counters(Time now) const {
   return all;
 }
 
+void Fabric::read(Time now, FabricReading& reading) const {
+  reading.ports.clear();
+  reading.pauses = reading.marks = reading.drops = 0;
+  for (NodeId id = 0; id < nodes_.size(); ++id) nodes_.with(id, [&](const auto& node) { node.add_to(reading, now); });
+}
+
 std::int64_t Fabric::retransmits() const {
   std::int64_t total = 0;
   for (const Nic& nic : nodes_.nics) total += nic.endpoint().retransmits;

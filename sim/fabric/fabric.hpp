@@ -25,6 +25,8 @@ class Fabric {
   const Delivery& delivered(QpId qp) const { return qps_.receiving[qp].receiver->delivered(); }
   const Sender& sender(QpId qp) const { return *qps_.sending[qp].sender; }
   std::vector<PortCounters> port_counters(Time now) const;
+  /// Reuses its memory.
+  void read(Time now, FabricReading& reading) const;
   std::int64_t retransmits() const;
   std::int64_t timeouts() const;
   Ledger ledger() const;

@@ -112,6 +112,7 @@ void Node::pause(Time now, PortIndex index, unsigned lane, Time length) {
   if (detail.paused == 0) {
     detail.paused_since = now;
     ++detail.counters.pauses;
+    is_eventful_ = true;
   }
   detail.paused |= bit(lane);
   update_blocked(now, index, lane);

@@ -20,13 +20,13 @@ class Inboxes {
  public:
   static constexpr unsigned windows_ahead = 8;
 
-  struct Chunk {
-    static constexpr std::uint32_t capacity = 14;
+  struct alignas(64) Chunk {
+    static constexpr std::uint32_t capacity = 30;
     std::array<std::uint32_t, capacity> times;  ///< Their low bits.
     Chunk* older;
     std::array<Packet, capacity> packets;
   };
-  static_assert(sizeof(Chunk) == 512);
+  static_assert(sizeof(Chunk) / 64 % 2 == 1, "chunks of an odd number of cache lines spread over all of its sets");
 
   struct Inbox {
     Chunk* newest = nullptr;
@@ -106,10 +106,12 @@ class Inboxes {
   void take_due(std::vector<NodeId>& nodes);
   Inbox take(NodeId node) { return std::exchange(inbox_at(first_slot_, node), {}); }
   void prefetch(NodeId node) {
-    const Chunk* const chunk = inbox_at(first_slot_, node).newest;
-    if (chunk != nullptr) fabricsim::prefetch(std::span(chunk, 1));
+    const Inbox& inbox = inbox_at(first_slot_, node);
+    if (inbox.newest != nullptr) prefetch_object(inbox.newest, sizeof(Chunk) - inbox.room * sizeof(Packet));
   }
 
+  /// For a packet to be sent soon.
+  void prefetch_address(NodeId node, Time time) { __builtin_prefetch(&inbox_at(slot_of(time), node)); }
   void recycle(Chunk* chunk) { spare_.give(chunk); }
 
   /// For the scheduler to keep until their windows open.

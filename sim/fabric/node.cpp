@@ -135,6 +135,7 @@ void Node::drop_for_fault(Time now, Packet& packet) {
 void Node::drop(Packet& packet, std::int64_t& counter) {
   desk_->attachments.release(packet);
   ++counter;
+  is_eventful_ = true;
 }
 
 PortCounters Node::counters(PortIndex index, Time now) const {
@@ -142,7 +143,7 @@ PortCounters Node::counters(PortIndex index, Time now) const {
   PortCounters counters = detail.counters;
   counters.tx_bytes = ports_[index].tx_bytes;
   counters.busy_until = ports_[index].free_at;
-  if (detail.paused != 0 && now > detail.paused_since) counters.paused += now - detail.paused_since;
+  counters.paused = detail.time_paused(now);
   return counters;
 }
 
@@ -153,6 +154,20 @@ void Node::add_to(Ledger& ledger) const {
   ledger.under_way += store_.size();
   for (const PortDetail& detail : details_) {
     ledger.dropped += detail.counters.drops_fault + detail.counters.drops_buffer;
+  }
+}
+
+void Node::add_to(FabricReading& reading, Time now) const {
+  // Most nodes of a large fabric have nothing to report, and their details are far from any cache.
+  if (!is_eventful_) {
+    reading.ports.resize(reading.ports.size() + port_count());
+    return;
+  }
+  for (const PortDetail& detail : details_) {
+    reading.ports.push_back({.paused = detail.time_paused(now)});
+    reading.pauses += detail.counters.pauses;
+    reading.marks += detail.counters.ecn_marked;
+    reading.drops += detail.counters.drops_fault + detail.counters.drops_buffer;
   }
 }
 

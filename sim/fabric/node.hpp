@@ -28,6 +28,7 @@ class Node {
 
   PortCounters counters(PortIndex index, Time now) const;
   void add_to(Ledger& ledger) const;
+  void add_to(FabricReading& reading, Time now) const;
   /// Sets the flags of the faults that some packet has met here.
   void note_faults_met(std::vector<bool>& met) const;
   /// Whether flow control holds the lane back at this port.
@@ -53,7 +54,6 @@ class Node {
     std::uint16_t last_lane = 0;
     bool armed = false;
     bool faulty = false;
-    std::uint16_t largest_passed = 0;
 
     Time time_for(std::uint32_t bytes) const { return Time{(bytes * byte_time + 0xFFFFU) >> 16U}; }
   };
@@ -98,6 +98,10 @@ class Node {
     Time paused_since{};
     std::vector<PortFault> faults;
     PortCounters counters;
+
+    Time time_paused(Time now) const {
+      return counters.paused + (paused != 0 && now > paused_since ? now - paused_since : Time{});
+    }
   };
 
   /// A rare event. The common ones have timers of their own.
@@ -218,6 +222,7 @@ class Node {
   std::uint32_t lanes_;
   unsigned credit_lanes_ = 0;
   bool has_faults_ = false;
+  bool is_eventful_ = false;  ///< It has been paused, or has marked or dropped.
   std::int64_t packets_sent_ = 0;
   std::int64_t link_frames_sent_ = 0;
   std::int64_t consumed_ = 0;

@@ -37,12 +37,14 @@ class PacketStore {
     Cell& cell = cells_[index];
     queue.head = cell.next;
     queue.bytes -= cell.packet.bytes;
-    if (!queue.empty()) __builtin_prefetch(&cells_[queue.head]);
+    prefetch_front(queue);
     cell.next = free_;
     free_ = index;
     --size_;
     return cell.packet;
   }
+
+  void prefetch_front(const Queue& queue) const { __builtin_prefetch(cells_.data() + (queue.empty() ? 0 : queue.head)); }
 
   Packet& back(const Queue& queue) { return cells_[queue.tail].packet; }
 

@@ -85,7 +85,8 @@ void Switch::receive(Time now, Packet& packet, std::size_t arrival) {
   if (packet.kind != PacketKind::data) {
     forward_control(now, index, packet);
   } else if (port.free_at <= now && (port.blocked & bit(packet.lane)) == 0) {
-    port.largest_passed = std::max(port.largest_passed, packet.bytes);
+    Bytes& peak = lane_at(index, packet.lane).peak;
+    peak = std::max<Bytes>(peak, packet.bytes);
     depart(now, index, packet);
   } else {
     enqueue(now, index, packet);
@@ -205,6 +206,7 @@ void Switch::mark(PortIndex index, const LaneState& egress, Packet& data) {
   }
   data.marks = 1;
   ++details_[index].counters.ecn_marked;
+  is_eventful_ = true;
 }
 
 // The PFC watchdog
@@ -233,14 +235,25 @@ void Switch::mark(PortIndex index, const LaneState& egress, Packet& data) {
 
 // Reports
 
-PortCounters Switch::counters(PortIndex index, Time now) const {
-  PortCounters counters = Node::counters(index, now);
-  counters.peak_queue = ports_[index].largest_passed;
+void Switch::read_queues(PortIndex index, PortReading& reading) const {
   for (unsigned lane = 0; lane < lanes_; ++lane) {
-    counters.peak_queue = std::max(counters.peak_queue, lane_states_[index * lanes_ + lane].peak);
-    counters.queue = std::max(counters.queue, lane_states_[index * lanes_ + lane].queue.bytes);
+    reading.peak_queue = std::max(reading.peak_queue, lane_states_[index * lanes_ + lane].peak);
+    reading.queue = std::max(reading.queue, lane_states_[index * lanes_ + lane].queue.bytes);
   }
+}
+
+PortCounters Switch::counters(PortIndex index, Time now) const {
+  PortReading reading;
+  read_queues(index, reading);
+  PortCounters counters = Node::counters(index, now);
+  counters.peak_queue = reading.peak_queue;
   return counters;
+}
+
+void Switch::add_to(FabricReading& reading, Time now) const {
+  const std::size_t first = reading.ports.size();
+  Node::add_to(reading, now);
+  for (PortIndex index = 0; index < port_count(); ++index) read_queues(index, reading.ports[first + index]);
 }
 
 std::vector<PortIndex> Switch::feeders(PortIndex index, unsigned lane) const {

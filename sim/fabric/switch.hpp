@@ -15,6 +15,7 @@ class Switch : public Node {
   void play(const Arrivals& arrivals, Time end, Desk& desk);
 
   PortCounters counters(PortIndex index, Time now) const;
+  void add_to(FabricReading& reading, Time now) const;
   /// The ports by which the packets queued at this port and lane came in.
   std::vector<PortIndex> feeders(PortIndex index, unsigned lane) const;
 
@@ -64,6 +65,7 @@ class Switch : public Node {
   void discard(PortIndex index, Packet& data);
   void watch(Time now, PortIndex index, unsigned lane);
   void follow_routing(Time now);
+  void read_queues(PortIndex index, PortReading& reading) const;
 
   LaneState& lane_at(PortIndex index, unsigned lane) { return lane_states_[index * lanes_ + lane]; }
 
