@@ -40,6 +40,12 @@ struct ValidateOptions {
   std::filesystem::path output;
 };
 
+struct ImportOptions {
+  std::vector<std::filesystem::path> files;
+  std::vector<std::string> assignments;
+  std::filesystem::path output;  ///< Empty for the first file's stem with .yaml, and "-" for stdout.
+};
+
 /// The file of that name, or else the bundled scenario. Throws InputError for a bare name that is neither.
 std::filesystem::path find_scenario(const std::filesystem::path& name);
 
@@ -55,6 +61,7 @@ ExitStatus report_command(const std::filesystem::path& folder, const std::string
 ExitStatus list_command();
 /// An empty `file` is NAME.yaml.
 ExitStatus new_command(const std::string& name, std::filesystem::path file);
+ExitStatus import_command(const ImportOptions& options);
 ExitStatus validate_command(const ValidateOptions& options);
 ExitStatus settings_command();
 

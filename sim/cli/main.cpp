@@ -126,6 +126,16 @@ int dispatch(int argc, char** argv) {
   copy->add_option("name", new_name, "As `list` shows it")->required()->type_name("");
   copy->add_option("file", new_file, "Where to write it (default: NAME.yaml)")->type_name("");
 
+  ImportOptions import_options;
+  CLI::App* const importer = app.add_subcommand("import", "Write a scenario from another simulator's files");
+  importer->footer("Example: fabricsim import topology.txt flow.txt -o mine.yaml");
+  importer->add_option("files", import_options.files, "Of ns-3 RDMA, htsim or SimAI, or a CSV of flows")
+      ->required()
+      ->type_name("");
+  add_assignments(*importer, import_options.assignments);
+  importer->add_option("-o,--output", import_options.output, "Where to write it, or - to print it (default: NAME.yaml)")
+      ->type_name("FILE");
+
   NcclTestOptions nccl_test_options;
   CLI::App* const nccl_test = app.add_subcommand("nccl-test", "Print the table that nccl-tests would measure");
   nccl_test->footer("Example: fabricsim nccl-test all_reduce -b 8M -e 8G -f 2 --hosts 4 --host h100 NCCL_ALGO=Ring");
@@ -154,6 +164,7 @@ int dispatch(int argc, char** argv) {
   if (report->parsed()) return report_command(report_folder, report_language);
   if (list->parsed()) return list_command();
   if (copy->parsed()) return new_command(new_name, new_file);
+  if (importer->parsed()) return import_command(import_options);
   if (nccl_test->parsed()) return nccl_test_command(nccl_test_options);
   if (validate->parsed()) return validate_command(validate_options);
   if (settings->parsed()) return settings_command();

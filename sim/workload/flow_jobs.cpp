@@ -17,6 +17,40 @@ Setting declare_flow_size(Bytes& size, const char* meaning) {
   return setting::size("size", size, meaning).at_least(1).required();
 }
 
+/// Numbers the signals that a job's flows raise.
+class SignalNames {
+ public:
+  Flow::Signal add_raiser(const std::optional<std::string>& name) {
+    if (!name) return Flow::no_signal;
+    Known& known = known_.try_emplace(*name, Known{static_cast<Flow::Signal>(known_.size() + 1)}).first->second;
+    ++known.raisers;
+    return known.signal;
+  }
+
+  /// Once every raiser is added.
+  void await(Flow& flow, const std::string& name, std::optional<std::uint32_t> times) const {
+    const auto found = known_.find(name);
+    if (found == known_.end()) {
+      const auto names = std::views::keys(known_);
+      throw InputError("awaits", fmt::format("no flow of this job raises '{}'; {}", name,
+                                             suggest(name, {names.begin(), names.end()})));
+    }
+    flow.awaits = found->second.signal;
+    flow.times = times.value_or(found->second.raisers);
+    if (flow.times > found->second.raisers) {
+      throw InputError("times", fmt::format("'{}' is raised only {}", name, counted(found->second.raisers, "time")));
+    }
+  }
+
+ private:
+  struct Known {
+    Flow::Signal signal;
+    std::uint32_t raisers = 0;
+  };
+
+  std::map<std::string, Known> known_;
+};
+
 class ListedFlows : public Job {
  public:
   std::unique_ptr<Traffic> lay_out(Cluster& cluster, Random /*random*/) const override {
@@ -33,6 +67,7 @@ class ListedFlows : public Job {
       flows.push_back(under_key(key, [&] { return resolve(listed, cluster, by_name); }));
       flows.back().key = key;
     }
+    link_signals(flows);
     return make_flow_traffic(std::move(flows));
   }
 
@@ -44,6 +79,10 @@ class ListedFlows : public Job {
     Time start{};
     std::optional<std::string> name;
     std::vector<std::string> after;
+    std::optional<std::string> on_end;
+    std::optional<std::string> on_arrival;
+    std::optional<std::string> awaits;
+    std::optional<std::uint32_t> times;
   };
 
   Settings declare_own() override {
@@ -56,6 +95,12 @@ class ListedFlows : public Job {
             setting::time("start", flow.start, "It starts no sooner than this long after the job."),
             setting::text("name", flow.name, "For `after` and flows.csv."),
             setting::texts("after", flow.after, "Flows of this job that must end first."),
+            setting::text("on_end", flow.on_end, "A signal, by a name that you choose, that it raises when it ends."),
+            setting::text("on_arrival", flow.on_arrival, "Likewise, when the receiver has its last byte."),
+            setting::text("awaits", flow.awaits, "A signal that it waits for."),
+            setting::count("times", flow.times, "How often that signal must have been raised.")
+                .at_least(1)
+                .otherwise("by every flow that raises it"),
         };
       });
     };
@@ -79,6 +124,21 @@ class ListedFlows : public Job {
       flow.after.push_back(by_name.at(name));
     }
     return flow;
+  }
+
+  void link_signals(std::vector<Flow>& flows) const {
+    SignalNames signals;
+    for (std::size_t index = 0; index < flows.size(); ++index) {
+      flows[index].on_end = signals.add_raiser(listed_[index].on_end);
+      flows[index].on_arrival = signals.add_raiser(listed_[index].on_arrival);
+    }
+    for (std::size_t index = 0; index < flows.size(); ++index) {
+      const Listed& listed = listed_[index];
+      under_key(flows[index].key, [&] {
+        if (listed.awaits) signals.await(flows[index], *listed.awaits, listed.times);
+        if (listed.times && !listed.awaits) throw InputError("times", "this needs `awaits`");
+      });
+    }
   }
 
   std::vector<Listed> listed_;

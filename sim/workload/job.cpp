@@ -8,6 +8,7 @@ std::shared_ptr<Job> make_incast_job();
 std::shared_ptr<Job> make_poisson_job();
 std::shared_ptr<Job> make_collective_job();
 std::shared_ptr<Job> make_training_job();
+std::shared_ptr<Job> make_replay_job();
 std::shared_ptr<Job> make_checkpoint_job();
 std::shared_ptr<Job> make_cold_start_job();
 
@@ -17,6 +18,7 @@ const Kinds<Job>& job_kinds() {
     for (const std::string& name : collective_names) all.push_back({name, make_collective_job});
     all.insert(all.end(), {{"poisson", make_poisson_job},
                            {"training", make_training_job},
+                           {"replay", make_replay_job},
                            {"checkpoint", make_checkpoint_job},
                            {"cold-start", make_cold_start_job}});
     return all;

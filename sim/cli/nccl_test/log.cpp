@@ -5,13 +5,13 @@
 #include <fmt/core.h>
 
 #include <charconv>
-#include <fstream>
 #include <iterator>
 #include <set>
 #include <sstream>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "core/text_file.hpp"
 
 namespace fabricsim {
 namespace {
@@ -37,7 +37,8 @@ std::string without_label(const std::string& line) {
 }
 
 /// A message such as "node1:417:502 [0] NCCL INFO ..." can begin in the middle of a row, which goes on after it.
-std::vector<Words> read_lines(std::istream& in) {
+std::vector<Words> read_lines(const std::string& text) {
+  std::istringstream in(text);
   std::vector<Words> lines;
   bool is_cut = false;
   for (std::string line; std::getline(in, line);) {
@@ -72,15 +73,24 @@ void read_row(const Words& words, NcclLog& log) {
   if (!times.empty()) log.microseconds.try_emplace(size, NcclLog::Times{times.front(), times.back()});
 }
 
+std::string read_log_text(const std::filesystem::path& file) {
+  std::optional<std::string> bytes;
+  try {
+    return decode_text(bytes.emplace(read_bytes(file)));
+  } catch (const InputError& error) {
+    // Other programs write stray bytes into a job's log, which need not spoil its table.
+    if (bytes) return *bytes;
+    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
+  }
+}
+
 }  // namespace
 
 NcclLog read_nccl_log(const std::filesystem::path& file) {
-  std::ifstream in(file);
-  if (!in || std::filesystem::is_directory(file)) throw InputError(fmt::format("cannot read {}", file.string()));
   NcclLog log;
   std::set<std::string> hosts;
   std::set<std::string> ranks;
-  for (const Words& words : read_lines(in)) {
+  for (const Words& words : read_lines(read_log_text(file))) {
     const auto on = std::ranges::find(words, "on");
     if (words.size() > 2 && words[0] == "#" && words[1] == "Rank" && words.end() - on > 1) {
       ranks.insert(words[2]);

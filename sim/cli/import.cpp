@@ -1,0 +1,71 @@
+#include "scenario/import/import.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "cli/commands.hpp"
+#include "core/text.hpp"
+#include "core/text_file.hpp"
+#include "study/checks.hpp"
+
+namespace fabricsim {
+namespace {
+
+std::vector<ImportedFile> read_imported_files(const std::vector<std::filesystem::path>& paths) {
+  std::vector<ImportedFile> files;
+  std::vector<std::string> errors;
+  for (const std::filesystem::path& path : paths) {
+    try {
+      files.push_back({path, read_text(path)});
+    } catch (const InputError& error) {
+      errors.push_back(fmt::format("{}: {}", path.string(), error.what()));
+    }
+  }
+  if (!errors.empty()) throw InputError(join(errors, "\nerror: "));
+  return files;
+}
+
+/// A scenario that `run` would refuse is not written.
+void check_runnable(ImportedScenario& imported) {
+  load_text(imported.text, "the imported scenario", false);
+  const Study study(read_scenario(std::move(imported.document), ""));
+  const Checks checks(study);
+}
+
+void write_new_file(const std::filesystem::path& path, const std::string& text) {
+  const auto refusal = [&] {
+    return InputError(
+        fmt::format("cannot write {}: {}; name another file with -o", path.string(), std::strerror(errno)));
+  };
+  std::FILE* const file = std::fopen(path.c_str(), "wx");
+  if (file == nullptr) throw refusal();
+  const bool is_whole = std::fwrite(text.data(), 1, text.size(), file) == text.size();
+  if (std::fclose(file) == 0 && is_whole) return;
+  const int cause = errno;
+  std::ignore = std::remove(path.c_str());
+  errno = cause;
+  throw refusal();
+}
+
+}  // namespace
+
+ExitStatus import_command(const ImportOptions& options) {
+  ImportedScenario imported = import_scenario(read_imported_files(options.files), options.assignments);
+  check_runnable(imported);
+  const std::filesystem::path output =
+      options.output.empty() ? options.files.front().filename().replace_extension(".yaml") : options.output;
+  if (output != "-") write_new_file(output, imported.text);
+  for (const std::string& warning : imported.warnings) warn(warning);
+  if (output == "-") {
+    fmt::print("{}", imported.text);
+    return exit_ok;
+  }
+  for (std::size_t index = 0; index < options.files.size(); ++index) {
+    fmt::print("{} is {}.\n", options.files[index].string(), imported.formats[index]);
+  }
+  fmt::print("Wrote {0}. Read it, and then: fabricsim run {0}\n", output.string());
+  return exit_ok;
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace fabricsim::importing {
+
+enum class Field : std::uint8_t { from, to, size, start, name, id, after, priority };
+
+/// What a heading in a CSV of flows stands for.
+struct Heading {
+  Field field;
+  std::string unit;  ///< Of the bare numbers under it.
+};
+
+/// Knows `src`, `Size (MB)`, `start_us` and `大小（MB）` alike.
+std::optional<Heading> read_heading(const std::string& text);
+
+/// With a symbol in place of a unit that is spelt out, as in `5 seconds` or `5毫秒`.
+std::string with_unit_symbol(const std::string& text);
+
+}  // namespace fabricsim::importing

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "scenario/document.hpp"
+
+namespace fabricsim {
+
+struct ImportedFile {
+  std::filesystem::path path;
+  std::string text;
+};
+
+struct ImportedScenario {
+  std::string text;
+  Entry document;                     ///< The same, with marks that point into the imported files.
+  std::vector<std::string> formats;   ///< By file.
+  std::vector<std::string> warnings;  ///< Of what was left out, changed or made up.
+};
+
+/// One scenario from other simulators' files, each recognised by its content. `assignments` are the arguments of
+/// --set. Throws InputError with every file's errors, one to a line, or LocatedError.
+ImportedScenario import_scenario(std::vector<ImportedFile> files, const std::vector<std::string>& assignments = {});
+
+}  // namespace fabricsim
