@@ -57,5 +57,6 @@ ExitStatus list_command();
 ExitStatus new_command(const std::string& name, std::filesystem::path file);
 ExitStatus validate_command(const ValidateOptions& options);
 ExitStatus settings_command();
+ExitStatus schema_command();
 
 }  // namespace fabricsim

@@ -143,6 +143,8 @@ int dispatch(int argc, char** argv) {
   const CLI::App* const settings =
       app.add_subcommand("settings", "Print every scenario key, with its default and meaning");
 
+  const CLI::App* const schema = app.add_subcommand("schema", "Print a JSON Schema of scenarios, for editors");
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -157,6 +159,7 @@ int dispatch(int argc, char** argv) {
   if (nccl_test->parsed()) return nccl_test_command(nccl_test_options);
   if (validate->parsed()) return validate_command(validate_options);
   if (settings->parsed()) return settings_command();
+  if (schema->parsed()) return schema_command();
   fmt::print(stderr, "{}", app.help());
   return exit_bad_input;
 }

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <limits>
 #include <span>
 
 #include "core/errors.hpp"
@@ -25,11 +26,21 @@ constexpr auto time_units = std::to_array<Unit>({{"ps", 1},
                                                  {"μs", 1e6},
                                                  {"ms", 1e9},
                                                  {"s", 1e12},
+                                                 {"nsec", 1e3},
+                                                 {"usec", 1e6},
+                                                 {"msec", 1e9},
+                                                 {"sec", 1e12},
+                                                 {"纳秒", 1e3},
+                                                 {"微秒", 1e6},
+                                                 {"毫秒", 1e9},
+                                                 {"秒", 1e12},
                                                  {"min", 60e12},
                                                  {"h", 3600e12},
                                                  {"d", 86400e12}});
 constexpr auto size_units = std::to_array<Unit>({{"", 1},
                                                  {"b", 1},
+                                                 {"byte", 1},
+                                                 {"bytes", 1},
                                                  {"kb", 1e3},
                                                  {"mb", 1e6},
                                                  {"gb", 1e9},
@@ -52,10 +63,17 @@ class Measure {
   Measure(std::string_view text, std::string_view advice) : text_(text), advice_(advice) {
     if (text.find(',') != std::string_view::npos) refuse("has a comma, which could group digits or mark decimals");
     if (text.starts_with('+')) text.remove_prefix(1);
-    const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), number_);
+    // YAML 1.1 groups digits with underscores.
+    std::string digits(text.substr(0, text.find_first_not_of("-0123456789._")));
+    const std::size_t grouped = digits.size();
+    std::erase(digits, '_');
+    digits += text.substr(grouped);
+    const auto [rest, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number_);
     if (error == std::errc::result_out_of_range) refuse("is out of range");
     if (error != std::errc{} || !std::isfinite(number_)) refuse("is not a number");
-    unit_ = trim(text.substr(static_cast<std::size_t>(rest - text.data())));
+    if (std::abs(number_) > std::numeric_limits<double>::max()) refuse("is out of range");
+    unit_ = trim(rest);
+    if (is_digits(unit_.substr(0, 1))) refuse("has a space among its digits");
   }
 
   std::string_view unit() const { return unit_; }
@@ -92,7 +110,7 @@ class Measure {
  private:
   std::string_view text_;
   std::string_view advice_;
-  std::string_view unit_;
+  std::string unit_;
   long double number_ = 0;
 };
 
@@ -118,8 +136,10 @@ Rate parse_rate(std::string_view text) {
   for (const std::string_view bytes : {"B", "B/s", "Bps"}) {
     if (prefix.ends_with(bytes)) measure.refuse("could mean bits or bytes");
   }
-  for (const std::string_view bits : {"bps", "b/s", "bit/s", "be"}) {
-    if (lower_case(prefix).ends_with(bits)) prefix.remove_suffix(bits.size());
+  for (const std::string_view bits : {"bps", "b/s", "bit/s", "bits/s", "be", "bit", "b"}) {
+    if (!lower_case(prefix).ends_with(bits)) continue;
+    prefix.remove_suffix(bits.size());
+    break;
   }
   return {static_cast<double>(measure.in(rate_prefixes, prefix))};
 }
@@ -162,8 +182,9 @@ std::string show_bytes(Bytes size) {
 
 }  // namespace
 
-Value parse(Quantity quantity, std::string_view text) {
-  text = trim(text);
+Value parse(Quantity quantity, std::string_view typed) {
+  if (quantity > Quantity::flag) return std::string(trim(typed));
+  const std::string text = in_plain_signs(typed);
   switch (quantity) {
     case Quantity::time:
       return parse_time(text);
@@ -177,10 +198,8 @@ Value parse(Quantity quantity, std::string_view text) {
       return parse_number(text, no_unit, "a plain number");
     case Quantity::count:
       return parse_count(text);
-    case Quantity::flag:
-      return parse_flag(text);
     default:
-      return std::string(text);
+      return parse_flag(text);
   }
 }
 

@@ -14,7 +14,7 @@ enum class Quantity : std::uint8_t { time, size, rate, fraction, number, count, 
 using Value = std::variant<bool, std::int64_t, double, Time, Rate, std::string>;
 
 /// Reads text such as "400Gbps" or "0.1%". Throws InputError.
-Value parse(Quantity quantity, std::string_view text);
+Value parse(Quantity quantity, std::string_view typed);
 
 /// Text that `parse` reads back as the same value.
 std::string show(Quantity quantity, const Value& value);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 namespace fabricsim {
@@ -44,6 +45,51 @@ bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char byte) { return static_cast<unsigned char>(byte) < 0x80; });
+}
+
+Sign first_sign(std::string_view text) {
+  if (text.empty()) return {'\n', 0};
+  if (static_cast<unsigned char>(text.front()) < 0xC2) return {text.front(), 1};
+  // U+FF01 to U+FF5E are ASCII's ! to ~, in the same order.
+  if (const std::string_view wide = text.substr(0, 3); wide.size() == 3 && wide >= "！" && wide <= "～") {
+    return {static_cast<char>(' ' + (wide[1] & 1) * 64 + (wide[2] & 63)), 3};
+  }
+  constexpr auto others = std::to_array<std::pair<std::string_view, char>>({{"\u00A0", ' '},
+                                                                            {"\u2009", ' '},
+                                                                            {"\u202F", ' '},
+                                                                            {"\u3000", ' '},
+                                                                            {"\u2212", '-'},
+                                                                            {"、", ','},
+                                                                            {"。", '.'},
+                                                                            {"【", '['},
+                                                                            {"】", ']'},
+                                                                            {"“", '"'},
+                                                                            {"”", '"'},
+                                                                            {"‘", '\''},
+                                                                            {"’", '\''}});
+  for (const auto& [wide, plain] : others) {
+    if (text.starts_with(wide)) return {plain, wide.size()};
+  }
+  return {text.front(), 1};
+}
+
+std::string in_plain_signs(std::string_view text) {
+  text = trim(text);
+  const bool is_quoted =
+      (text.starts_with("“") && text.ends_with("”")) || (text.starts_with("‘") && text.ends_with("’"));
+  std::string plain;
+  for (; !text.empty(); text.remove_prefix(first_sign(text).size)) plain += first_sign(text).plain;
+  return std::string(trim(is_quoted ? plain.substr(1, plain.size() - 2) : plain));
+}
+
+std::string plain_spelling(std::string_view word) {
+  std::string plain = lower_case(in_plain_signs(word));
+  std::erase_if(plain, [](char letter) { return letter == '-' || letter == '_' || letter == ' '; });
+  return plain;
+}
+
 std::vector<std::string> split(std::string_view text, std::string_view separator) {
   std::vector<std::string> parts;
   for (std::size_t at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {
@@ -62,14 +108,18 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::optional<std::string> closest(std::string_view word, const std::vector<std::string>& known) {
+  const auto stem = [](std::string_view text) { return lower_case(text.substr(0, 64)); };
+  const std::string typed = stem(word);
+  const auto distance = [&](const std::string& candidate) { return edit_distance(typed, stem(candidate)); };
+  const auto best = std::ranges::min_element(known, {}, distance);
+  if (best == known.end() || distance(*best) > std::max<std::size_t>(1, (typed.size() + 1) / 3)) return std::nullopt;
+  return *best;
+}
+
 std::string suggest(std::string_view word, const std::vector<std::string>& known) {
   if (known.empty()) return "there are none to choose from";
-  const std::string typed = lower_case(word.substr(0, 64));
-  const auto distance = [&](const std::string& candidate) { return edit_distance(typed, lower_case(candidate)); };
-  const auto closest = std::ranges::min_element(known, {}, distance);
-  if (distance(*closest) <= std::max<std::size_t>(1, (typed.size() + 1) / 3)) {
-    return fmt::format("did you mean '{}'?", *closest);
-  }
+  if (const auto meant = closest(word, known)) return fmt::format("did you mean '{}'?", *meant);
   constexpr std::size_t most_listed = 40;
   if (known.size() > most_listed) return fmt::format("choose from {}, ..., {}", known.front(), known.back());
   return "choose from " + join(known, ", ");

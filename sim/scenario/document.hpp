@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,21 +17,41 @@ struct Mark {
   int column = 0;
 };
 
+struct Problem {
+  Mark mark;
+  std::string key{};
+  std::string message;
+  bool is_warning = false;
+
+  /// "file:line:column: key: message".
+  std::string to_text() const;
+};
+
 /// A YAML value that remembers where it was written, so that overlays can mix sources and errors still point home.
 struct Entry {
   enum class Type : std::uint8_t { null, scalar, list, map };
 
   Type type = Type::null;
-  std::string key{};  ///< In the map that holds it.
+  bool is_merged = false;  ///< It came by a merge key.
+  std::string key{};       ///< In the map that holds it.
   std::string text{};
   std::vector<Entry> children{};
   Mark mark{};
   Mark key_mark{};
+  std::vector<Problem> remarks{};  ///< What was wrong with how it was written, to be reported with everything else.
+  std::shared_ptr<const std::vector<Entry>> shared_items{};  ///< In place of `children`: see `share_long_lists`.
 
   bool is_null() const { return type == Type::null; }
   bool is_scalar() const { return type == Type::scalar; }
   bool is_list() const { return type == Type::list; }
   bool is_map() const { return type == Type::map; }
+
+  /// Its children, shared or not.
+  std::span<const Entry> items() const { return shared_items ? *shared_items : children; }
+  /// Makes copies cheap, since each point of a study has its own copy of a scenario that may list many flows.
+  void share_long_lists();
+  /// Remarks that its key was given again.
+  void note_duplicate(const Entry& again);
 
   const Entry* find(const std::string& name) const;
   Entry* find(const std::string& name);
@@ -47,21 +68,23 @@ struct Entry {
   std::string to_text() const;
 };
 
-/// Bad input, with its place in the message.
+/// Bad input: one problem or several, a line each.
 class LocatedError : public std::runtime_error {
  public:
+  explicit LocatedError(std::vector<Problem> problems);
   LocatedError(const Mark& mark, const std::string& key, const std::string& message);
   /// At the entry that the error's key leads to, or the nearest one above it.
   LocatedError(const Entry& root, const InputError& error);
 
-  LocatedError in_design(const std::string& name) const {
-    return LocatedError(what() + (" (in design '" + name + "')"));
-  }
+  const std::vector<Problem>& problems() const { return problems_; }
+  LocatedError in_design(const std::string& name) const;
 
  private:
-  explicit LocatedError(const std::string& whole) : std::runtime_error(whole) {}
+  std::vector<Problem> problems_;
 };
 
+/// A scenario or topology file, with its keys spelt as they are declared. These throw LocatedError for what cannot be
+/// read at all, and leave lesser faults as remarks.
 Entry load_file(const std::filesystem::path& path);
 Entry load_text(const std::string& text, const std::string& source, bool has_lines = true);
 

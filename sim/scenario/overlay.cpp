@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "core/text.hpp"
 #include "engine/settings.hpp"
 #include "scenario/bundled.hpp"
+#include "scenario/limits.hpp"
 #include "scenario/reader.hpp"
 
 namespace fabricsim {
@@ -35,6 +38,7 @@ Settings change_kind(Entry& base, const Entry& patch, const Setting& setting) {
 }
 
 void merge_items(Entry& list, const Entry& patch, const Setting& setting) {
+  if (list.shared_items) list.children = *std::exchange(list.shared_items, nullptr);
   for (const Entry& change : patch.children) {
     if (change.key.size() > 9 || !is_digits(change.key) || std::stoul(change.key) >= list.children.size()) {
       throw LocatedError(change.key_mark, setting.name + "." + change.key,
@@ -45,23 +49,26 @@ void merge_items(Entry& list, const Entry& patch, const Setting& setting) {
   }
 }
 
-void merge_members(Entry& base, const Entry& patch, const Setting* setting) {
+void merge_members(Entry& base, Entry& patch, const Setting* setting) {
   const auto form = setting == nullptr ? Setting::Form::value : setting->form;
   Settings members;
   if (form == Setting::Form::kinded) members = change_kind(base, patch, *setting);
   if (form == Setting::Form::group || form == Setting::Form::toggled) members = setting->members();
 
-  for (const Entry& change : patch.children) {
+  // New keys wait aside, so that a map of many jobs is not searched for each.
+  std::vector<Entry> added;
+  for (Entry& change : patch.children) {
     if (form == Setting::Form::named) members = {setting->add_item(change.key)};
     const Setting* const member = find_setting(members, change.key);
-    const bool is_known = base.find(change.key) != nullptr || (member != nullptr && form != Setting::Form::named);
-    if (change.is_null() && is_known) {
+    Entry* old = base.find(change.key);
+    if (change.is_null() && (old != nullptr || (member != nullptr && form != Setting::Form::named))) {
       base.take(change.key);
       continue;
     }
-    if (base.find(change.key) == nullptr) base.put({.key = change.key, .key_mark = change.key_mark});
-    merge(*base.find(change.key), change, member);
+    if (old == nullptr) old = &added.emplace_back(Entry{.key = change.key, .key_mark = change.key_mark});
+    merge(*old, std::move(change), member);
   }
+  std::ranges::move(added, std::back_inserter(base.children));
 }
 
 /// `setting` is bound to scratch fields and tells what the entry is; it is null for a key that the reader will refuse.
@@ -87,19 +94,21 @@ void merge(Entry& base, Entry patch, const Setting* setting) {
 
 }  // namespace
 
-void overlay(Entry& scenario, const Entry& patch, const std::filesystem::path& folder) {
-  Entry changes = patch;
-  if (Entry* const topology = changes.find("topology"); topology != nullptr && topology->is_scalar()) {
-    *topology = load_topology(*topology, folder);
+void overlay(Entry& scenario, Entry patch, const std::filesystem::path& folder, Problems& problems) {
+  if (Entry* const topology = patch.find("topology"); topology != nullptr && topology->is_scalar()) {
+    if (!problems.attempt([&] { *topology = load_topology(*topology, folder); })) problems.excuse("topology");
+    problems.add_remarks(*topology, "topology");
+    topology->share_long_lists();
     scenario.take("topology");
   }
   RunSettings scratch;
   const Setting whole = setting::group("", "", [&scratch] { return scratch.declare(); });
-  merge(scenario, changes, &whole);
+  problems.attempt([&] { merge(scenario, std::move(patch), &whole); });
 }
 
 Entry patch_for(const std::string& dotted_key, const Entry& value) {
   std::vector<std::string> names = split(dotted_key, ".");
+  if (names.size() > deepest_nesting) refuse_depth(value.key_mark);
   Entry patch = value;
   for (; !names.empty(); names.pop_back()) patch = patch.under(names.back());
   return patch;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scenario/document.hpp"
+#include "scenario/problems.hpp"
 
 namespace fabricsim {
 
@@ -8,7 +8,7 @@ namespace fabricsim {
 /// `kind` keeps the old keys that it also has, except those that define the old protocol.
 ///
 /// A topology named by a file, relative to `folder`, is read in, so that later overlays can change its keys.
-void overlay(Entry& scenario, const Entry& patch, const std::filesystem::path& folder);
+void overlay(Entry& scenario, Entry patch, const std::filesystem::path& folder, Problems& problems);
 
 /// The patch that gives a dotted key this value.
 Entry patch_for(const std::string& dotted_key, const Entry& value);

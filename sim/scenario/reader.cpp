@@ -5,15 +5,10 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "scenario/problems.hpp"
 
 namespace fabricsim {
 namespace {
-
-std::string plain_spelling(const std::string& word) {
-  std::string plain = lower_case(word);
-  std::erase_if(plain, [](char letter) { return letter == '-' || letter == '_'; });
-  return plain;
-}
 
 std::string show_bound(Quantity quantity, const Value& bound) {
   return quantity == Quantity::number ? fmt::format("{:g}", magnitude(bound)) : show(quantity, bound);
@@ -40,41 +35,57 @@ class Reader {
  public:
   explicit Reader(Quantities* quantities) : quantities_(quantities) {}
 
+  void read_all(const Entry& map, const Settings& members) {
+    problems_.attempt([&] { read_members(map, members, ""); });
+    problems_.throw_if_any();
+  }
+
+ private:
   void read_members(const Entry& map, const Settings& members, const std::string& key, const std::string& kind = "") {
     if (!map.is_map()) throw LocatedError(map.mark, key, "this must be a map of keys, such as " + example(members));
+    std::set<std::string> misspelt;
     for (const Entry& child : map.children) {
-      if (find_setting(members, child.key) == nullptr && (kind.empty() || child.key != "kind")) {
-        refuse_key(child, members, key, kind);
-      }
+      if (find_setting(members, child.key) != nullptr || (!kind.empty() && child.key == "kind")) continue;
+      const std::vector<std::string> names = names_of(members, !kind.empty());
+      problems_.add({child.key_mark, join_keys(key, child.key), unknown_key_message(child, names, kind)});
+      misspelt.insert(closest(split(child.key, ":").front(), names).value_or(""));
     }
     // In the order declared, so that a preset is laid down before the keys that amend it.
     for (const Setting& member : members) {
       const Entry* const child = map.find(member.name);
-      const bool given = child != nullptr && !child->is_null();
-      if (given) read(*child, member, join_keys(key, member.name));
-      if (member.is_required && (!given || (!child->is_scalar() && child->children.empty()))) {
-        const Entry& at = child != nullptr ? *child : map;
-        throw LocatedError(at.key_mark.source ? at.key_mark : at.mark, join_keys(key, member.name),
-                           "this key is required. " + member.meaning);
+      const bool is_empty = child == nullptr || (!child->is_scalar() && child->items().empty());
+      if (member.is_required && is_empty) {
+        if (!misspelt.contains(member.name)) require(child != nullptr ? *child : map, member, key);
+      } else if (child != nullptr && !child->is_null()) {
+        read(*child, member, join_keys(key, member.name));
       }
     }
   }
 
- private:
+  void require(const Entry& at, const Setting& member, const std::string& key) {
+    problems_.add({at.key_mark.source ? at.key_mark : at.mark, join_keys(key, member.name),
+                   "this key is required. " + member.meaning});
+  }
+
   void read(const Entry& entry, const Setting& setting, const std::string& key) {
-    if (quantities_ != nullptr) {
-      (*quantities_)[key] =
-          entry.is_scalar() && setting.form == Setting::Form::value ? setting.quantity : Quantity::text;
-    }
+    note_quantity(key, entry.is_scalar() && setting.form == Setting::Form::value ? setting.quantity : Quantity::text);
+    problems_.attempt([&] { read_form(entry, setting, key); });
+  }
+
+  void note_quantity(const std::string& key, Quantity quantity) {
+    if (quantities_ != nullptr && quantities_->contains(key)) quantities_->at(key) = quantity;
+  }
+
+  void read_form(const Entry& entry, const Setting& setting, const std::string& key) {
     switch (setting.form) {
       case Setting::Form::value:
         read_value(entry, setting, key);
         break;
       case Setting::Form::values:
-        if (entry.is_list() && entry.children.empty()) {
+        if (entry.is_list() && entry.items().empty()) {
           throw LocatedError(entry.mark, key, "the list is empty; name something, or leave the key out");
         }
-        for (const Entry& item : as_list(entry)) read_value(item, setting, key);
+        for (const Entry& item : as_list(entry)) problems_.attempt([&] { read_value(item, setting, key); });
         break;
       case Setting::Form::group:
         read_group(entry, setting, key);
@@ -114,7 +125,8 @@ class Reader {
       return;
     }
     // A short form gives the members' values in order.
-    Entry map{.type = Entry::Type::map, .children = as_list(entry), .mark = entry.mark};
+    const std::span<const Entry> values = as_list(entry);
+    Entry map{.type = Entry::Type::map, .children = {values.begin(), values.end()}, .mark = entry.mark};
     if (map.children.size() > members.size()) {
       throw LocatedError(entry.mark, key, "too many values; write " + example(members));
     }
@@ -128,7 +140,7 @@ class Reader {
     }
     if (const Entry* const kind = entry.find("kind"); kind != nullptr && !kind->is_null()) {
       read_value(*kind, setting, key + ".kind");
-      if (quantities_ != nullptr) (*quantities_)[key + ".kind"] = Quantity::text;
+      note_quantity(key + ".kind", Quantity::text);
     }
     if (setting.get().empty()) {
       throw LocatedError(entry.key_mark.source ? entry.key_mark : entry.mark, key,
@@ -138,8 +150,8 @@ class Reader {
   }
 
   void read_toggled(const Entry& entry, const Setting& setting, const std::string& key) {
-    const bool is_short_form =
-        entry.is_scalar() && !setting.shorthand.empty() && entry.text.find_first_of("0123456789") != std::string::npos;
+    const bool is_short_form = entry.is_scalar() && !setting.shorthand.empty() &&
+                               in_plain_signs(entry.text).find_first_of("0123456789") != std::string::npos;
     if (entry.is_scalar() && !is_short_form) {
       read_value(entry, setting, key);
       return;
@@ -156,35 +168,34 @@ class Reader {
   void read_named(const Entry& entry, const Setting& setting, const std::string& key) {
     if (!entry.is_map()) throw LocatedError(entry.mark, key, "this must be a map from names to their settings");
     for (const Entry& child : entry.children) {
-      if (!setting.has_dotted_names) check_name(child, key);
+      if (!setting.has_dotted_names) problems_.attempt([&] { check_name(child, key); });
       read(child, setting.add_item(child.key), join_keys(key, child.key));
     }
   }
 
-  static std::vector<Entry> as_list(const Entry& entry) {
-    return entry.is_list() ? entry.children : std::vector{entry};
+  static std::span<const Entry> as_list(const Entry& entry) {
+    return entry.is_list() ? entry.items() : std::span(&entry, 1);
   }
 
   static std::string example(const Settings& members) {
     return members.empty() ? "{}" : "{" + members.front().name + ": ...}";
   }
 
-  [[noreturn]] static void refuse_key(const Entry& child, const Settings& members, const std::string& key,
-                                      const std::string& kind) {
+  static std::vector<std::string> names_of(const Settings& members, bool has_kind) {
     std::vector<std::string> names;
     std::ranges::transform(members, std::back_inserter(names), &Setting::name);
-    if (!kind.empty()) names.emplace_back("kind");
-    throw LocatedError(child.key_mark, join_keys(key, child.key),
-                       fmt::format("unknown key{}; {}", kind.empty() ? "" : " for " + kind, suggest(child.key, names)));
+    if (has_kind) names.emplace_back("kind");
+    return names;
   }
 
   Quantities* quantities_;
+  Problems problems_;
 };
 
 }  // namespace
 
 void read_settings(const Entry& map, const Settings& settings, Quantities* quantities) {
-  Reader(quantities).read_members(map, settings, "");
+  Reader(quantities).read_all(map, settings);
 }
 
 void check_name(const Entry& entry, const std::string& key) {
@@ -192,6 +203,15 @@ void check_name(const Entry& entry, const std::string& key) {
     throw LocatedError(entry.key_mark, join_keys(key, entry.key),
                        "a name must not be empty or contain a dot, since dotted keys refer to it");
   }
+}
+
+std::string unknown_key_message(const Entry& entry, const std::vector<std::string>& known, const std::string& kind) {
+  const std::string unknown = fmt::format("unknown key{}; ", kind.empty() ? "" : " for " + kind);
+  const std::vector<std::string> parts = split(entry.key, ":");
+  if (parts.size() == 2 && match_word(parts.front(), known)) {
+    return unknown + "put a space after the colon, as in " + join(parts, ": ");
+  }
+  return unknown + suggest(entry.key, known);
 }
 
 std::optional<std::string> match_word(const std::string& typed, const std::vector<std::string>& words) {

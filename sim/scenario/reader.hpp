@@ -7,16 +7,20 @@
 
 namespace fabricsim {
 
-/// The quantity of each single value read, by its dotted key. Maps and lists count as text.
-using Quantities = std::map<std::string, Quantity>;
+/// For the dotted keys that are asked about, the quantity of the value read. Maps and lists count as text.
+using Quantities = std::map<std::string, std::optional<Quantity>>;
 
-/// Fills in the fields that `settings` are bound to, from a map. Throws LocatedError.
+/// Fills in the fields that `settings` are bound to, from a map. Throws LocatedError, with all that is wrong.
 void read_settings(const Entry& map, const Settings& settings, Quantities* quantities = nullptr);
 
 /// Refuses a key that cannot be the name of a design, job or fault.
 void check_name(const Entry& entry, const std::string& key);
 
-/// The word among `words` that `typed` spells, ignoring letter case, hyphens and underscores.
+/// What is wrong with a key that is none of `known`, and what would be right.
+std::string unknown_key_message(const Entry& entry, const std::vector<std::string>& known,
+                                const std::string& kind = "");
+
+/// The word among `words` that `typed` spells, ignoring letter case, hyphens, underscores and spaces.
 std::optional<std::string> match_word(const std::string& typed, const std::vector<std::string>& words);
 
 const Setting* find_setting(const Settings& settings, const std::string& name);

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "core/text.hpp"
+#include "scenario/layout_check.hpp"
 #include "scenario/overlay.hpp"
 #include "scenario/reader.hpp"
+#include "scenario/spelling.hpp"
 
 namespace fabricsim {
 namespace {
@@ -26,42 +29,71 @@ class ScenarioReader {
     if (!document_.is_map()) {
       throw LocatedError(document_.mark, "", "a scenario is a map with at least `topology` and `jobs`");
     }
+    respell(document_);
+    problems_.add_remarks(document_);
+    for (Entry& child : document_.children) {
+      if (!is_study_key(child.key)) child.share_long_lists();
+    }
   }
 
   Scenario read(const std::vector<std::string>& arguments, const std::vector<std::string>& chosen) {
-    for (const std::string& argument : arguments) take_assignment(parse_assignment(argument));
+    for (const std::string& argument : arguments)
+      problems_.attempt([&] { take_assignment(parse_assignment(argument)); });
     read_study_keys();
     choose_designs(chosen);
-    overlay(base_, document_, folder_);
+    overlay(base_, document_, folder_, problems_);
 
-    const Sweep sweep(scenario_.document.take("sweep"), scenario_.designs);
+    const Sweep sweep(scenario_.document.take("sweep"), scenario_.designs, problems_);
     scenario_.swept_keys = sweep.keys();
     scenario_.line_of_key = sweep.line_of_key();
-    for (const Entry& design : designs_.children) {
-      if (scenario_.designs_left_out.contains(design.key)) continue;
-      std::set<std::vector<std::string>> seen;
-      for (const std::vector<std::size_t>& position : sweep.positions(design.key)) {
-        Point point = read_point(design, sweep, position);
-        // Where --set has fixed a swept key, its points have become one.
-        std::vector<std::string> values;
-        std::ranges::transform(point.swept, std::back_inserter(values), &SweptValue::plain);
-        if (seen.insert(values).second) scenario_.points.push_back(std::move(point));
-        if (scenario_.points.size() * static_cast<std::size_t>(scenario_.study.repeats) > most_runs) {
-          throw LocatedError(document_.mark, "",
-                             fmt::format("designs x sweep x repeats makes over {} runs, the limit", most_runs));
-        }
-      }
+    std::erase_if(designs_.children,
+                  [&](const Entry& design) { return scenario_.designs_left_out.contains(design.key); });
+    std::size_t least_points = 0;
+    for (const Entry& design : designs_.children) least_points += sweep.least_size(design.key, assignments_);
+    check_runs(least_points);
+    for (const Entry& design : designs_.children) read_points(design, sweep);
+
+    for (const auto& [design, document] : first_documents_) {
+      if (!problems_.has_errors()) break;
+      problems_.enter_design(design);
+      check_layout(document, problems_);
     }
+    problems_.throw_if_any();
+    scenario_.warnings = problems_.warnings();
     return std::move(scenario_);
   }
 
  private:
+  void check_runs(std::size_t points) {
+    if (points * static_cast<std::size_t>(scenario_.study.repeats) <= most_runs) return;
+    problems_.add(
+        {document_.mark, "", fmt::format("designs x sweep x repeats makes over {} runs, the limit", most_runs)});
+    throw problems_.refusal();
+  }
+
+  void read_points(const Entry& design, const Sweep& sweep) {
+    problems_.enter_design(design.key);
+    std::set<std::vector<std::string>> seen;
+    for (const std::vector<std::size_t>& position : sweep.positions(design.key)) {
+      Point point{.design = design.key, .swept = {}, .position = position, .document = base_, .settings = {}};
+      problems_.attempt([&] { read_point(point, design, sweep.at(position)); });
+      first_documents_.try_emplace(design.key, point.document);
+      if (problems_.has_errors()) continue;
+      // Where --set has fixed a swept key, its points have become one.
+      std::vector<std::string> values;
+      std::ranges::transform(point.swept, std::back_inserter(values), &SweptValue::plain);
+      if (seen.insert(values).second) scenario_.points.push_back(std::move(point));
+      check_runs(scenario_.points.size());
+    }
+  }
+
   bool is_study_key(const std::string& name) {
     return name == "designs" || name == "sweep" || find_setting(scenario_.study.declare(), name) != nullptr;
   }
 
   /// A study's own keys change at once. The others wait until the designs and the sweep have had their turn.
   void take_assignment(Assignment assignment) {
+    problems_.add_remarks(assignment.value, assignment.key);
     const std::vector<std::string> names = split(assignment.key, ".");
     if (!is_study_key(names.front()) || (names.front() == "designs" && names.size() > 2)) {
       assignments_.push_back(std::move(assignment));
@@ -88,50 +120,61 @@ class ScenarioReader {
     std::vector<std::string> known{"designs", "sweep"};
     std::ranges::transform(scratch.declare() + scenario_.study.declare(), std::back_inserter(known), &Setting::name);
     scenario_.document = {.type = Entry::Type::map, .mark = document_.mark};
-    for (const Entry& child : std::vector(document_.children)) {
-      if (std::ranges::count(known, child.key) == 0) {
-        throw LocatedError(child.key_mark, child.key, "unknown key; " + suggest(child.key, known));
+    std::set<std::string> misspelt;
+    for (Entry& child : std::exchange(document_.children, {})) {
+      if (std::ranges::count(known, child.key) > 0) {
+        (is_study_key(child.key) ? scenario_.document : document_).put(std::move(child));
+        continue;
       }
-      if (is_study_key(child.key)) scenario_.document.put(document_.take(child.key));
+      const std::optional<std::string> meant = closest(child.key, known);
+      problems_.add(
+          {child.key_mark, child.key,
+           unknown_key_message(child, known) + (meant ? "" : "; a key that only holds anchors starts with x-")});
+      if (meant) misspelt.insert(*meant);
+    }
+    // That it is missing would be no news.
+    for (const std::string& key : misspelt) {
+      if (document_.find(key) == nullptr && !is_study_key(key)) problems_.excuse(key);
     }
     designs_ = scenario_.document.take("designs");
     Entry own = scenario_.document;
     own.take("sweep");
-    read_settings(own, scenario_.study.declare());
+    problems_.attempt([&] { read_settings(own, scenario_.study.declare()); });
     read_designs();
   }
 
   void read_designs() {
     if (!designs_.is_null() && !designs_.is_map()) {
-      throw LocatedError(designs_.mark, "designs", "this must be a map from names to overlays");
+      problems_.add({designs_.mark, "designs", "this must be a map from names to overlays"});
+      designs_.children.clear();
     }
     if (designs_.children.empty()) designs_.children.push_back({.key = "default"});
     for (const Entry& design : designs_.children) {
-      check_name(design, "designs");
+      problems_.attempt([&] { check_name(design, "designs"); });
       if (!design.is_null() && !design.is_map()) {
-        throw LocatedError(design.mark, "designs." + design.key,
-                           "a design is a map of the keys that it changes, such as {transport: metaroce}");
+        problems_.add({design.mark, "designs." + design.key,
+                       "a design is a map of the keys that it changes, such as {transport: metaroce}"});
       }
       scenario_.designs.push_back(design.key);
     }
-    for (const Assignment& assignment : assignments_) assignment.check_design(scenario_.designs);
+    for (const Assignment& assignment : assignments_)
+      problems_.attempt([&] { assignment.check_design(scenario_.designs); });
   }
 
   void choose_designs(const std::vector<std::string>& chosen) {
     if (!chosen.empty()) scenario_.designs_left_out = {scenario_.designs.begin(), scenario_.designs.end()};
     for (const std::string& name : chosen) {
       if (std::ranges::count(scenario_.designs, name) == 0) {
-        throw LocatedError({std::make_shared<std::string>("--design " + name)}, "",
-                           "there is no such design; " + suggest(name, scenario_.designs));
+        problems_.add({{std::make_shared<std::string>("--design " + name)},
+                       "",
+                       "there is no such design; " + suggest(name, scenario_.designs)});
       }
       scenario_.designs_left_out.erase(name);
     }
   }
 
-  Point read_point(const Entry& design, const Sweep& sweep, const std::vector<std::size_t>& position) {
-    Point point{.design = design.key, .swept = {}, .position = position, .document = base_, .settings = {}};
+  void read_point(Point& point, const Entry& design, std::vector<Assignment> swept) {
     if (design.is_map()) apply(point, design);
-    std::vector<Assignment> swept = sweep.at(position);
     apply(point, swept);
     const Entry as_swept = swept.empty() || assignments_.empty() ? Entry{} : point.document;
     apply(point, assignments_);
@@ -139,22 +182,18 @@ class ScenarioReader {
     inherit_job_transports(point.document);
 
     Quantities quantities;
-    try {
-      read_settings(point.document, point.settings.declare(), swept.empty() ? nullptr : &quantities);
-    } catch (const LocatedError& error) {
-      throw designs_.children.size() > 1 ? error.in_design(design.key) : error;
-    }
+    for (const Assignment& assignment : swept) quantities[assignment.key_for(design.key).value_or("")].reset();
+    read_settings(point.document, point.settings.declare(), &quantities);
     for (const Assignment& assignment : swept) {
       const std::optional<std::string> key = assignment.key_for(design.key);
       const bool has_value = key && !assignment.value.is_null();
-      if (has_value && !quantities.contains(*key)) {
+      if (has_value && !problems_.has_errors() && !quantities.at(*key)) {
         throw LocatedError(assignment.value.mark, "sweep." + assignment.key,
                            "a later overlay removes this key, so sweeping it has no effect");
       }
-      point.swept.push_back(
-          {key.has_value(), has_value ? quantities.at(*key) : Quantity::text, key ? assignment.value.to_text() : ""});
+      point.swept.push_back({key.has_value(), has_value ? quantities.at(*key).value_or(Quantity::text) : Quantity::text,
+                             key ? assignment.value.to_text() : ""});
     }
-    return point;
   }
 
   /// A swept key's column must say what was simulated, however --set spelt its change to it.
@@ -173,15 +212,17 @@ class ScenarioReader {
   }
 
   /// A job's own transport is an overlay on the scenario's.
-  void inherit_job_transports(Entry& document) const {
+  void inherit_job_transports(Entry& document) {
     Entry* const jobs = document.find("jobs");
     if (jobs == nullptr) return;
     for (Entry& job : jobs->children) {
       Entry* const own = job.find("transport");
       if (own == nullptr) continue;
-      Entry merged = load_text("transport: {kind: " + RunSettings().transport->kind + "}", "the defaults");
-      if (const Entry* const shared = document.find("transport")) overlay(merged, shared->under("transport"), folder_);
-      overlay(merged, own->under("transport"), folder_);
+      static const Entry usual = load_text("transport: {kind: " + RunSettings().transport->kind + "}", "the defaults");
+      Entry merged = usual;
+      if (const Entry* const shared = document.find("transport"))
+        overlay(merged, shared->under("transport"), folder_, problems_);
+      overlay(merged, own->under("transport"), folder_, problems_);
       *own = merged.take("transport");
     }
   }
@@ -192,14 +233,13 @@ class ScenarioReader {
     }
   }
 
-  void apply(Point& point, const Entry& patch) {
-    for (const Entry& change : patch.children) {
-      if (is_study_key(change.key)) {
-        throw LocatedError(change.key_mark, change.key,
-                           "this key is the same for the whole study, so it cannot be varied");
-      }
-    }
-    overlay(point.document, patch, folder_);
+  void apply(Point& point, Entry patch) {
+    std::erase_if(patch.children, [&](const Entry& change) {
+      if (!is_study_key(change.key)) return false;
+      problems_.add({change.key_mark, change.key, "this key is the same for the whole study, so it cannot be varied"});
+      return true;
+    });
+    overlay(point.document, std::move(patch), folder_, problems_);
   }
 
   std::filesystem::path folder_;
@@ -207,7 +247,9 @@ class ScenarioReader {
   Entry base_;
   Entry designs_;
   std::vector<Assignment> assignments_;
+  std::map<std::string, Entry> first_documents_;  ///< By design.
   Scenario scenario_;
+  Problems problems_;
 };
 
 }  // namespace
@@ -215,6 +257,19 @@ class ScenarioReader {
 Scenario read_scenario(Entry document, const std::filesystem::path& folder, const std::vector<std::string>& assignments,
                        const std::vector<std::string>& chosen) {
   return ScenarioReader(std::move(document), folder).read(assignments, chosen);
+}
+
+LocatedError explain_refusal(const Scenario& scenario, const Point& point, const InputError& error) {
+  Problems problems;
+  problems.enter_design(point.design);
+  problems.add_all(LocatedError(point.document, error));
+  check_layout(point.document, problems);
+  for (std::set<std::string> seen{point.design}; const Point& other : scenario.points) {
+    if (!seen.insert(other.design).second) continue;
+    problems.enter_design(other.design);
+    check_layout(other.document, problems);
+  }
+  return problems.refusal();
 }
 
 Point read_fabric(const std::string& name, const std::vector<std::string>& assignments) {
@@ -226,18 +281,22 @@ Point read_fabric(const std::string& name, const std::vector<std::string>& assig
         "topology");
   }
 
+  Problems problems;
+  problems.add_remarks(file);
   Point point;
   Settings hardware = point.settings.declare();
   std::erase_if(hardware, [](const Setting& setting) {
     return !std::set<std::string>{"topology", "host", "switch", "transport"}.contains(setting.name);
   });
   std::erase_if(file.children, [&](const Entry& child) { return find_setting(hardware, child.key) == nullptr; });
-  overlay(point.document, file, is_scenario ? path.parent_path() : "");
+  overlay(point.document, file, is_scenario ? path.parent_path() : "", problems);
   for (const std::string& argument : assignments) {
     const Assignment assignment = parse_assignment(argument);
-    overlay(point.document, patch_for(assignment.key, assignment.value), "");
+    problems.add_remarks(assignment.value, assignment.key);
+    overlay(point.document, patch_for(assignment.key, assignment.value), "", problems);
   }
-  read_settings(point.document, hardware);
+  problems.attempt([&] { read_settings(point.document, hardware); });
+  problems.throw_if_any();
   return point;
 }
 

@@ -26,12 +26,16 @@ struct Scenario {
   std::vector<std::size_t> line_of_key;
   std::set<std::string> fixed_keys;  ///< Swept keys that --set has fixed.
   std::vector<Point> points;
+  std::vector<std::string> warnings;  ///< About how the files are written.
 };
 
 /// `assignments` are the KEY=VALUE arguments of --set, and `chosen` the designs to keep, if not all. Throws
-/// LocatedError.
+/// LocatedError, with all that is wrong.
 Scenario read_scenario(Entry document, const std::filesystem::path& folder,
                        const std::vector<std::string>& assignments = {}, const std::vector<std::string>& chosen = {});
+
+/// For an error met in preparing one point: that, and whatever else cannot be laid out in any design.
+LocatedError explain_refusal(const Scenario& scenario, const Point& point, const InputError& error);
 
 /// Only the fabric, from a scenario (before its designs), a topology file or a bundled topology's name.
 Point read_fabric(const std::string& name, const std::vector<std::string>& assignments);

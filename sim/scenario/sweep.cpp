@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "scenario/spelling.hpp"
 #include "scenario/study_settings.hpp"
 
 namespace fabricsim {
@@ -31,14 +32,16 @@ void Assignment::check_design(const std::vector<std::string>& designs) const {
 
 Assignment parse_assignment(const std::string& argument) {
   const std::string source = "--set " + argument;
-  const std::size_t equals = argument.find('=');
-  if (equals == 0 || equals == std::string::npos || equals + 1 == argument.size()) {
+  const std::string_view sign = argument.find('=') != std::string::npos ? "=" : "＝";
+  const std::size_t equals = argument.find(sign);
+  if (equals == 0 || equals == std::string::npos || equals + sign.size() == argument.size()) {
     throw LocatedError({std::make_shared<std::string>(source)}, "",
                        "write KEY=VALUE, such as transport.qps=4; the value null removes a key");
   }
-  Entry value = load_text(argument.substr(equals + 1), source, false);
-  value.key_mark = value.mark;
-  return {std::string(trim(argument.substr(0, equals))), value};
+  Assignment assignment{argument.substr(0, equals), load_text(argument.substr(equals + sign.size()), source, false)};
+  assignment.value.key_mark = assignment.value.mark;
+  respell(assignment.key, assignment.value);
+  return assignment;
 }
 
 std::string SweptValue::plain() const {
@@ -51,28 +54,51 @@ std::string SweptValue::label() const { return is_numeric(quantity) ? show(quant
 
 bool SweptValue::equals(const std::string& typed) const {
   if (!applies) return false;
-  return is_numeric(quantity) ? parse(quantity, text) == parse(quantity, typed) : lower_case(text) == lower_case(typed);
+  return is_numeric(quantity) ? parse(quantity, text) == parse(quantity, typed)
+                              : plain_spelling(text) == plain_spelling(typed);
 }
 
-Sweep::Sweep(const Entry& entry, const std::vector<std::string>& designs) {
+Sweep::Sweep(const Entry& entry, const std::vector<std::string>& designs, Problems& problems) {
   if (!entry.is_null() && !entry.is_map()) {
-    throw LocatedError(entry.mark, "sweep", "this must be a map from dotted keys to lists of values");
+    problems.add({entry.mark, "sweep", "this must be a map from dotted keys to lists of values"});
+    return;
   }
   std::set<std::string> seen;
   std::size_t combinations = 1;
   for (const Entry& child : entry.children) {
-    const Line& line = lines_.emplace_back(read_line(child));
-    for (const Assignment& assignment : line.front()) {
-      assignment.check_design(designs);
-      if (!seen.insert(assignment.key).second) {
-        throw LocatedError(child.key_mark, "sweep." + assignment.key, "this key is swept twice");
+    problems.attempt([&] {
+      Line line = read_line(child);
+      for (const Assignment& assignment : line.front()) {
+        assignment.check_design(designs);
+        if (!seen.insert(assignment.key).second) {
+          throw LocatedError(child.key_mark, "sweep." + assignment.key, "this key is swept twice");
+        }
       }
-    }
-    combinations *= line.size();
+      combinations *= line.size();
+      lines_.push_back(std::move(line));
+    });
     if (combinations > most_runs) {
-      throw LocatedError(child.key_mark, "sweep", fmt::format("this makes over {} runs, the limit", most_runs));
+      problems.add({child.key_mark, "sweep", fmt::format("this makes over {} runs, the limit", most_runs)});
+      throw problems.refusal();
     }
   }
+}
+
+bool Sweep::applies(const Line& line, const std::string& design) {
+  return std::ranges::any_of(line.front(),
+                             [&](const Assignment& member) { return member.key_for(design).has_value(); });
+}
+
+std::size_t Sweep::least_size(const std::string& design, const std::vector<Assignment>& fixing) const {
+  const auto section = [&](const Assignment& one) { return split(one.key_for(design).value_or(""), ".").front(); };
+  const auto may_be_fixed = [&](const Assignment& swept) {
+    return std::ranges::count(fixing, section(swept), section) > 0;
+  };
+  std::size_t size = 1;
+  for (const Line& line : lines_) {
+    if (applies(line, design) && std::ranges::none_of(line.front(), may_be_fixed)) size *= line.size();
+  }
+  return size;
 }
 
 Sweep::Line Sweep::read_line(const Entry& entry) {
@@ -113,11 +139,10 @@ std::vector<std::size_t> Sweep::line_of_key() const {
 std::vector<std::vector<std::size_t>> Sweep::positions(const std::string& design) const {
   std::vector<std::vector<std::size_t>> all(1);
   for (const Line& line : lines_) {
-    const bool applies =
-        std::ranges::any_of(line.front(), [&](const Assignment& member) { return member.key_for(design).has_value(); });
+    const std::size_t steps = applies(line, design) ? line.size() : 1;
     std::vector<std::vector<std::size_t>> longer;
     for (const std::vector<std::size_t>& start : all) {
-      for (std::size_t step = 0; step < (applies ? line.size() : 1); ++step) longer.emplace_back(start).push_back(step);
+      for (std::size_t step = 0; step < steps; ++step) longer.emplace_back(start).push_back(step);
     }
     all = std::move(longer);
   }

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "core/quantity.hpp"
-#include "scenario/document.hpp"
+#include "scenario/problems.hpp"
 
 namespace fabricsim {
 
@@ -36,11 +36,14 @@ struct SweptValue {
 /// The lines under `sweep`. The keys on one line move together, and the lines multiply.
 class Sweep {
  public:
-  Sweep(const Entry& entry, const std::vector<std::string>& designs);
+  /// Leaves out the lines that it finds problems with.
+  Sweep(const Entry& entry, const std::vector<std::string>& designs, Problems& problems);
 
   std::vector<std::string> keys() const;
   std::vector<std::size_t> line_of_key() const;
 
+  /// How many combinations this design has at the least, if these assignments fix all that they might.
+  std::size_t least_size(const std::string& design, const std::vector<Assignment>& fixing) const;
   /// Every combination for this design, as a step along each line.
   std::vector<std::vector<std::size_t>> positions(const std::string& design) const;
   /// In the order of `keys`.
@@ -51,6 +54,7 @@ class Sweep {
   using Line = std::vector<Step>;
 
   static Line read_line(const Entry& entry);
+  static bool applies(const Line& line, const std::string& design);
 
   std::vector<Line> lines_;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "scenario/reader.hpp"
 
 namespace fabricsim {
 namespace {
@@ -17,7 +18,7 @@ bool is_text_column(const std::string& metric) {
 /// A plain number is in the metric's own unit. A time, size or rate may also be written with a unit.
 double parse_threshold(const Expectation& expectation, const std::string& text) {
   const std::string& metric = expectation.metric;
-  if (!expectation.relative_to && text.find_first_not_of("+-.0123456789eE") != std::string::npos) {
+  if (!expectation.relative_to && in_plain_signs(text).find_first_not_of("+-.0123456789eE_") != std::string::npos) {
     if (metric.ends_with("_us")) return to_microseconds(std::get<Time>(parse(Quantity::time, text)));
     if (metric.ends_with("bytes")) return magnitude(parse(Quantity::size, text));
     if (metric.ends_with("_gbps")) return magnitude(parse(Quantity::rate, text)) / 1e9;
@@ -65,6 +66,12 @@ void check_chart(const ChartRequest& chart, const Study& study) {
   if (study.scenario().designs_left_out.empty()) require_among("job", chart.job, jobs);
 }
 
+/// Our own words, such as a status, may be typed in any letter case.
+bool is_same(const std::string& metric, const Cell& found, const Cell& wanted) {
+  const bool is_our_word = is_text_column(metric) && metric != "job" && metric != "detail";
+  return is_our_word ? plain_spelling(to_text(found)) == plain_spelling(to_text(wanted)) : found == wanted;
+}
+
 Cell ratio(const Cell& value, const Cell& reference) {
   const auto* const top = std::get_if<double>(&value);
   const auto* const bottom = std::get_if<double>(&reference);
@@ -88,16 +95,21 @@ std::string brief(const Cell& cell) {
 }  // namespace
 
 Checks::Checks(const Study& study) : study_(study) {
-  try {
-    for (const Expectation& expectation : study.scenario().study.expect) {
-      checks_.push_back(under_key(fmt::format("expect.{}", checks_.size()), [&] { return prepare(expectation); }));
+  Problems problems;
+  const auto attempt = [&](const std::string& key, const auto& action) {
+    try {
+      under_key(key, action);
+    } catch (const InputError& error) {
+      problems.add_all(LocatedError(study.scenario().document, error));
     }
-    for (std::size_t index = 0; const ChartRequest& chart : study.scenario().study.charts) {
-      under_key(fmt::format("charts.{}", index++), [&] { check_chart(chart, study); });
-    }
-  } catch (const InputError& error) {
-    throw LocatedError(study.scenario().document, error);
+  };
+  for (std::size_t index = 0; const Expectation& expectation : study.scenario().study.expect) {
+    attempt(fmt::format("expect.{}", index++), [&] { checks_.push_back(prepare(expectation)); });
   }
+  for (std::size_t index = 0; const ChartRequest& chart : study.scenario().study.charts) {
+    attempt(fmt::format("charts.{}", index++), [&] { check_chart(chart, study); });
+  }
+  problems.throw_if_any();
 }
 
 Checks::Check Checks::prepare(const Expectation& expectation) const {
@@ -112,7 +124,7 @@ Checks::Check Checks::prepare(const Expectation& expectation) const {
         is_text_column(expectation.metric) ? Cell(*expectation.is) : Cell(threshold("is", expectation.is).value());
   }
   if (check.max && check.min > check.max) throw InputError("min", "this is above `max`, so nothing could pass");
-  if (expectation.metric == "status" && std::ranges::count(status_names, *expectation.is) == 0) {
+  if (expectation.metric == "status" && !match_word(*expectation.is, status_names)) {
     throw InputError("is",
                      fmt::format("unknown status '{}'; {}", *expectation.is, suggest(*expectation.is, status_names)));
   }
@@ -192,7 +204,7 @@ std::optional<std::string> Checks::Check::find_miss(std::vector<Cell> values, st
   for (std::size_t index = 0; index < values.size(); ++index) {
     const Cell& value = values[index];
     const std::string which = on_median ? "median" : fmt::format("seed {}", first_seed + index);
-    if (is && value != *is) return miss(value, which, *written->is);
+    if (is && !is_same(written->metric, value, *is)) return miss(value, which, *written->is);
     if (min && !std::isgreaterequal(number_in(value), *min)) return miss(value, which, "at least " + *written->min);
     if (max && !std::islessequal(number_in(value), *max)) return miss(value, which, "at most " + *written->max);
   }

@@ -19,6 +19,9 @@ std::optional<std::pair<std::string, std::size_t>> split_number(const std::strin
   return std::pair(name.substr(0, digits), std::stoul(name.substr(digits)));
 }
 
+/// Places ignore letter case and the width of their signs.
+std::string plain_place(const std::string& text) { return lower_case(in_plain_signs(text)); }
+
 template <class T>
 void sort_unique(std::vector<T>& items) {
   std::ranges::sort(items);
@@ -30,7 +33,7 @@ void sort_unique(std::vector<T>& items) {
 Places::Places(const Topology& topology, std::uint32_t gpus_per_host)
     : topology_(topology), gpus_per_host_(gpus_per_host) {
   for (NodeId node = 0; node < topology.nodes(); ++node) {
-    const std::string name = lower_case(topology.name(node));
+    const std::string name = plain_place(topology.name(node));
     by_name_[name].push_back(node);
     if (const std::size_t dot = name.find('.'); dot != std::string::npos) {
       by_name_[name.substr(0, dot)].push_back(node);
@@ -41,7 +44,8 @@ Places::Places(const Topology& topology, std::uint32_t gpus_per_host)
 }
 
 bool Places::names_link(const std::string& text) {
-  return text.find("--") != std::string::npos || text.find("->") != std::string::npos;
+  const std::string plain = in_plain_signs(text);
+  return plain.find("--") != std::string::npos || plain.find("->") != std::string::npos;
 }
 
 std::vector<NodeId> Places::nodes(const Place& place) const {
@@ -78,7 +82,7 @@ std::vector<GpuId> Places::gpus(const Place& place) const {
   std::vector<GpuId> found;
   std::vector<bool> seen(std::size_t{topology_.hosts()} * gpus_per_host_);
   for (const std::string& text : place) {
-    for (const GpuId gpu : match_gpus(text)) {
+    for (const GpuId gpu : match_gpus(in_plain_signs(text))) {
       if (seen[gpu]) {
         throw InputError(fmt::format("host{}.gpu{} is listed twice", gpu / gpus_per_host_, gpu % gpus_per_host_));
       }
@@ -158,7 +162,7 @@ std::vector<PortId> Places::ports(const Place& place, bool both_ends) const {
   std::vector<PortId> found;
   for (const std::string& text : place) {
     if (names_link(text)) {
-      std::ranges::copy(match_link(text), std::back_inserter(found));
+      std::ranges::copy(match_link(in_plain_signs(text)), std::back_inserter(found));
       continue;
     }
     for (const NodeId node : match(text)) {
@@ -172,7 +176,10 @@ std::vector<PortId> Places::ports(const Place& place, bool both_ends) const {
   return found;
 }
 
-std::vector<NodeId> Places::match(const std::string& text) const {
+std::vector<NodeId> Places::match(const std::string& typed) const {
+  // A switch may have full-width signs in its own name.
+  if (const auto found = by_name_.find(plain_place(typed)); found != by_name_.end()) return found->second;
+  const std::string text = in_plain_signs(typed);
   if (names_link(text)) throw InputError(fmt::format("'{}' is a link; a node is needed", text));
   if (text.find("..") != std::string::npos) return match_range(text);
   if (text.find_first_of("*?[") != std::string::npos) return match_glob(text);
@@ -191,7 +198,7 @@ std::vector<NodeId> Places::match_name(const std::string& name) const {
 }
 
 std::vector<NodeId> Places::match_range(const std::string& text) const {
-  const std::vector<std::string> ends = split(text, "..");
+  const std::vector<std::string> ends = split(lower_case(text), "..");
   const auto first = split_number(ends.front());
   const auto last = split_number(ends.back());
   if (ends.size() != 2 || !first || !last || first->second > last->second ||

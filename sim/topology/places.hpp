@@ -38,7 +38,7 @@ class Places {
   std::vector<PortId> crossings(const Place& place) const;
 
  private:
-  std::vector<NodeId> match(const std::string& text) const;
+  std::vector<NodeId> match(const std::string& typed) const;
   std::vector<NodeId> match_name(const std::string& name) const;
   std::vector<NodeId> match_range(const std::string& text) const;
   std::vector<NodeId> match_glob(const std::string& glob) const;

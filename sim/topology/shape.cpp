@@ -52,8 +52,12 @@ NodeId Wiring::add_switch(std::string name) {
 }
 
 void Wiring::connect(NodeId a, NodeId b, const LinkSettings& link) {
+  check_room_for(link.count);
   cables_.insert(cables_.end(), static_cast<std::size_t>(link.count), {a, b, link.rate.value(), link.delay.value()});
-  if (cables_.size() > most_cables) {
+}
+
+void Wiring::check_room_for(std::int64_t cables) const {
+  if (cables_.size() + static_cast<std::size_t>(cables) > most_cables) {
     throw InputError(fmt::format("this fabric has more than {} cables, the limit", most_cables));
   }
 }

@@ -27,6 +27,8 @@ class Wiring {
   NodeId add_switches(const std::string& stem, std::int64_t count);
   NodeId add_switch(std::string name);
   void connect(NodeId a, NodeId b, const LinkSettings& link);
+  /// Refuses now, and not after filling memory, if so many more cables would pass the limit.
+  void check_room_for(std::int64_t cables) const;
   /// Connects every NIC of the host.
   void connect_host(HostId host, NodeId leaf, const LinkSettings& link);
 

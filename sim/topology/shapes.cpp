@@ -24,6 +24,7 @@ Setting declare_uplink(LinkSettings& uplink) {
 /// Joins each of `lower` switches, from `first_lower` on, to each of `upper` switches.
 void mesh(Wiring& wiring, NodeId first_lower, std::uint32_t lower, NodeId first_upper, std::uint32_t upper,
           const LinkSettings& link) {
+  wiring.check_room_for(std::int64_t{lower} * upper * link.count);
   for (NodeId a = first_lower; a < first_lower + lower; ++a) {
     for (NodeId b = first_upper; b < first_upper + upper; ++b) wiring.connect(a, b, link);
   }
@@ -292,7 +293,7 @@ class Graph : public Shape {
     for (std::size_t index = 0; index < edges_.size(); ++index) {
       under_key(fmt::format("links.{}", index), [&] {
         Edge& edge = edges_[index];
-        const std::vector<std::string> ends = split(edge.between, "--");
+        const std::vector<std::string> ends = split(in_plain_signs(edge.between), "--");
         if (ends.size() != 2) {
           throw InputError(fmt::format("'{}' is not a link; write it like host0--leaf0", edge.between));
         }
@@ -311,7 +312,7 @@ class Graph : public Shape {
   void add_switches(Wiring& wiring) const {
     std::set<std::string> seen;
     for (const std::string& name : switches_) {
-      const std::string lowered = lower_case(name);
+      const std::string lowered = lower_case(in_plain_signs(name));
       const bool like_a_host = lowered.starts_with("host") && is_digits(lowered.substr(4));
       if (name.empty() || like_a_host || Places::names_link(name) || name.find_first_of(".*?[/") != std::string::npos) {
         throw InputError(fmt::format("'{}' cannot name a switch: avoid hosts' names, --, -> and . * ? [ /", name));

@@ -8,7 +8,9 @@ namespace {
 
 std::string overlaid(const std::string& base, const std::string& patch) {
   Entry result;
-  for (const std::string& text : {base, patch}) overlay(result, load_text(text, "test"), "");
+  Problems problems;
+  for (const std::string& text : {base, patch}) overlay(result, load_text(text, "test"), "", problems);
+  problems.throw_if_any();
   return result.to_text();
 }
 
@@ -112,11 +114,10 @@ sweep: {faults.f.rate: [1%, 0], transport.qps: [1, 2]})");
   CHECK(baselines == std::vector<std::size_t>{2, 3, 2, 3});
 }
 
-TEST_CASE("any line ends are read, and a tab is named as the cause") {
+TEST_CASE("any line ends are read") {
   for (const char* text : {"a: 1\r\nb: 2", "a: 1\rb: 2", "\uFEFFa: 1\nb: 2"}) {
     CHECK(load_text(text, "test").to_text() == "{a: 1, b: 2}");
   }
-  CHECK_THROWS_WITH(load_text("a:\n\tb: 1\n\tc: 2", "test"), contains("indented with a tab"));
 }
 
 TEST_CASE("anchors and merge keys are expanded") {

@@ -1,0 +1,63 @@
+#include "scenario/layout_check.hpp"
+
+#include "engine/experiment.hpp"
+#include "scenario/reader.hpp"
+
+namespace fabricsim {
+namespace {
+
+/// Reads these top-level keys alone, and says whether they are sound. What is not has been reported already.
+bool read_part(const Entry& document, const std::set<std::string>& keys, RunSettings& settings) {
+  Entry part{.type = Entry::Type::map, .mark = document.mark};
+  std::ranges::copy_if(document.children, std::back_inserter(part.children),
+                       [&](const Entry& child) { return keys.contains(child.key); });
+  Settings declared = settings.declare();
+  std::erase_if(declared, [&](const Setting& setting) { return !keys.contains(setting.name); });
+  return Problems().attempt([&] { read_settings(part, declared); });
+}
+
+/// Calls `check` with settings that hold one job or fault, for each that can be read.
+void for_each_sound(const Entry& document, const std::string& key, const std::function<void(RunSettings&)>& check) {
+  const Entry* const all = document.find(key);
+  if (all == nullptr || !all->is_map()) return;
+  for (const Entry& one : all->children) {
+    RunSettings settings;
+    if (read_part(one.under(one.key).under(key), {key}, settings)) check(settings);
+  }
+}
+
+}  // namespace
+
+void check_layout(const Entry& document, Problems& problems) {
+  const auto attempt = [&](const std::string& key, const auto& action) {
+    try {
+      under_key(key, action);
+      return true;
+    } catch (const InputError& error) {
+      problems.add_all(LocatedError(document, error));
+      return false;
+    }
+  };
+
+  RunSettings hardware;
+  if (!read_part(document, {"topology", "host"}, hardware)) return;
+  std::optional<Site> site;
+  std::optional<Interior> interior;
+  const bool is_wired = attempt("", [&] {
+    site.emplace(hardware.topology, *hardware.host);
+    hardware.host->nics = static_cast<int>(site->topology.nics_per_host());
+    interior.emplace(*hardware.host, site->topology, site->places);
+  });
+  if (!is_wired) return;
+
+  for_each_sound(document, "faults", [&](const RunSettings& one) {
+    attempt("", [&] { return FaultPlan(site->topology, site->routes, site->places, one.faults).faults().size(); });
+  });
+  if (!read_part(document, {"nccl"}, hardware)) return;
+  for_each_sound(document, "jobs", [&](const RunSettings& one) {
+    Cluster cluster{site->topology, site->places, *interior, hardware.nccl, std::vector<bool>(site->topology.hosts())};
+    attempt("jobs." + one.jobs.front().name, [&] { one.jobs.front().value.job->lay_out(cluster, Random(1)); });
+  });
+}
+
+}  // namespace fabricsim
