@@ -64,5 +64,6 @@ ExitStatus new_command(const std::string& name, std::filesystem::path file);
 ExitStatus import_command(const ImportOptions& options);
 ExitStatus validate_command(const ValidateOptions& options);
 ExitStatus settings_command();
+ExitStatus schema_command();
 
 }  // namespace fabricsim
