@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "cli/commands.hpp"
-#include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "study/checks.hpp"
 
@@ -14,15 +13,16 @@ namespace {
 
 std::vector<ImportedFile> read_imported_files(const std::vector<std::filesystem::path>& paths) {
   std::vector<ImportedFile> files;
-  std::vector<std::string> errors;
+  std::vector<Problem> errors;
   for (const std::filesystem::path& path : paths) {
     try {
       files.push_back({path, read_text(path)});
     } catch (const InputError& error) {
-      errors.push_back(fmt::format("{}: {}", path.string(), error.what()));
+      const Mark whole{std::make_shared<std::string>(path.string())};
+      errors.push_back({whole, "", error.what()});
     }
   }
-  if (!errors.empty()) throw InputError(join(errors, "\nerror: "));
+  if (!errors.empty()) throw LocatedError(std::move(errors));
   return files;
 }
 

@@ -36,15 +36,15 @@ std::string without_punctuation(std::string text) {
 
 std::string as_symbol(std::string unit) {
   if (lower_case(unit).starts_with("in")) unit.erase(0, 2);
-  for (const auto& [symbol, words] : {std::pair("B", "byte bytes 字节"),
+  for (const auto& [symbol, words] : {std::pair("B", "bytes 字节"),
                                       {"kB", "kilobytes"},
                                       {"MB", "megabytes"},
                                       {"GB", "gigabytes"},
-                                      {"s", "sec secs second seconds 秒"},
-                                      {"ms", "msec milliseconds 毫秒"},
-                                      {"us", "usec microseconds 微秒 Μs"},
-                                      {"ns", "nsec nanoseconds 纳秒"}}) {
-    if (std::ranges::count(split(lower_case(words), " "), lower_case(unit)) > 0) return symbol;
+                                      {"s", "secs second seconds"},
+                                      {"ms", "milliseconds"},
+                                      {"us", "microseconds"},
+                                      {"ns", "nanoseconds"}}) {
+    if (std::ranges::count(split(words, " "), lower_case(unit)) > 0) return symbol;
   }
   return unit;
 }
@@ -76,6 +76,11 @@ std::optional<Heading> read_heading(const std::string& text) {
     }
   }
   return std::nullopt;
+}
+
+std::optional<std::string> read_unit(Field field, const std::string& text) {
+  const std::string unit = as_symbol(without_punctuation(in_ascii_forms(text)));
+  return unit.empty() || is_unit_of(field, unit) ? std::optional(unit) : std::nullopt;
 }
 
 std::string with_unit_symbol(const std::string& text) {

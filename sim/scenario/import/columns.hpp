@@ -17,7 +17,10 @@ struct Heading {
 /// Knows `src`, `Size (MB)`, `start_us` and `大小（MB）` alike.
 std::optional<Heading> read_heading(const std::string& text);
 
-/// With a symbol in place of a unit that is spelt out, as in `5 seconds` or `5毫秒`.
+/// From a cell in a row of units. Empty if it has only punctuation, and nothing if it has something else.
+std::optional<std::string> read_unit(Field field, const std::string& text);
+
+/// With a symbol in place of a unit that is spelt out, as in `5 seconds` or `5字节`.
 std::string with_unit_symbol(const std::string& text);
 
 }  // namespace fabricsim::importing

@@ -8,6 +8,7 @@
 #include "scenario/import/columns.hpp"
 #include "scenario/import/flow_list.hpp"
 #include "scenario/import/table.hpp"
+#include "scenario/reader.hpp"
 
 namespace fabricsim::importing {
 namespace {
@@ -61,8 +62,15 @@ class CsvFlows {
     for (int line = 0; line < header_.cells.front().line; ++line) source_.next_line();
     read_header();
     Table table(source_, header_.separator);
-    for (Words row; !(row = table.next_row(header_.cells.size())).empty();) {
-      if (!repeats_header(row)) read_row(header_.separator == " " ? with_units_attached(row) : row);
+    Words row = table.next_row(header_.cells.size());
+    if (!row.empty() && take_units(row)) row = table.next_row(header_.cells.size());
+    for (Words next; !row.empty(); row = next) {
+      next = table.next_row(header_.cells.size());
+      if (next.empty() && is_total(row)) {
+        findings_.draft.warn(source_.mark(row.front()), "left out the last row, which is a total");
+      } else if (!repeats_header(row)) {
+        read_row(header_.separator == " " ? with_units_attached(row) : row);
+      }
     }
     link_names();
     list_.finish();
@@ -82,6 +90,25 @@ class CsvFlows {
       return in_ascii_forms(cell(row, field).text) == in_ascii_forms(title(field));
     };
     return std::ranges::all_of(std::array{Field::size, Field::from, Field::to}, is_title);
+  }
+
+  static bool is_total(const Words& row) {
+    const auto first = std::ranges::find_if(row, [](const Word& word) { return !word.text.empty(); });
+    return match_word(split(in_ascii_forms(first->text), ":").front(),
+                      {"total", "totals", "sum", "grand total", "合计", "总计"})
+        .has_value();
+  }
+
+  /// Says whether this row under the header gives units, or is only a rule.
+  bool take_units(const Words& row) {
+    const auto unit = [&](Field field) { return read_unit(field, cell(row, field).text); };
+    const auto has_digit = [](const Word& word) { return word.text.find_first_of("0123456789") != std::string::npos; };
+    const auto size = unit(Field::size);
+    const auto start = unit(Field::start);
+    if (!size || !start || std::ranges::any_of(row, has_digit)) return false;
+    if (!size->empty()) columns_.at(Field::size).unit = *size;
+    if (!start->empty()) columns_.at(Field::start).unit = *start;
+    return !size->empty() || !start->empty() || (unit(Field::from) && unit(Field::to));
   }
 
   void read_header() {

@@ -47,10 +47,13 @@ void Draft::assign(const std::string& argument) {
   const std::string first = split(assignment.key, ".").front();
   // The keys under `sweep` and `baseline` are dotted themselves.
   const bool keeps_dots = (first == "sweep" || first == "baseline") && assignment.key.size() > first.size();
+  Problems problems;
+  problems.add_remarks(assignment.value, assignment.key);
   overlay(document_,
           keeps_dots ? assignment.value.under(assignment.key.substr(first.size() + 1)).under(first)
                      : patch_for(assignment.key, assignment.value),
-          "");
+          "", problems);
+  problems.throw_if_any();
 
   // A map merges into what is there, unless it names a kind.
   if (assignment.value.is_map() && assignment.value.find("kind") == nullptr) return;

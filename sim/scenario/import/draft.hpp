@@ -28,6 +28,7 @@ class Draft {
 
   bool has(const std::string& key) const { return document_.find(key) != nullptr; }
   const Entry& document() const { return document_; }
+  Entry take_document() { return std::move(document_); }
   const std::map<std::string, std::string>& comments() const { return comments_; }
   const std::vector<Caveat>& caveats() const { return caveats_; }
 

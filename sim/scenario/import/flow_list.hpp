@@ -1,6 +1,7 @@
 #pragma once
 
 #include "scenario/import/readers.hpp"
+#include "scenario/limits.hpp"
 #include "workload/flow_traffic.hpp"
 
 namespace fabricsim::importing {
@@ -8,8 +9,8 @@ namespace fabricsim::importing {
 /// The flows of one file, on their way to becoming a job.
 class FlowList {
  public:
-  /// Each has several values, and a scenario may have 2 million.
-  static constexpr std::int64_t most_flows = 200'000;
+  /// Each takes up to ten of a scenario's values.
+  static constexpr std::int64_t most_flows = most_values / 10;
   static constexpr std::int64_t usual_class = 3;
 
   struct Row {

@@ -28,7 +28,7 @@ constexpr Format simai_topology{"a SimAI topology", read_simai_topology, true};
 constexpr Format aicb_workload{"an AICB workload", read_aicb_workload};
 constexpr Format csv_flows{"a CSV of flows", read_csv_flows};
 
-bool has_rates(Source& source) {
+bool has_links(Source& source) {
   constexpr int lines_looked_at = 1000;
   const auto is_rate = [](const Word& word) {
     return lower_case(word.text).ends_with("bps") || lower_case(word.text).ends_with("b/s");
@@ -40,18 +40,18 @@ bool has_rates(Source& source) {
   return false;
 }
 
-/// These begin with counts, and each with a different number of them.
+/// These begin with numbers, and each with a different count of them.
 const Format* recognise_counts(Source& source, const Words& first) {
   const auto is_number = [](const Word& word) { return looks_numeric(word.text); };
   const auto numbers = std::ranges::find_if_not(first, is_number) - first.begin();
-  if (first.size() == 1 && first[0].text.find_first_of(",;|") == std::string::npos) return &ns3_flows;
-  if (first.size() == 3 && numbers == 3 && has_rates(source)) return &ns3_topology;
+  // A CSV that lacks its header is none of them.
+  if (first[0].text.find(';') != std::string::npos || std::ranges::count(first[0].text, ',') > 1 ||
+      first[0].text.ends_with(','))
+    return nullptr;
+  if (first.size() == 1) return &ns3_flows;
+  if (first.size() == 3 && numbers == 3) return has_links(source) ? &ns3_topology : nullptr;
   if (first.size() == 6 && numbers == 5) return &simai_topology;
-  const bool has_separator = first[0].text.ends_with(',') || first[0].text.ends_with(';');
-  return with_units_attached(first).size() == 2 && is_number(first[0]) && !has_separator && numbers > 0 &&
-                 (numbers == 2 || first.size() > 2)
-             ? &ns3_sizes
-             : nullptr;
+  return with_units_attached(first).size() == 2 ? &ns3_sizes : nullptr;
 }
 
 const Format* recognise_words(Source& source, const Words& first) {
@@ -119,9 +119,9 @@ Findings read_all(std::vector<Input>& inputs) {
     if (!input.format->is_topology) input.format->read(input.source, findings);
   });
 
-  std::vector<std::string> errors;
+  std::vector<Problem> errors;
   for (const Input& input : inputs) std::ranges::copy(input.source.errors(), std::back_inserter(errors));
-  if (!errors.empty()) throw InputError(join(errors, "\nerror: "));
+  if (!errors.empty()) throw LocatedError(std::move(errors));
   return findings;
 }
 
@@ -150,9 +150,9 @@ ImportedScenario import_scenario(std::vector<ImportedFile> files, const std::vec
   const std::string changes = assignments.empty() ? "" : ", with --set " + join(assignments, " --set ");
   scenario.text = importing::lay_out(
       draft, fmt::format("Made by `fabricsim import` from {}{}.", join(described, " and "), changes));
-  scenario.document = draft.document();
+  scenario.document = draft.take_document();
   for (const importing::Draft::Caveat& caveat : draft.caveats()) {
-    scenario.warnings.emplace_back(LocatedError(caveat.mark, "", caveat.text).what());
+    scenario.warnings.push_back(Problem{caveat.mark, "", importing::printable(caveat.text)}.to_text());
   }
   return scenario;
 }

@@ -17,7 +17,7 @@ struct ImportedScenario {
 };
 
 /// One scenario from other simulators' files, each recognised by its content. `assignments` are the arguments of
-/// --set. Throws InputError with every file's errors, one to a line, or LocatedError.
+/// --set. Throws LocatedError, with every file's errors.
 ImportedScenario import_scenario(std::vector<ImportedFile> files, const std::vector<std::string>& assignments = {});
 
 }  // namespace fabricsim

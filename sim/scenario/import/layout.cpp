@@ -7,6 +7,7 @@
 #include <array>
 
 #include "core/text.hpp"
+#include "scenario/import/source.hpp"
 
 namespace fabricsim::importing {
 namespace {
@@ -21,7 +22,7 @@ std::string scalar_text(const std::string& text) {
   if (is_word && lower_case(text) != "null") return text;
   // The emitter is slow, so it sees only what may need quotes.
   YAML::Emitter emitter;
-  const bool is_odd = text.find_first_of("?:") != std::string::npos || lower_case(text) == "null";
+  const bool is_odd = !is_ascii(text) || text.find_first_of("?:") != std::string::npos || lower_case(text) == "null";
   emitter << YAML::Flow << YAML::BeginSeq << (is_odd ? YAML::DoubleQuoted : YAML::Auto) << text << YAML::EndSeq;
   return {emitter.c_str() + 1, emitter.size() - 2};
 }
@@ -30,15 +31,15 @@ std::string on_one_line(const Entry& entry) {
   if (entry.is_null()) return "null";
   if (entry.is_scalar()) return scalar_text(entry.text);
   std::vector<std::string> parts;
-  parts.reserve(entry.children.size());
-  for (const Entry& child : entry.children) {
+  parts.reserve(entry.items().size());
+  for (const Entry& child : entry.items()) {
     parts.push_back((entry.is_map() ? scalar_text(child.key) + ": " : "") + on_one_line(child));
   }
   return entry.is_map() ? "{" + join(parts, ", ") + "}" : "[" + join(parts, ", ") + "]";
 }
 
 bool holds_list_of_maps(const Entry& entry) {
-  return std::ranges::any_of(entry.children, [&](const Entry& child) {
+  return std::ranges::any_of(entry.items(), [&](const Entry& child) {
     return (entry.is_list() && child.is_map()) || holds_list_of_maps(child);
   });
 }
@@ -58,12 +59,6 @@ std::string filled(const std::vector<std::string>& words, const std::string& fir
   return text + line + "\n";
 }
 
-/// A name from a file must not end the comment that it stands in.
-std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 127; }, '?');
-  return text;
-}
-
 std::string comment_lines(const std::string& text, const std::string& first_margin, const std::string& margin) {
   return filled(split(printable(text), " "), first_margin, margin);
 }
@@ -79,15 +74,15 @@ class Page {
     std::string text = comment == comments_.end() ? "" : comment_lines(comment->second, margin + "# ", margin + "# ");
     const std::string head = lead + scalar_text(entry.key) + ":";
     const bool may_be_one_line = key != "jobs" && key != "faults" && !holds_list_of_maps(entry);
-    if (may_be_one_line || entry.children.empty()) {
+    if (may_be_one_line || entry.items().empty()) {
       const std::string line = head + " " + on_one_line(entry);
-      if (line.size() <= page_width || entry.children.empty()) return text + line + "\n";
+      if (line.size() <= page_width || entry.items().empty()) return text + line + "\n";
     }
     const std::string inner = margin + "  ";
     if (entry.is_list() && !holds_list_of_maps(entry)) return text + head + wrapped(entry, inner);
     text += head + "\n";
-    for (std::size_t index = 0; index < entry.children.size(); ++index) {
-      const Entry& child = entry.children[index];
+    for (std::size_t index = 0; index < entry.items().size(); ++index) {
+      const Entry& child = entry.items()[index];
       text += entry.is_map() ? member(child, join_keys(key, child.key), inner, inner)
                              : item(child, join_keys(key, std::to_string(index)), inner);
     }
@@ -102,7 +97,7 @@ class Page {
                          comment == comments_.end() ? "" : " # " + printable(comment->second));
     }
     std::string text;
-    for (const Entry& child : entry.children) {
+    for (const Entry& child : entry.items()) {
       text += member(child, join_keys(key, child.key), margin + "  ", margin + (text.empty() ? "- " : "  "));
     }
     return text;
@@ -110,8 +105,8 @@ class Page {
 
   static std::string wrapped(const Entry& list, const std::string& margin) {
     std::vector<std::string> items;
-    items.reserve(list.children.size());
-    for (const Entry& child : list.children) items.push_back(on_one_line(child) + ",");
+    items.reserve(list.items().size());
+    for (const Entry& child : list.items()) items.push_back(on_one_line(child) + ",");
     items.back().back() = ']';
     return "\n" + filled(items, margin + "[", margin + " ");
   }

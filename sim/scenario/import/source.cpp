@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/locale/encoding_utf.hpp>
 
 #include "core/text.hpp"
 #include "topology/topology.hpp"
@@ -17,19 +16,11 @@ constexpr std::size_t longest_word = 1000;
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool begins_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
 
-char32_t ascii_form(char32_t letter) {
-  constexpr std::u32string_view typed = U"\u3000\u00A0\u202F\u2009\u200B\uFEFF“”‘’−–。、【】";
-  constexpr std::u32string_view plain = U"      \"\"''--.,[]";
-  if (letter >= U'！' && letter <= U'～') return letter - U'！' + U'!';
-  const std::size_t found = typed.find(letter);
-  return found == std::u32string_view::npos ? letter : plain[found];
-}
-
-/// 1 000 000, 1'000 and 1,000,000 can mean only one thing; 1,000 is left to be refused.
+/// 1 000, 1'000, 1,000.5 and 1,000,000 can mean only one thing; 1,000 is left to be refused.
 std::string ungrouped(std::string text) {
-  const bool commas_group = std::ranges::count(text, ',') > 1;
+  const bool commas_group = std::ranges::count(text, ',') > 1 || text.find('.', text.find(',')) != std::string::npos;
   for (std::size_t at = 1; at + 3 < text.size(); ++at) {
-    const bool is_mark = text[at] == ' ' || text[at] == '\'' || text[at] == '_' || (text[at] == ',' && commas_group);
+    const bool is_mark = text[at] == ' ' || text[at] == '\'' || (text[at] == ',' && commas_group);
     const bool before_three = is_digits(text.substr(at + 1, 3)) && !is_digit(text[at + 4]);
     if (is_mark && is_digit(text[at - 1]) && before_three) text.erase(at, 1);
   }
@@ -39,18 +30,23 @@ std::string ungrouped(std::string text) {
 }  // namespace
 
 std::string in_ascii_forms(std::string_view text) {
-  if (std::ranges::all_of(text, begins_character)) return std::string(text);
-  std::u32string wide = boost::locale::conv::utf_to_utf<char32_t>(text.data(), text.data() + text.size());
-  std::ranges::transform(wide, wide.begin(), ascii_form);
-  return boost::locale::conv::utf_to_utf<char>(wide);
+  if (is_ascii(text)) return std::string(text);
+  std::string plain;
+  for (; !text.empty(); text.remove_prefix(first_sign(text).size)) plain += first_sign(text).plain;
+  return plain;
 }
 
 int count_characters(std::string_view text) { return static_cast<int>(std::ranges::count_if(text, begins_character)); }
 
+std::string printable(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 127; }, '?');
+  return text;
+}
+
 std::string cite(std::string_view text) {
   std::size_t end = std::min<std::size_t>(text.size(), 60);
   while (end < text.size() && !begins_character(text[end])) ++end;
-  return fmt::format("'{}{}'", text.substr(0, end), end < text.size() ? "..." : "");
+  return fmt::format("'{}{}'", printable(std::string(text.substr(0, end))), end < text.size() ? "..." : "");
 }
 
 bool looks_numeric(std::string_view text) {
@@ -90,6 +86,8 @@ std::optional<Word> Source::next_line() {
   }
   Word line{text_.substr(offset_, end - offset_), line_, 1};
   offset_ = end + 1;
+  // What was copied from a chat or a README comes between Markdown's fences.
+  if (line.text.starts_with("```")) line.text.clear();
   return line;
 }
 
@@ -116,9 +114,10 @@ std::optional<T> Source::value(const Word& word, const std::string& key, Quantit
                                std::string_view unit) {
   try {
     if (word.text.size() > longest_word) throw InputError(cite(word.text) + " is far too long for a number");
-    std::string text = ungrouped(std::string(trim(in_ascii_forms(word.text))));
+    std::string text = ungrouped(in_plain_signs(word.text));
     if (text.empty()) throw InputError("this is empty; give a value");
-    if (looks_numeric(text) && (is_digit(text.back()) || text.back() == '.')) text += unit;
+    const bool is_bare = looks_numeric(text) && (is_digit(text.back()) || text.back() == '.');
+    if (is_bare && text.find(',') == std::string::npos) text += unit;
     const T read = std::get<T>(parse(quantity, text));
     if (read < least) throw InputError(fmt::format("{} is too small; the least is {}", text, show(quantity, least)));
     if (read > most) throw InputError(fmt::format("{} is too large; the most is {}", text, show(quantity, most)));
@@ -159,11 +158,13 @@ bool Source::has_fields(const Words& words, std::string_view layout) {
 }
 
 void Source::error(const Word& word, const std::string& key, const std::string& message) {
-  if (errors_.size() == most_errors) {
-    errors_.push_back(fmt::format("{}: there are more errors; these are the first {}", *name_, most_errors));
+  const bool is_one_too_many = errors_.size() == most_errors;
+  const Mark place = is_one_too_many ? mark() : mark(word);
+  if (is_one_too_many) {
+    errors_.push_back({place, "", fmt::format("there are more errors; these are the first {}", most_errors)});
     throw Abandoned();
   }
-  errors_.emplace_back(LocatedError(mark(word), key, message).what());
+  errors_.push_back({place, printable(key), printable(message)});
 }
 
 void Source::abandon(const Word& word, const std::string& key, const std::string& message) {

@@ -15,9 +15,11 @@ struct Word {
 
 using Words = std::vector<Word>;
 
-/// With ASCII in place of full-width forms, typographic quotes and unusual spaces, character for character.
+/// As `in_plain_signs`, but with every character still in its column.
 std::string in_ascii_forms(std::string_view text);
 int count_characters(std::string_view text);
+/// With `?` for control characters, which could garble a terminal or end a comment.
+std::string printable(std::string text);
 /// In quotes, and cut short if long.
 std::string cite(std::string_view text);
 /// Whether it is meant as a number, even as one that will be refused.
@@ -54,7 +56,7 @@ class Source {
   void error(const Word& word, const std::string& key, const std::string& message);
   [[noreturn]] void abandon(const Word& word, const std::string& key, const std::string& message);
   void abandon_if_wrong() const;
-  const std::vector<std::string>& errors() const { return errors_; }
+  const std::vector<Problem>& errors() const { return errors_; }
 
  private:
   template <class T>
@@ -66,7 +68,7 @@ class Source {
   std::string text_;
   std::size_t offset_ = 0;
   int line_ = 0;
-  std::vector<std::string> errors_;
+  std::vector<Problem> errors_;
 };
 
 inline constexpr Time latest_start = 1'000'000s;

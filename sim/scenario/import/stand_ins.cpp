@@ -58,14 +58,14 @@ void make_up_topology(Findings& findings) {
 
 void make_up_traffic(Findings& findings) {
   const KnownFabric& fabric = *findings.fabric;
-  const bool is_collective = fabric.has_gpus;
-  findings.draft.add("jobs.stand-in", from_yaml(fabric.mark, is_collective ? "{kind: all-reduce, size: 16MiB}"
-                                                                           : "{kind: permutation, size: 1MB}"));
-  findings.draft.warn(
-      fabric.mark,
-      fmt::format("no traffic was given, so {} stands in",
-                  is_collective ? "an all-reduce of 16MiB over all GPUs" : "a random permutation of 1MB flows"),
-      "jobs.stand-in");
+  constexpr std::int64_t most_servers = 128;
+  const std::int64_t servers = std::min(fabric.hosts, most_servers);
+  const std::string job = fabric.has_gpus ? fmt::format("{{kind: all-reduce, size: 16MiB, hosts: {}}}", servers)
+                                          : "{kind: permutation, size: 1MB}";
+  const std::string what =
+      fabric.has_gpus ? "an all-reduce of 16MiB on " + counted(servers, "host") : "a random permutation of 1MB flows";
+  findings.draft.add("jobs.stand-in", from_yaml(fabric.mark, job));
+  findings.draft.warn(fabric.mark, fmt::format("no traffic was given, so {} stands in", what), "jobs.stand-in");
 }
 
 /// The load is the default of the ns-3 model's generator. The duration keeps a run to some seconds.
@@ -122,6 +122,12 @@ void complete(Findings& findings) {
   for (SizeCurve& curve : findings.curves) add_background(findings, curve);
   if (!findings.draft.has("jobs")) make_up_traffic(findings);
   if (!findings.failures.empty()) add_failures(findings);
+  Draft& draft = findings.draft;
+  if (draft.has("transport") && !draft.has("host")) {
+    draft.add("host", from_yaml(draft.document().mark, "{latency: 1us}"),
+              "Posting a flow takes no time in ns-3 and htsim. `latency: 0` matches that, and simulates several times "
+              "slower.");
+  }
 }
 
 }  // namespace fabricsim::importing
