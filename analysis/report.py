@@ -10,6 +10,7 @@ import jinja2
 from analysis import captions, style, text
 from analysis.assumptions import assumptions
 from analysis.charts import choose_charts, studies_of
+from analysis.files import replace_file
 from analysis.inverse import inverse
 from analysis.language import paragraph, say
 from analysis.metrics import ESTIMATE, STEP, TIME
@@ -88,10 +89,11 @@ def render(template: str, **content: object) -> str:
 
 def draw(charts: list[style.Chart], title: str, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    drawn = [path for chart in charts
-             for path in style.save(chart.figure(title), folder, chart.name, ("png", "svg", "pdf"))]
+    formats = ("png", "svg", "pdf")
     # The next run into this folder removes these, and only these.
-    (folder / ".drawn").write_text("".join(f"{path.name}\n" for path in drawn), encoding="utf-8")
+    replace_file(folder / ".drawn", "".join(f"{chart.name}.{kind}\n" for chart in charts for kind in formats).encode())
+    for chart in charts:
+        style.save(chart.figure(title), folder, chart.name, formats)
 
 
 def short_form(studies: list[Study], charts: list[style.Chart]) -> str:
@@ -135,5 +137,5 @@ def write_report(folder: Path) -> str:
         "version": results.manifest["product_version"],
     }
     for name in ("report.html", "report.md"):
-        (folder / name).write_text(render(name, **content), encoding="utf-8")
+        replace_file(folder / name, render(name, **content).encode())
     return short_form(studies, charts)

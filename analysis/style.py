@@ -1,5 +1,6 @@
 """One look for every picture: a 16:9 slide."""
 
+import io
 import re
 import warnings
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from analysis import text
+from analysis.files import replace_file
 from analysis.metrics import Metric
 from analysis.results import Point
 from analysis.study import Study
@@ -124,5 +126,7 @@ def save(figure: Figure, folder: Path, name: str, formats: tuple[str, ...] = ("p
     figure.set_layout_engine(None)
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
     for kind in formats:
-        figure.savefig(folder / f"{name}.{kind}", metadata=undated.get(kind))
+        drawn = io.BytesIO()
+        figure.savefig(drawn, format=kind, metadata=undated.get(kind))
+        replace_file(folder / f"{name}.{kind}", drawn.getvalue())
     return [folder / f"{name}.{kind}" for kind in formats]

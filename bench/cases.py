@@ -5,7 +5,7 @@ from pathlib import Path
 
 PAYLOAD = 4096
 
-# As htsim's RoCE: no congestion control, an ACK for each packet, and PFC from about 60 kB at a port.
+# `rocev2` is as htsim's RoCE: PFC, no congestion control, and an ACK for each packet.
 DESIGNS = """\
 designs:
   rocev2: {transport: {kind: rocev2, cc: none, ack_every: 1}, switch: {ecn: off}}
@@ -24,10 +24,10 @@ class Flow:
 
 @dataclass(frozen=True)
 class Case:
-    title: str
     k: int
     flow_bytes: int
     flows: list[Flow]
+    roce_end_us: int = 0  # Just after htsim_roce has finished.
 
     @property
     def hosts(self) -> int:
@@ -36,6 +36,13 @@ class Case:
     @property
     def packets(self) -> int:
         return len(self.flows) * -(-self.flow_bytes // PAYLOAD)
+
+    @property
+    def packet_hops(self) -> float:
+        def links(flow: Flow) -> int:
+            return 2 + sum(2 for span in [self.k // 2, self.k**2 // 4] if flow.source // span != flow.target // span)
+
+        return self.packets * sum(map(links, self.flows)) / len(self.flows)
 
     def is_followed(self, index: int) -> bool:
         return index + 1 < len(self.flows) and self.flows[index + 1].follows
@@ -50,7 +57,8 @@ class Case:
         for index, flow in enumerate(self.flows):
             name = f", name: f{index}" if self.is_followed(index) else ""
             after = f", after: f{index - 1}" if flow.follows else ""
-            lines.append(f"    - {{from: host{flow.source}, to: host{flow.target}, size: {self.flow_bytes}{name}{after}}}")
+            ends = f"from: host{flow.source}, to: host{flow.target}"
+            lines.append(f"    - {{{ends}, size: {self.flow_bytes}{name}{after}}}")
         path.write_text("\n".join(lines) + "\n")
 
     def write_matrix(self, path: Path) -> None:
@@ -66,7 +74,7 @@ class Case:
         path.write_text("\n".join(header + flows + triggers) + "\n")
 
 
-def permutation(k: int, flow_bytes: int) -> Case:
+def permutation(k: int, flow_bytes: int, roce_end_us: int = 0) -> Case:
     """One cycle through all hosts, by Sattolo's shuffle with Knuth's 64-bit generator."""
     target = list(range(k**3 // 4))
     state = 1
@@ -75,7 +83,7 @@ def permutation(k: int, flow_bytes: int) -> Case:
         other = (state >> 33) % index
         target[index], target[other] = target[other], target[index]
     flows = [Flow(source, other) for source, other in enumerate(target)]
-    return Case(f"permutation, {len(target):,} hosts, {flow_bytes / 1e6:g} MB", k, flow_bytes, flows)
+    return Case(k, flow_bytes, flows, roce_end_us)
 
 
 def ring() -> Case:
@@ -85,18 +93,18 @@ def ring() -> Case:
         for first in range(128)
         for step in range(254)
     ]
-    return Case("ring all-reduce, 128 hosts, 32 MB", 8, 250_000, flows)
+    return Case(8, 250_000, flows, 6200)
 
 
 def all_to_all() -> Case:
     flows = [Flow(source, (source + shift) % 128) for source in range(128) for shift in range(1, 128)]
-    return Case("all-to-all, 128 hosts, 250 kB a pair", 8, 250_000, flows)
+    return Case(8, 250_000, flows, 1050)
 
 
 CASES = {
-    "1": permutation(8, 20_000_000),
-    "2a": permutation(16, 2_000_000),
-    "3": permutation(32, 500_000),
+    "1": permutation(8, 20_000_000, 2500),
+    "2a": permutation(16, 2_000_000, 360),
+    "3": permutation(32, 500_000, 105),
     "5b": ring(),
     "6a": all_to_all(),
 }

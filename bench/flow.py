@@ -1,8 +1,6 @@
 """Flow fidelity: against packet fidelity, and at scale."""
 
-from pathlib import Path
-
-from cost import SCENARIOS, Cost, measure
+from cost import SCENARIOS, Bench, Cost, verdict
 
 COLLECTIVE = "benchmarks/large-collective.yaml"
 TARGET_RATIO = 100
@@ -19,24 +17,20 @@ AT_SCALE = {
 }
 
 
-def time_flow_fidelity(fabricsim: Path, folder: Path) -> bool:
+def time_flow_fidelity(bench: Bench) -> bool:
     def run(scenario: str, *options: str) -> Cost:
-        return measure([str(fabricsim), "run", str(SCENARIOS / scenario), "--no-charts", "-o", ".", *options], folder)
-
-    def report(name: str, figures: str, met: bool) -> bool:
-        print(f"{name:<36} {figures}: target {'met' if met else 'MISSED'}", flush=True)
-        return met
+        return bench.run(SCENARIOS / scenario, *options)
 
     print("\nFlow fidelity, in CPU seconds")
     verdicts = []
     for algorithm in ["auto", "ring"]:
         flow, packet = (run(COLLECTIVE, f"--set=nccl.algorithm={algorithm}", f"--set=fidelity={fidelity}").cpu_seconds
                         for fidelity in ["flow", "packet"])
-        verdicts.append(report(f"all-reduce, 256 GPUs, {algorithm}",
-                               f"{flow:6.2f} against {packet:.1f} for packets, {packet / flow:.0f} times as fast",
-                               packet / flow >= TARGET_RATIO))
+        verdicts.append(verdict(f"all-reduce, 256 GPUs, {algorithm}",
+                                f"{flow:6.2f} against {packet:.1f} for packets, {packet / flow:.0f} times as fast",
+                                packet / flow >= TARGET_RATIO))
     for name, (seconds, scenario, options) in AT_SCALE.items():
         cost = run(scenario, *options)
-        verdicts.append(report(name, f"{cost.cpu_seconds:6.1f} in {cost.peak_mib:.0f} MiB",
-                               cost.cpu_seconds <= seconds and cost.peak_mib <= MOST_MIB))
+        verdicts.append(verdict(name, f"{cost.cpu_seconds:6.1f} in {cost.peak_mib:.0f} MiB",
+                                cost.cpu_seconds <= seconds and cost.peak_mib <= MOST_MIB))
     return all(verdicts)

@@ -11,13 +11,20 @@ foreach(suite unit model)
   add_executable(${suite}_tests ${sources})
   target_link_libraries(${suite}_tests PRIVATE test_support)
   target_compile_options(${suite}_tests PRIVATE -O0)
-  add_test(NAME ${suite} COMMAND ${suite}_tests)
+  add_test(NAME ${suite} COMMAND ${suite}_tests ~[threads])
 endforeach()
+add_test(NAME model_threads COMMAND model_tests [threads])
 
 find_program(SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
+set(environment FABRICSIM=$<TARGET_FILE:fabricsim> FABRICSIM_SANITIZE=${FABRICSIM_SANITIZE})
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME ${name} COMMAND ${SYSTEM_PYTHON} -B -m pytest -q -p no:cacheprovider ${script})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT FABRICSIM=$<TARGET_FILE:fabricsim>)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
+
+# Only with `ctest -C slurm`: it starts a cluster's daemons.
+add_test(NAME slurm CONFIGURATIONS slurm
+         COMMAND ${SYSTEM_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/slurm)
+set_tests_properties(slurm PROPERTIES ENVIRONMENT "${environment}")

@@ -2,11 +2,10 @@
 
 #include <set>
 
-#include "cli/commands.hpp"
+#include "cli/execution.hpp"
 #include "core/text.hpp"
 #include "scenario/writer.hpp"
 #include "study/checks.hpp"
-#include "study/manifest.hpp"
 
 namespace fabricsim {
 namespace {
@@ -66,22 +65,20 @@ void print_sweep(const Study& study) {
 void print_cost(const Study& study) {
   const std::vector<Run> runs = study.runs();
   double packets = 0;
-  double seconds = 0;
+  Cost all{.cpu_seconds = 0.04};  // Loading the program.
   for (const Run& run : runs) {
-    const Case& one = study.cases()[run.case_index];
-    packets += one.workload.packets;
-    seconds += one.experiment->is_flow() ? one.workload.flow_cpu_seconds() : one.workload.cpu_seconds();
+    packets += study.cases()[run.case_index].workload.packets;
+    all.cpu_seconds += study.cost(run).cpu_seconds;
+    all.memory = std::max(all.memory, study.cost(run).memory);
   }
-  fmt::print(
-      "\nThe scenario is valid: {} at {} fidelity.\nEstimated cost: {} data packets, roughly {} CPU seconds. "
-      "Resending adds to that.\n",
-      counted(runs.size(), "run"), study.describe_fidelity(), readable(packets),
-      readable(std::max(0.1, std::round(seconds))));
+  fmt::print("\nThe scenario is valid: {} at {} fidelity.\n", counted(runs.size(), "run"), study.describe_fidelity());
+  fmt::print("Estimated cost: {} data packets, roughly {} CPU seconds, and {} of memory for the largest run.\n",
+             readable(packets), readable(all.cpu_seconds), readable_size(static_cast<double>(all.memory)));
 }
 
 }  // namespace
 
-ExitStatus check_command(const StudyOptions& options) {
+ExitStatus check_command(const StudyOptions& options, std::optional<Bytes> memory) {
   const Study study = options.load();
   const Checks checks(study);
   const StudySettings& settings = study.scenario().study;
@@ -89,7 +86,7 @@ ExitStatus check_command(const StudyOptions& options) {
   std::set<std::string> shown;
   for (const Case& one : study.cases()) {
     if (!shown.insert(one.design).second) continue;
-    fmt::print("\ndesign {}:\n{}", one.design, to_block_text(resolved_settings(one), 2));
+    fmt::print("\ndesign {}:\n{}", one.design, to_block_text(one.resolved_settings(), 2));
     fmt::print("  # Jobs, with the first seed:\n  #   {}\n", join(one.workload.jobs, "\n  #   "));
     print_ports(one.experiment->provisioning());
   }
@@ -97,6 +94,7 @@ ExitStatus check_command(const StudyOptions& options) {
   print_cost(study);
   std::ignore = std::fflush(stdout);
   for (const std::string& warning : study.warnings()) warn(warning);
+  refuse_what_cannot_fit(study, memory);
   return exit_ok;
 }
 

@@ -21,8 +21,10 @@ struct StudyOptions {
 struct RunOptions {
   StudyOptions study;
   std::filesystem::path output;
-  std::size_t parallel = 0;  ///< 0 for one run per core.
-  int threads = 1;
+  Allowance allowance;
+  bool afresh = false;
+  bool on_slurm = false;
+  std::vector<std::string> sbatch_options;
   bool no_charts = false;
   bool strict = false;
   std::string language = "en";
@@ -49,13 +51,10 @@ struct ImportOptions {
 /// The file of that name, or else the bundled scenario. Throws InputError for a bare name that is neither.
 std::filesystem::path find_scenario(const std::filesystem::path& name);
 
-/// `parallel` is 0 for one run per core. Returns false if it was interrupted.
-bool execute_with_progress(const Study& study, std::vector<Run>& runs, std::size_t parallel);
-/// Of what showed only once the runs were done.
-void warn_of_results(const Study& study, const std::vector<Run>& runs);
-
 ExitStatus run_command(const RunOptions& options);
-ExitStatus check_command(const StudyOptions& options);
+/// One task of the job array that `run --slurm` submits.
+ExitStatus slurm_task_command(const RunOptions& options, const std::filesystem::path& list);
+ExitStatus check_command(const StudyOptions& options, std::optional<Bytes> memory);
 ExitStatus topology_command(const TopologyOptions& options);
 ExitStatus report_command(const std::filesystem::path& folder, const std::string& language);
 ExitStatus list_command();

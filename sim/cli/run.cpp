@@ -1,50 +1,17 @@
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "cli/analysis.hpp"
-#include "cli/commands.hpp"
+#include "cli/execution.hpp"
 #include "cli/results_table.hpp"
-#include "core/text.hpp"
+#include "cli/warnings.hpp"
 #include "study/checks.hpp"
+#include "study/process.hpp"
 #include "study/result_files.hpp"
 
 namespace fabricsim {
 namespace {
-
-std::size_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<std::size_t>(CPU_COUNT(&cores)) : 1;
-}
-
-std::string in_some_runs(const Study& study, const std::vector<const Run*>& some, std::size_t total) {
-  const std::string place = study.describe(study.cases()[some.front()->case_index]);
-  return fmt::format("in {} of {} runs{}", some.size(), total, place.empty() ? "" : " (first at " + place + ")");
-}
-
-void warn_of_idle_faults(const Study& study, const std::vector<Run>& runs) {
-  std::map<std::string, std::vector<const Run*>> misses;
-  for (const Run& run : runs) {
-    for (const std::string& fault : run.result->faults_not_met) misses[fault].push_back(&run);
-  }
-  for (const auto& [fault, missed] : misses) {
-    warn(fmt::format("no traffic met the fault '{}'{}", fault,
-                     missed.size() == runs.size() ? "" : " " + in_some_runs(study, missed, runs.size())));
-  }
-}
-
-void warn_of_needless_timeouts(const Study& study, const std::vector<Run>& runs) {
-  std::vector<const Run*> needless;
-  for (const Run& run : runs) {
-    const bool deadlocked = std::ranges::count(run.result->jobs, Status::deadlock, &JobResult::status) > 0;
-    if (run.result->timeouts > 0 && run.result->ledger.dropped == 0 && !deadlocked) needless.push_back(&run);
-  }
-  if (needless.empty()) return;
-  warn(in_some_runs(study, needless, runs.size()) +
-       ", timers expired although nothing was dropped: queues or pauses outlasted transport.timeout");
-}
 
 /// Returns whether none was missed.
 bool report_checks(const std::vector<Verdict>& verdicts) {
@@ -62,16 +29,6 @@ bool report_checks(const std::vector<Verdict>& verdicts) {
   return count(Verdict::Outcome::missed) == 0;
 }
 
-std::string for_shell(const std::string& word) {
-  const auto is_safe = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::strchr("_-+=.,/%:", letter) != nullptr;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_safe)) return word;
-  std::string text = "'";
-  for (const char letter : word) text += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return text + "'";
-}
-
 /// With only what decides the results.
 std::string command_for(const RunOptions& options) {
   std::string command = "fabricsim run " + for_shell(options.study.file.string());
@@ -85,6 +42,29 @@ bool is_acceptable(const Summary::Row& row, bool strict) {
   return strict ? status == Status::ok : is_verdict(status);
 }
 
+std::function<void()> waiting_notice(const std::filesystem::path& folder) {
+  return [folder] { warn(fmt::format("another fabricsim is writing to {}; waiting for it to end", folder.string())); };
+}
+
+void save(OutputFolder& folder, const Study& study, const std::vector<Run>& runs, const Summary& summary,
+          const RunOptions& options) {
+  stage_results(folder, study, runs, summary, {options.study.title(study), command_for(options)});
+  remove_stale_charts(folder.path());
+  folder.commit();
+}
+
+/// A part of the results never replaces a whole.
+ExitStatus save_interrupted(OutputFolder& folder, const Study& study, const std::vector<Run>& runs,
+                            const RunOptions& options) {
+  const auto finished = std::ranges::count_if(runs, [](const Run& run) { return run.result.has_value(); });
+  const bool has_earlier = has_complete_results(folder.path());
+  if (finished > 0 && !has_earlier) save(folder, study, runs, Summary(study, runs), options);
+  std::string message = fmt::format("interrupted: {} of {} runs had finished", finished, runs.size());
+  if (finished > 0) message += " and are saved in " + folder.path().string() + "; the same command runs the rest";
+  fmt::print(stderr, "{}{}\n", message, has_earlier ? ". The earlier result files are untouched" : "");
+  return exit_interrupted;
+}
+
 }  // namespace
 
 Study StudyOptions::load() const {
@@ -92,46 +72,18 @@ Study StudyOptions::load() const {
   return Study(read_scenario(load_file(found), found.parent_path(), assignments, designs));
 }
 
-bool execute_with_progress(const Study& study, std::vector<Run>& runs, std::size_t parallel) {
-  ProgressLine line;
-  const bool complete = execute(study, runs, parallel > 0 ? parallel : usable_cores(),
-                                [&](const Progress& progress) { line.update(progress); });
-  ProgressLine::clear();
-  return complete;
-}
-
-void warn_of_results(const Study& study, const std::vector<Run>& runs) {
-  warn_of_idle_faults(study, runs);
-  warn_of_needless_timeouts(study, runs);
-  std::map<std::string, std::vector<const Run*>> caveats;
-  for (const Run& run : runs) {
-    for (const std::string& caveat : run.result->caveats) caveats[caveat].push_back(&run);
-  }
-  for (const auto& [caveat, some] : caveats) warn(in_some_runs(study, some, runs.size()) + ", " + caveat);
-}
-
 ExitStatus run_command(const RunOptions& options) {
   const Study study = options.study.load();
   const Checks checks(study);
-  OutputFolder folder(options.output.empty() ? "results" / options.study.file.stem() : options.output,
-                      result_file_names);
+  if (!options.on_slurm) refuse_what_cannot_fit(study, options.allowance.memory);
+  const std::filesystem::path path = options.output.empty() ? "results" / options.study.file.stem() : options.output;
+  OutputFolder folder(path, result_file_names, waiting_notice(path));
   for (const std::string& warning : study.warnings()) warn(warning);
-  if (options.threads > 1) warn("--threads: one run always uses one thread; -j runs several at once");
 
   std::vector<Run> runs = study.runs();
-  const bool complete = execute_with_progress(study, runs, options.parallel);
-
+  if (!execute_missing(study, runs, folder, options)) return save_interrupted(folder, study, runs, options);
   const Summary summary(study, runs);
-  if (!summary.rows().empty()) {
-    write_results(folder, study, runs, summary, {options.study.title(study), command_for(options)});
-    remove_stale_charts(folder.path());
-  }
-  if (!complete) {
-    const auto saved = std::ranges::count_if(runs, [](const Run& run) { return run.result.has_value(); });
-    fmt::print(stderr, "interrupted: {} of {} runs had finished{}\n", saved, runs.size(),
-               saved > 0 ? " and are saved in " + folder.path().string() : "");
-    return exit_interrupted;
-  }
+  save(folder, study, runs, summary, options);
 
   warn_of_results(study, runs);
   print_results(study, summary, options.study.title(study));
@@ -151,6 +103,7 @@ ExitStatus report_command(const std::filesystem::path& folder, const std::string
       throw InputError(fmt::format("{} has no {}; give a folder that `fabricsim run` wrote", folder.string(), name));
     }
   }
+  const OutputFolder held(folder, {}, waiting_notice(folder));
   return run_analysis("charts", folder, language) ? exit_ok : exit_failure;
 }
 

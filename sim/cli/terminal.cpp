@@ -16,6 +16,13 @@ std::size_t cell_width(const std::string& text) {
   return padded_to - (fmt::formatted_size("{:<{}}", text, padded_to) - text.size());
 }
 
+/// Whether it may be sent colours and other escape sequences.
+bool is_fancy_terminal(int file) {
+  const char* const terminal = std::getenv("TERM");
+  const bool is_dumb = terminal != nullptr && std::string_view(terminal) == "dumb";
+  return isatty(file) != 0 && !is_dumb && std::getenv("NO_COLOR") == nullptr;
+}
+
 std::string clock_text(double seconds) {
   const auto whole = std::llround(seconds);
   return whole < 60 ? fmt::format("{} s", whole) : fmt::format("{} min {} s", whole / 60, whole % 60);
@@ -26,8 +33,7 @@ std::string clock_text(double seconds) {
 void warn(const std::string& message) { fmt::print(stderr, "warning: {}\n", message); }
 
 std::string alarming(const std::string& text) {
-  const bool wants_colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
-  return wants_colour ? "\033[1;31m" + text + "\033[0m" : text;
+  return is_fancy_terminal(STDOUT_FILENO) ? "\033[1;31m" + text + "\033[0m" : text;
 }
 
 std::string readable(double number) {
@@ -69,7 +75,7 @@ void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t 
 
 void ProgressLine::update(const Progress& progress) {
   const Clock::time_point now = Clock::now();
-  const bool on_terminal = isatty(STDERR_FILENO) != 0;
+  const bool on_terminal = is_fancy_terminal(STDERR_FILENO);
   if (!on_terminal && now < next_line_) return;
   next_line_ = now + std::chrono::seconds(10);
   const double elapsed = std::chrono::duration<double>(now - started_).count();
@@ -82,7 +88,7 @@ void ProgressLine::update(const Progress& progress) {
 }
 
 void ProgressLine::clear() {
-  if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "\r\033[K");
+  if (is_fancy_terminal(STDERR_FILENO)) std::ignore = std::fputs("\r\033[K", stderr);
 }
 
 }  // namespace fabricsim

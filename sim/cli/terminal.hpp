@@ -26,10 +26,16 @@ void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t 
 /// On a terminal it rewrites one line; in a log it adds a line now and then.
 class ProgressLine {
  public:
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { clear(); }
+
   void update(const Progress& progress);
-  static void clear();
 
  private:
+  static void clear();
+
   using Clock = std::chrono::steady_clock;
   Clock::time_point started_ = Clock::now();
   Clock::time_point next_line_ = started_ + std::chrono::seconds(1);

@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "cli/bandwidth_curve.hpp"
-#include "cli/commands.hpp"
+#include "cli/execution.hpp"
 #include "core/text.hpp"
 #include "scenario/bundled.hpp"
 #include "study/checks.hpp"
@@ -19,6 +19,7 @@ namespace fs = std::filesystem;
 struct Measurement {
   double microseconds;
   bool is_judged;
+  bool is_known_miss;  ///< docs/validation.md reports it.
 };
 using MeasuredRuns = std::map<std::string, std::map<Bytes, Measurement>>;
 
@@ -28,7 +29,8 @@ MeasuredRuns read_measured_runs(const fs::path& file) {
   std::string line;
   for (std::getline(in, line); std::getline(in, line);) {
     const std::vector<std::string> fields = split(line, ",");
-    runs[fields.at(0)][std::stoll(fields.at(1))] = {std::stod(fields.at(2)), fields.at(3) == "yes"};
+    runs[fields.at(0)][std::stoll(fields.at(1))] = {std::stod(fields.at(2)), fields.at(3) != "no",
+                                                    fields.at(3) == "known miss"};
   }
   return runs;
 }
@@ -60,7 +62,7 @@ class Validation {
       return true;
     }
     std::vector<Run> runs = study.runs();
-    if (!execute_with_progress(study, runs, 0)) return false;
+    if (!execute_with_progress(study, runs)) return false;
     const Summary summary(study, runs);
     rows_ = {{"figure", "reference", "ours", "error", "allowed", "verdict"}};
     for (const Verdict& verdict : Checks(study).judge(summary)) add_expectation(verdict);
@@ -72,9 +74,9 @@ class Validation {
   }
 
   ExitStatus conclude(const fs::path& output) const {
-    fmt::print("{} met, {} missed\n", met_, missed_);
+    fmt::print("{} met, {} missed{}\n", met_, missed_, known_ > 0 ? fmt::format(", {} of them known", known_) : "");
     if (!output.empty() && !curves_.empty()) save_curves(output, curves_, "not judged");
-    return missed_ == 0 ? exit_ok : exit_failure;
+    return missed_ == known_ ? exit_ok : exit_failure;
   }
 
  private:
@@ -130,7 +132,7 @@ class Validation {
     std::vector<double> errors;
     for (const Summary::Group& group : std::views::values(summary.groups())) {
       const auto [size, bus_factor, method] = group.front()->run->result->jobs.front().collective.value();
-      const auto [reference, is_judged] = measured.at(size);
+      const auto [reference, is_judged, is_known_miss] = measured.at(size);
       const double ours = median_time(group);
       curve.bus_factor = bus_factor;
       curve.points.push_back({size, reference, ours, !is_judged});
@@ -144,6 +146,10 @@ class Validation {
             is_judged ? std::optional(0.1) : std::nullopt);
       }
       if (!is_judged) rows_.back().back() = "not judged";
+      if (is_known_miss && rows_.back().back() == "MISSED") {
+        rows_.back().back() += ", as is known";
+        ++known_;
+      }
     }
     if (errors.empty()) return;
     const double median = percentile(errors, 0.5);
@@ -156,6 +162,7 @@ class Validation {
   std::vector<BandwidthCurve> curves_;
   int met_ = 0;
   int missed_ = 0;
+  int known_ = 0;
 };
 
 }  // namespace

@@ -94,51 +94,6 @@ std::vector<std::unique_ptr<Traffic>> Experiment::lay_out(std::uint64_t seed) co
   return traffic;
 }
 
-Workload Experiment::survey(std::uint64_t seed) const {
-  const std::vector<std::unique_ptr<Traffic>> traffic = lay_out(seed);
-  Workload total;
-  std::set<GpuId> computing;
-  for (std::size_t index = 0; index < jobs_.size(); ++index) {
-    const JobPlan& plan = jobs_[index];
-    const std::vector<Traffic::Demand> demands = traffic[index]->demands();
-    total.jobs.push_back(plan.name + ": " + traffic[index]->describe());
-    for (const std::string& key : plan.job->idle_keys()) {
-      total.caveats.push_back(fmt::format("jobs.{}.{} has no effect with the job's other settings", plan.name, key));
-    }
-    if (traffic[index]->training()) {
-      total.has_training = true;
-      const auto is_taken = [&](GpuId gpu) { return !computing.insert(gpu).second; };
-      if (std::ranges::count_if(traffic[index]->gpus(), is_taken) > 0 && !plan.after) {
-        total.caveats.push_back(
-            fmt::format("job '{}' shares GPUs with another training job, yet each computes at their full speed; give "
-                        "each its own `hosts`",
-                        plan.name));
-      }
-    }
-    total.handovers += traffic[index]->handovers();
-    if (demands.empty() && (settings_.host->is_plain() || traffic[index]->handovers() == 0)) {
-      total.caveats.push_back(fmt::format("job '{}' sends nothing over the network", plan.name));
-    }
-    for (const Traffic::Demand& demand : demands) {
-      const auto links = static_cast<double>(site_->routes.route(demand.from, demand.to).size());
-      if (links == 0) {
-        throw InputError(join_keys("jobs." + plan.name, demand.key),
-                         fmt::format("{} is unreachable from {}: no route of switches joins them",
-                                     topology().name(demand.to), topology().name(demand.from)));
-      }
-      const auto packets = static_cast<double>(divide_up(demand.bytes, plan.transport->framing().mtu));
-      total.bytes += static_cast<double>(demand.bytes);
-      ++total.connections;
-      total.packets += packets;
-      total.link_crossings += links * packets * (1 + 1.0 / plan.transport->ack_every());
-    }
-    if (const auto caveat = traffic[index]->caveat()) {
-      total.caveats.push_back(fmt::format("job '{}': {}", plan.name, *caveat));
-    }
-  }
-  return total;
-}
-
 bool Experiment::is_fault_free() const {
   return std::ranges::all_of(settings_.faults, [](const auto& fault) { return fault.value->is_harmless(); });
 }

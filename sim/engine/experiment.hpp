@@ -23,16 +23,18 @@ struct Site {
 struct Workload {
   double bytes = 0;
   double connections = 0;
+  double qps = 0;
+  double lone_flows = 0;  ///< Connections that belong to no collective.
+  double fan_in = 1;      ///< The most connections into one NIC, and out of one.
+  double fan_out = 1;
   double packets = 0;
-  double link_crossings = 0;  ///< ACKs included.
-  double handovers = 0;       ///< Of collectives' slices.
+  double link_crossings = 0;                  ///< ACKs included.
+  double handovers = 0;                       ///< Of collectives' slices.
+  const Transport* main_transport = nullptr;  ///< Of the largest connection.
+  PathFacts main_path;
   bool has_training = false;
   std::vector<std::string> jobs;  ///< Each in a few words.
   std::vector<std::string> caveats;
-
-  /// At packet fidelity, going by the cases in docs/performance.md.
-  double cpu_seconds() const { return 60e-9 * link_crossings + 1e-6 * handovers; }
-  double flow_cpu_seconds() const { return 0.05 + 10e-6 * connections + 10e-9 * std::min(handovers, 1e9); }
 };
 
 /// Settings that have been checked against each other and had their defaults worked out: a run, once given a seed.

@@ -12,12 +12,14 @@ class PacketCarrier : public Carrier {
         connections_(fabric_),
         on_notice_(std::move(on_notice)),
         senders_to_watch_(experiment.settings().record.senders),
-        opened_by_job_(experiment.jobs().size()), delivered_by_job_(experiment.jobs().size()) {}
+        opened_by_job_(experiment.jobs().size()),
+        delivered_by_job_(experiment.jobs().size()) {}
 
   Id open(const Network::Connection& connection, const Experiment::JobPlan& job) override {
     const Id id = connections_.open(connection.from, connection.to, *job.transport, job.lane,
                                     connection.splits_messages, job.transport->qps());
-    if (opened_by_job_[job.index]++ < senders_to_watch_) watched_.emplace_back(id, Wire{connection.from, connection.to});
+    if (opened_by_job_[job.index]++ < senders_to_watch_)
+      watched_.emplace_back(id, Wire{connection.from, connection.to});
     accounts_.push_back({job.index});
     return id;
   }

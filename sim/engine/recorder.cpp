@@ -150,8 +150,9 @@ std::vector<Series> Recorder::finish(Time end) {
   }
   if (experiment_.is_flow()) return all;
   for (std::size_t total = 0; const char* name : {"pauses_per_ms", "marks_per_ms", "drops_per_ms"}) {
-    add_rate(all, name, "all",
-             [at = total++](const Sample& sample) { return std::optional(static_cast<double>(sample.totals.at(at)) / 1e3); });
+    add_rate(all, name, "all", [at = total++](const Sample& sample) {
+      return std::optional(static_cast<double>(sample.totals.at(at)) / 1e3);
+    });
   }
   add_ports(all);
   add_senders(all);

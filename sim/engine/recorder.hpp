@@ -23,7 +23,7 @@ class Recorder {
  private:
   struct Sample {
     Time time;
-    std::vector<double> delivered;   ///< By job.
+    std::vector<double> delivered;         ///< By job.
     std::array<std::int64_t, 3> totals{};  ///< Pauses, marks and drops.
     std::map<PortId, PortReading> ports{};
     std::vector<Carrier::SenderReading> senders{};

@@ -72,6 +72,8 @@ struct RunResult {
   std::vector<Series> series;
   double cpu_seconds = 0;
   Bytes peak_memory = 0;
+
+  bool has_crashed() const { return ports.empty() && jobs.front().status == Status::error; }
 };
 
 }  // namespace fabricsim

@@ -1,10 +1,12 @@
 #include "engine/simulate.hpp"
 
+#include <simgrid/version.h>
 #include <xbt/log.h>
 
 #include <simgrid/s4u/Actor.hpp>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
+#include <simgrid/s4u/NetZone.hpp>
 
 #include "engine/job_runner.hpp"
 #include "engine/recorder.hpp"
@@ -13,6 +15,23 @@ namespace fabricsim {
 namespace {
 
 namespace s4u = simgrid::s4u;
+
+// SimGrid 4 renamed these.
+#if SIMGRID_VERSION_MAJOR >= 4
+constexpr const char* timing_precision = "precision/timing";
+s4u::Host* add_launcher(s4u::Engine& engine) { return engine.get_netzone_root()->add_host("launcher", 1.0); }
+void add_actor(s4u::Host* host, const std::string& name, const std::function<void()>& code) {
+  host->add_actor(name, code);
+}
+#else
+constexpr const char* timing_precision = "surf/precision";
+s4u::Host* add_launcher(s4u::Engine& /*engine*/) {
+  return s4u::create_full_zone("cluster")->create_host("launcher", 1.0);
+}
+void add_actor(s4u::Host* host, const std::string& name, const std::function<void()>& code) {
+  s4u::Actor::create(name, host, code);
+}
+#endif
 
 class Simulation {
  public:
@@ -39,9 +58,8 @@ class Simulation {
   }
 
   void run(s4u::Engine& engine) {
-    s4u::NetZone* const zone = s4u::create_full_zone("cluster");
-    s4u::Host* const launcher = zone->create_host("launcher", 1.0);
-    zone->seal();
+    s4u::Host* const launcher = add_launcher(engine);
+    launcher->get_englobing_zone()->seal();
     engine.add_model(timeline_);
 
     running_ = jobs_.size();
@@ -52,7 +70,7 @@ class Simulation {
       } else {
         job.start_when_due();
       }
-      s4u::Actor::create(experiment_.jobs()[index].name, launcher, [this, &job] {
+      add_actor(launcher, experiment_.jobs()[index].name, [this, &job] {
         job.live();
         if (--running_ == 0) timeline_->close();
       });
@@ -122,8 +140,11 @@ class Simulation {
 RunResult simulate(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options) {
   xbt_log_control_set("root.thresh:warning");
   s4u::Engine engine("fabricsim");
-  s4u::Engine::set_config("surf/precision", 1e-12);
+  s4u::Engine::set_config(timing_precision, 1e-12);
   s4u::Engine::set_config("contexts/stack-size", 512);
+#ifdef FABRICSIM_SANITIZED
+  s4u::Engine::set_config("contexts/factory:thread");  // A sanitizer cannot follow SimGrid's own switching of stacks.
+#endif
   Simulation simulation(experiment, seed, options);
   simulation.run(engine);
   return simulation.result();

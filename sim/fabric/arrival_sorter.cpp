@@ -46,29 +46,29 @@ void ArrivalSorter::make_room(std::size_t count) {
 
 /// A counting sort by time leaves the keys nearly in order, and an insertion sort finishes.
 std::span<std::uint64_t> ArrivalSorter::sort_by_buckets(std::span<const std::uint64_t> keys) {
-    const std::size_t buckets = 2 * keys.size();
-    const std::uint64_t scale = (std::uint64_t{buckets} << 32U) / static_cast<std::uint64_t>(window_.count());
-    const auto bucket_of = [scale](std::uint64_t key) { return ((key >> Arrivals::offset_shift) * scale) >> 32U; };
-    std::uint32_t* const ends = bucket_ends_.data();
-    std::fill_n(ends, buckets + 1, 0);
-    std::uint32_t fullest = 0;
-    for (const std::uint64_t key : keys) fullest = std::max(fullest, ++ends[bucket_of(key) + 1]);
-    std::partial_sum(ends, ends + buckets, ends);
-    const std::span<std::uint64_t> sorted(sorted_.data(), keys.size());
-    for (const std::uint64_t key : keys) sorted[ends[bucket_of(key)]++] = key;
+  const std::size_t buckets = 2 * keys.size();
+  const std::uint64_t scale = (std::uint64_t{buckets} << 32U) / static_cast<std::uint64_t>(window_.count());
+  const auto bucket_of = [scale](std::uint64_t key) { return ((key >> Arrivals::offset_shift) * scale) >> 32U; };
+  std::uint32_t* const ends = bucket_ends_.data();
+  std::fill_n(ends, buckets + 1, 0);
+  std::uint32_t fullest = 0;
+  for (const std::uint64_t key : keys) fullest = std::max(fullest, ++ends[bucket_of(key) + 1]);
+  std::partial_sum(ends, ends + buckets, ends);
+  const std::span<std::uint64_t> sorted(sorted_.data(), keys.size());
+  for (const std::uint64_t key : keys) sorted[ends[bucket_of(key)]++] = key;
 
-    constexpr std::uint32_t most_to_insert = 96;
-    if (fullest > most_to_insert) {
-      std::ranges::sort(sorted);
-      return sorted;
-    }
-    for (std::size_t next = 1; next < sorted.size(); ++next) {
-      const std::uint64_t key = sorted[next];
-      std::size_t at = next;
-      for (; at > 0 && sorted[at - 1] > key; --at) sorted[at] = sorted[at - 1];
-      sorted[at] = key;
-    }
+  constexpr std::uint32_t most_to_insert = 96;
+  if (fullest > most_to_insert) {
+    std::ranges::sort(sorted);
     return sorted;
   }
+  for (std::size_t next = 1; next < sorted.size(); ++next) {
+    const std::uint64_t key = sorted[next];
+    std::size_t at = next;
+    for (; at > 0 && sorted[at - 1] > key; --at) sorted[at] = sorted[at - 1];
+    sorted[at] = key;
+  }
+  return sorted;
+}
 
 }  // namespace fabricsim

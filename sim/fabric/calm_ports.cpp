@@ -74,8 +74,9 @@ bool Switch::is_buffer_calm(Time window) const {
   const Bytes through_one_port = std::min(growth, fastest_.bytes_in(window) + 2 * largest_frame_);
   for (PortIndex index = 0; index < port_count(); ++index) {
     const LaneState& lane = lane_states_[index];
-    const bool may_pause = lane.rules->admission == FlowControl::pause &&
-                           fullest.must_pause({lane.ingress.held + through_one_port, lane.ingress.in_headroom}, *lane.rules);
+    const bool may_pause =
+        lane.rules->admission == FlowControl::pause &&
+        fullest.must_pause({lane.ingress.held + through_one_port, lane.ingress.in_headroom}, *lane.rules);
     const bool may_drop = has_lossy_ports_ && fullest.is_over_share(*lane.rules, lane.queue.bytes + loads[index].bytes);
     if (may_pause || may_drop || ports_[index].faulty) return false;
   }

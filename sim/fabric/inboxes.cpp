@@ -30,7 +30,8 @@ Inboxes::Inboxes(std::uint32_t nodes, Time window, Stock<Chunk*> spare)
       nodes_(nodes),
       words_(nodes / 64 + 1),
       inboxes_(std::size_t{windows_ahead} * nodes),
-      due_(std::size_t{windows_ahead} * words_), spare_(std::move(spare)) {}
+      due_(std::size_t{windows_ahead} * words_),
+      spare_(std::move(spare)) {}
 
 void Inboxes::open(Time start) {
   start_ = start;

@@ -93,9 +93,7 @@ class Inboxes {
   };
 
   /// Has the node visited in the open window that holds `time`, even if no packet comes.
-  void wake(NodeId node, Time time) {
-    mark_due(slot_of(time), node);
-  }
+  void wake(NodeId node, Time time) { mark_due(slot_of(time), node); }
 
   /// The start of the first open window with a node to visit.
   Time first_due() const;

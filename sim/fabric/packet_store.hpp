@@ -44,7 +44,9 @@ class PacketStore {
     return cell.packet;
   }
 
-  void prefetch_front(const Queue& queue) const { __builtin_prefetch(cells_.data() + (queue.empty() ? 0 : queue.head)); }
+  void prefetch_front(const Queue& queue) const {
+    __builtin_prefetch(cells_.data() + (queue.empty() ? 0 : queue.head));
+  }
 
   Packet& back(const Queue& queue) { return cells_[queue.tail].packet; }
 

@@ -35,7 +35,7 @@ struct Nodes {
 struct SchedulerSetup {
   Nodes& nodes;
   std::span<Desk> desks;  ///< One for each thread.
-  Time window;  ///< Nothing that one node does reaches another sooner.
+  Time window;            ///< Nothing that one node does reaches another sooner.
   std::uint64_t tie_salt;
   std::size_t least_to_share = 64;  ///< Fewer nodes in a window are not worth waking the other threads for.
 };

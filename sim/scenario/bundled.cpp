@@ -39,7 +39,11 @@ Entry load_topology(const Entry& name, const fs::path& folder, int files_followe
 
 }  // namespace
 
-fs::path bundle_folder() { return FABRICSIM_SOURCE_DIR; }
+fs::path bundle_folder() {
+  std::error_code ignored;
+  const fs::path installed = fs::read_symlink("/proc/self/exe", ignored).parent_path() / FABRICSIM_INSTALLED_BUNDLE;
+  return fs::is_directory(installed / "scenarios", ignored) ? installed.lexically_normal() : FABRICSIM_SOURCE_DIR;
+}
 
 std::vector<std::string> yaml_names(const fs::path& folder) {
   std::vector<std::string> names;

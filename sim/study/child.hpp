@@ -6,6 +6,9 @@
 
 namespace fabricsim {
 
+/// The result of a run that gave none: every job has the status `error`.
+RunResult crashed(const Experiment& experiment, const std::string& reason);
+
 /// One run in a process of its own, because SimGrid cannot be reset and a crash should spoil no other run.
 class Child {
  public:
@@ -18,12 +21,11 @@ class Child {
   ~Child();
 
   bool has_ended() const;
-  /// Waits for it. If it crashed, every job has the status `error`.
+  /// Waits for it.
   RunResult collect();
 
  private:
-  std::size_t jobs_;
-  bool is_flow_;
+  const Experiment& experiment_;
   int result_file_;
   pid_t pid_;
 };

@@ -1,9 +1,8 @@
 #include "study/manifest.hpp"
 
 #include <algorithm>
+#include <fstream>
 #include <nlohmann/json.hpp>
-
-#include "scenario/writer.hpp"
 
 namespace fabricsim {
 namespace {
@@ -63,12 +62,10 @@ Json describe_case(const Study& study, const Case& one) {
   return {{"design", one.design},
           {"at", at},
           {"hosts", one.experiment->topology().hosts()},
-          {"settings", to_json(resolved_settings(one))}};
+          {"settings", to_json(one.resolved_settings())}};
 }
 
 }  // namespace
-
-Entry resolved_settings(const Case& one) { return write_settings(one.experiment->settings().declare()); }
 
 void write_manifest(std::ostream& out, const Study& study, const std::vector<Run>& runs, const Provenance& provenance) {
   Json cases = Json::array();
@@ -83,7 +80,9 @@ void write_manifest(std::ostream& out, const Study& study, const std::vector<Run
                      {"design", one.design},
                      {"seed", run.seed},
                      {"cpu_seconds", run.result->cpu_seconds},
-                     {"peak_memory_bytes", run.result->peak_memory}});
+                     {"peak_memory_bytes", run.result->peak_memory},
+                     {"estimated_cpu_seconds", one.cost.cpu_seconds},
+                     {"estimated_memory_bytes", one.cost.memory}});
   }
   const Json manifest{{"format_version", result_format_version},
                       {"product_version", FABRICSIM_VERSION},
@@ -97,6 +96,11 @@ void write_manifest(std::ostream& out, const Study& study, const std::vector<Run
                       {"cases", cases},
                       {"runs", costs}};
   out << manifest.dump(1, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+bool has_complete_results(const std::filesystem::path& folder) {
+  const Json manifest = Json::parse(std::ifstream(folder / "run.json"), nullptr, false);
+  return manifest.contains("complete") && manifest["complete"] == true;
 }
 
 }  // namespace fabricsim

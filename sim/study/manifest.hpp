@@ -16,7 +16,6 @@ struct Provenance {
 /// Writes run.json: how the results came about.
 void write_manifest(std::ostream& out, const Study& study, const std::vector<Run>& runs, const Provenance& provenance);
 
-/// Every setting of a case, with its defaults worked out.
-Entry resolved_settings(const Case& one);
+bool has_complete_results(const std::filesystem::path& folder);
 
 }  // namespace fabricsim

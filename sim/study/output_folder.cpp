@@ -1,53 +1,76 @@
 #include "study/output_folder.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <fstream>
 
 #include "core/errors.hpp"
+#include "study/signals.hpp"
 
 namespace fabricsim {
 
 namespace fs = std::filesystem;
 
-OutputFolder::OutputFolder(fs::path path, const std::vector<std::string>& file_names) : path_(std::move(path)) {
+OutputFolder::OutputFolder(fs::path path, const std::vector<std::string>& file_names,
+                           const std::function<void()>& on_wait)
+    : path_(std::move(path)) {
   std::error_code error;
-  fs::create_directories(path_, error);
-  // Permissions do not tell of read-only or virtual file systems; only trying does.
-  if (!error && !std::ofstream(staging_path("probe"))) error = {errno, std::generic_category()};
-  if (error) {
-    throw InputError(fmt::format("cannot write to the output folder {}: {}; choose another with -o", path_.string(),
-                                 error.message()));
-  }
-  fs::remove(staging_path("probe"), error);
   for (const std::string& name : file_names) {
     if (fs::is_directory(path_ / name, error)) {
       throw InputError(fmt::format("cannot write {}: a folder has that name", (path_ / name).string()));
     }
   }
+  fs::create_directories(workshop(), error);
+  if (!error) lock_ = open((workshop() / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  if (lock_ < 0) {
+    throw InputError(fmt::format("cannot write to the output folder {}: {}; choose another with -o", path_.string(),
+                                 error ? error.message() : std::generic_category().message(errno)));
+  }
+  // Some cluster file systems have no locks, and are used without.
+  if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    on_wait();
+    flock(lock_, LOCK_EX);
+  }
+  finish_commit();
+  fs::remove_all(workshop() / "staged");
 }
 
 OutputFolder::~OutputFolder() {
   std::error_code ignored;
-  for (const std::string& name : staged_) fs::remove(staging_path(name), ignored);
-}
-
-fs::path OutputFolder::staging_path(const std::string& name) const {
-  return path_ / fmt::format(".{}.{}.partial", name, getpid());
+  fs::remove_all(workshop() / "staged", ignored);
+  close(lock_);
 }
 
 void OutputFolder::stage(const std::string& name, const std::function<void(std::ostream&)>& write) {
-  staged_.push_back(name);
-  std::ofstream file(staging_path(name), std::ios::binary);
+  std::error_code ignored;  // The file will fail too, and say why.
+  fs::create_directory(workshop() / "staged", ignored);
+  std::ofstream file(workshop() / "staged" / name, std::ios::binary);
   write(file);
   file.close();
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot write " + (path_ / name).string());
 }
 
+/// The first rename is the commit. If SIGKILL stops the others, the next process to open the folder makes them.
 void OutputFolder::commit() {
-  for (const std::string& name : staged_) fs::rename(staging_path(name), path_ / name);
-  staged_.clear();
+  const Signals held_back;
+  fs::rename(workshop() / "staged", workshop() / "committed");
+  finish_commit();
+}
+
+void OutputFolder::finish_commit() const {
+  const fs::path committed = workshop() / "committed";
+  if (!fs::exists(committed)) return;
+  const std::vector<fs::path> files(fs::directory_iterator(committed), {});
+  // While a large file is open, replacing it does not have to free it, and takes no time.
+  std::vector<std::ifstream> replaced;
+  for (const fs::path& file : files) {
+    if (fs::is_regular_file(path_ / file.filename())) replaced.emplace_back(path_ / file.filename());
+  }
+  for (const fs::path& file : files) fs::rename(file, path_ / file.filename());
+  fs::remove(committed);
 }
 
 }  // namespace fabricsim

@@ -4,39 +4,14 @@
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
 #include <list>
-#include <numeric>
 
 #include "study/child.hpp"
+#include "study/machine.hpp"
+#include "study/signals.hpp"
 
 namespace fabricsim {
 namespace {
-
-/// Holds back the signals that matter here, so that they can be waited for.
-class Signals {
- public:
-  Signals() {
-    sigemptyset(&awaited_);
-    for (const int number : {SIGCHLD, SIGINT, SIGTERM}) sigaddset(&awaited_, number);
-    std::ignore = std::signal(SIGCHLD, SIG_DFL);  // If inherited as ignored, the children's statuses would be lost.
-    sigprocmask(SIG_BLOCK, &awaited_, &before_);
-  }
-  Signals(const Signals&) = delete;
-  Signals& operator=(const Signals&) = delete;
-  ~Signals() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
-
-  /// Until a child ends or a moment has passed. Returns false if the user wants to stop.
-  bool wait() {
-    const timespec moment{0, 250'000'000};
-    const int number = sigtimedwait(&awaited_, nullptr, &moment);
-    return number != SIGINT && number != SIGTERM;
-  }
-
- private:
-  sigset_t awaited_{};
-  sigset_t before_{};
-};
 
 /// A number that a child writes and its parent reads.
 using SharedCounter = std::shared_ptr<std::atomic<Bytes>>;
@@ -49,59 +24,124 @@ SharedCounter make_shared_counter() {
 }
 
 struct Running {
-  Running(const Case& its_case, Run& its_run, bool is_first_seed)
-      : one(its_case),
+  Running(const Study& study, Run& its_run, std::size_t its_threads, Bytes its_memory)
+      : one(study.cases()[its_run.case_index]),
         run(its_run),
+        threads(its_threads),
+        memory(its_memory),
         child(*one.experiment, run.seed,
-              {.on_progress = [this](Bytes bytes) { *delivered = bytes; },
-               .records = record().enabled.value() && (is_first_seed || record().all_seeds)},
+              {.scheduling = {.threads = threads},
+               .on_progress = [this](Bytes bytes) { *delivered = bytes; },
+               .records = study.is_recorded(run)},
               one.needs_healthy_twin) {}
-
-  const RecordSettings& record() const { return one.experiment->settings().record; }
 
   const Case& one;
   Run& run;
+  std::size_t threads;
+  Bytes memory;
   SharedCounter delivered = make_shared_counter();
   Child child;
 };
 
-double work_in(const Case& one) { return 1e-6 + one.workload.cpu_seconds(); }
+class Pool {
+ public:
+  Pool(const Study& study, std::vector<Run>& runs, const Allowance& allowance, const Machine& machine)
+      : study_(study),
+        runs_(runs.size()),
+        threads_(allowance.threads ? std::optional(std::min(*allowance.threads, machine.cores)) : std::nullopt),
+        parallel_(allowance.parallel.value_or(machine.cores / threads_.value_or(1))),
+        cores_(std::min(parallel_, machine.cores)),
+        memory_(allowance.memory.value_or(machine.free_memory)),
+        peaks_(study.cases().size()) {
+    const std::vector<Run*> missing = missing_runs(study, runs);
+    waiting_.assign(missing.begin(), missing.end());
+    // One at a time, the order cannot shorten the whole. Seed by seed, an interrupted study has seen every case.
+    if (parallel_ == 1) waiting_.sort([](Run* a, Run* b) { return std::pair(a->seed, a) < std::pair(b->seed, b); });
+    for (const Run* run : waiting_) all_work_ += study.cost(*run).cpu_seconds;
+  }
 
-}  // namespace
+  bool is_done() const { return waiting_.empty() && running_.empty(); }
 
-bool execute(const Study& study, std::vector<Run>& runs, std::size_t parallel,
-             const std::function<void(const Progress&)>& on_progress) {
-  // Seed by seed: the pace so far then predicts the rest, and an interrupted study has seen every case.
-  std::vector<std::size_t> order(runs.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t index) { return runs[index].seed; });
-  double all_work = 0;
-  for (const Run& run : runs) all_work += work_in(study.cases()[run.case_index]);
-
-  Signals signals;
-  std::list<Running> running;
-  std::size_t started = 0;
-  double finished_work = 0;
-  for (bool goes_on = true; goes_on && (started < runs.size() || !running.empty());) {
-    while (started < runs.size() && running.size() < parallel) {
-      Run& run = runs[order[started++]];
-      running.emplace_back(study.cases()[run.case_index], run, run.seed == runs.front().seed);
+  void start_what_fits() {
+    for (auto next = waiting_.begin(); next != waiting_.end() && running_.size() < parallel_;) {
+      const Bytes need = std::max(study_.cost(**next).memory, peaks_[(*next)->case_index]);
+      if (!running_.empty() && need > memory_ - in_use(&Running::memory)) {
+        ++next;
+        continue;
+      }
+      running_.emplace_back(study_, **next, threads_for(**next, need), need);
+      next = waiting_.erase(next);
     }
-    goes_on = signals.wait();
+  }
+
+  void collect(const Watchers& watchers) {
     double partial_work = 0;
-    running.remove_if([&](Running& current) {
+    running_.remove_if([&](Running& current) {
+      const double work = current.one.cost.cpu_seconds;
       if (!current.child.has_ended()) {
-        partial_work +=
-            work_in(current.one) * static_cast<double>(*current.delivered) / (1 + current.one.workload.bytes);
+        partial_work += work * static_cast<double>(*current.delivered) / (1 + current.one.workload.bytes);
         return false;
       }
       current.run.result = current.child.collect();
-      finished_work += work_in(current.one);
+      finished_work_ += work;
+      peaks_[current.run.case_index] = std::max(peaks_[current.run.case_index], current.run.result->peak_memory);
+      watchers.on_finished(current.run);
       return true;
     });
-    on_progress({started - running.size(), runs.size(), (finished_work + partial_work) / all_work});
+    watchers.on_progress(
+        {runs_ - waiting_.size() - running_.size(), runs_, (finished_work_ + partial_work) / all_work_});
   }
-  return started == runs.size() && running.empty();
+
+ private:
+  template <class Amount>
+  Amount in_use(Amount Running::* amount) const {
+    Amount sum = 0;
+    for (const Running& current : running_) sum += current.*amount;
+    return sum;
+  }
+
+  std::size_t threads_for(const Run& run, Bytes need) const {
+    constexpr double worth_threads = 2;  // CPU seconds.
+    if (threads_) return *threads_;
+    if (study_.cost(run).cpu_seconds < worth_threads || in_use(&Running::threads) >= cores_) return 1;
+    const auto that_fit = static_cast<std::size_t>(std::max<Bytes>(1, (memory_ - in_use(&Running::memory)) / need));
+    return std::max<std::size_t>(1, (cores_ - in_use(&Running::threads)) / std::min(waiting_.size(), that_fit));
+  }
+
+  const Study& study_;
+  std::size_t runs_;
+  std::optional<std::size_t> threads_;
+  std::size_t parallel_;
+  std::size_t cores_;
+  Bytes memory_;
+  std::vector<Bytes> peaks_;  ///< By case: the most memory that a finished run took.
+  std::list<Run*> waiting_;
+  std::list<Running> running_;
+  double all_work_ = 0;
+  double finished_work_ = 0;
+};
+
+}  // namespace
+
+std::vector<Run*> missing_runs(const Study& study, std::vector<Run>& runs) {
+  std::vector<Run*> missing;
+  for (Run& run : runs) {
+    if (!run.result) missing.push_back(&run);
+  }
+  std::ranges::stable_sort(missing, {},
+                           [&](const Run* run) { return std::pair(-study.cost(*run).cpu_seconds, run->seed); });
+  return missing;
+}
+
+bool execute(const Study& study, std::vector<Run>& runs, const Allowance& allowance, const Watchers& watchers) {
+  Signals signals;
+  Pool pool(study, runs, allowance, this_machine());
+  for (bool goes_on = true; goes_on && !pool.is_done();) {
+    pool.start_what_fits();
+    goes_on = signals.wait();
+    pool.collect(watchers);
+  }
+  return pool.is_done();
 }
 
 }  // namespace fabricsim

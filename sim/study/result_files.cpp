@@ -141,7 +141,7 @@ class CsvWriter {
 
 }  // namespace
 
-void write_results(OutputFolder& folder, const Study& study, const std::vector<Run>& runs, const Summary& summary,
+void stage_results(OutputFolder& folder, const Study& study, const std::vector<Run>& runs, const Summary& summary,
                    const Provenance& provenance) {
   folder.stage("summary.csv", [&](std::ostream& out) { CsvWriter(study, out).write_summary(summary); });
   folder.stage("flows.csv", [&](std::ostream& out) { CsvWriter(study, out).write_flows(runs); });
@@ -150,7 +150,6 @@ void write_results(OutputFolder& folder, const Study& study, const std::vector<R
   folder.stage("ranks.csv", [&](std::ostream& out) { CsvWriter(study, out).write_ranks(runs); });
   folder.stage("diagnosis.csv", [&](std::ostream& out) { CsvWriter(study, out).write_diagnoses(runs); });
   folder.stage("run.json", [&](std::ostream& out) { write_manifest(out, study, runs, provenance); });
-  folder.commit();
 }
 
 }  // namespace fabricsim

@@ -9,8 +9,8 @@ namespace fabricsim {
 inline const std::vector<std::string> result_file_names{"summary.csv", "flows.csv",     "ports.csv", "timeseries.csv",
                                                         "ranks.csv",   "diagnosis.csv", "run.json"};
 
-/// Writes the runs that have a result.
-void write_results(OutputFolder& folder, const Study& study, const std::vector<Run>& runs, const Summary& summary,
+/// Stages the runs that have a result.
+void stage_results(OutputFolder& folder, const Study& study, const std::vector<Run>& runs, const Summary& summary,
                    const Provenance& provenance);
 
 }  // namespace fabricsim

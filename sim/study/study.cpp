@@ -6,16 +6,21 @@
 
 #include "core/text.hpp"
 #include "flow/limits.hpp"
+#include "scenario/writer.hpp"
 
 namespace fabricsim {
+
+const Entry& Case::resolved_settings() const {
+  if (!resolved) resolved = write_settings(experiment->settings().declare());
+  return *resolved;
+}
 
 Study::Study(Scenario scenario) : scenario_(std::move(scenario)) {
   for (Point& point : scenario_.points) {
     try {
       cases_.push_back(prepare(point));
     } catch (const InputError& error) {
-      const LocatedError located(point.document, error);
-      throw scenario_.designs.size() > 1 ? located.in_design(point.design) : located;
+      throw explain_refusal(scenario_, point, error);
     }
   }
   scenario_.points.clear();
@@ -24,6 +29,10 @@ Study::Study(Scenario scenario) : scenario_(std::move(scenario)) {
     under_key("baseline", [&] { link_baselines(); });
   } catch (const InputError& error) {
     throw LocatedError(scenario_.document, error);
+  }
+  for (Case& one : cases_) {
+    one.cost = (one.experiment->is_flow() ? flow_cost : packet_cost)(*one.experiment, one.workload);
+    if (one.needs_healthy_twin) one.cost.cpu_seconds *= 2;
   }
 }
 
@@ -53,14 +62,17 @@ Case Study::prepare(Point& point) {
 
 /// All the cases that leave it open get the same, so that they can be compared.
 void Study::choose_fidelity() {
-  constexpr double affordable_seconds = 120;
+  // A count and not a time, so that a faster release gives a scenario the same fidelity.
+  const auto is_affordable = [](const Case& one) {
+    return 6 * one.workload.link_crossings + 100 * one.workload.handovers <= 12e9;
+  };
   auto open = cases_ | std::views::filter([](const Case& one) {
                 return one.experiment->settings().fidelity == RunSettings::Fidelity::automatic;
               });
   double longest = 0;
   std::optional<std::string> need;
-  for (const Case& one : open) longest = std::max(longest, one.workload.cpu_seconds());
-  if (longest <= affordable_seconds) return;
+  if (std::ranges::all_of(open, is_affordable)) return;
+  for (const Case& one : open) longest = std::max(longest, packet_cost(*one.experiment, one.workload).cpu_seconds);
   for (const Case& one : open) need = need ? need : one.experiment->need_for_packets();
   fidelity_note_ = fmt::format("a run would take about {:.0f} CPU seconds at packet fidelity, ", longest) +
                    (need ? fmt::format("but `auto` keeps to that, because flow fidelity cannot represent {}", *need)
@@ -141,6 +153,11 @@ std::vector<Run> Study::runs() const {
   return all;
 }
 
+bool Study::is_recorded(const Run& run) const {
+  const RecordSettings& record = cases_[run.case_index].experiment->settings().record;
+  return record.enabled.value() && (record.all_seeds || run.seed == static_cast<std::uint64_t>(scenario_.study.seed));
+}
+
 std::vector<std::string> Study::warnings() const {
   std::vector<std::string> messages;
   std::map<std::string, std::vector<const Case*>> cases_by_message;
@@ -159,6 +176,7 @@ std::vector<std::string> Study::warnings() const {
                            affected.size() > 1 ? ", and " + counted(affected.size() - 1, "other case") : "");
   }
   if (fidelity_note_) messages.push_back(*fidelity_note_);
+  messages.insert(messages.begin(), scenario_.warnings.begin(), scenario_.warnings.end());
   return messages;
 }
 

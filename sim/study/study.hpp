@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/experiment.hpp"
+#include "engine/cost.hpp"
 #include "engine/result.hpp"
 #include "scenario/scenario.hpp"
 
@@ -15,6 +15,11 @@ struct Case {
   Workload workload;                      ///< With the first seed.
   std::optional<std::size_t> baseline{};  ///< The case that its throughput is measured against.
   bool needs_healthy_twin = false;        ///< It trains under faults, and no other case is the same without them.
+  Cost cost{};                            ///< Of one run.
+
+  /// Every setting, with the defaults worked out.
+  const Entry& resolved_settings() const;
+  mutable std::optional<Entry> resolved{};
 };
 
 struct Run {
@@ -34,6 +39,9 @@ class Study {
   /// In the order of the result files.
   std::vector<Run> runs() const;
   std::vector<std::string> warnings() const;
+  const Cost& cost(const Run& run) const { return cases_[run.case_index].cost; }
+  /// Whether it keeps time series.
+  bool is_recorded(const Run& run) const;
 
   /// "packet", "flow" or "packet and flow".
   std::string describe_fidelity() const;

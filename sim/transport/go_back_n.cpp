@@ -81,7 +81,9 @@ class GoBackSender : public StreamSender {
     deadline_ = now + (cause == LossReport::Cause::timeout ? scaled(timeout_, draw_lateness()) : timeout_);
   }
 
-  [[gnu::flatten]] Plan plan(Time now) override { return plan_for(now, next_ < posted() && window_is_open(), deadline_); }
+  [[gnu::flatten]] Plan plan(Time now) override {
+    return plan_for(now, next_ < posted() && window_is_open(), deadline_);
+  }
 
   const GoBackRules& rules_;
   Sequence next_ = 0;

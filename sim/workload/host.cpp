@@ -16,7 +16,7 @@ std::shared_ptr<Host> make_a100() {
   host->efficiency = 0.52;
   host->nvlink = gigabytes_per_second(300);
   host->nvlink_efficiency = 0.77;
-  host->pcie = gigabytes_per_second(23.5);
+  host->pcie = gigabytes_per_second(24);
   host->host_bridge = gigabytes_per_second(20);
   host->socket_link = gigabytes_per_second(16);
   host->launch = 8us;

@@ -7,6 +7,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = os.environ.get("FABRICSIM", str(ROOT / "build" / "fabricsim"))
+IS_SANITIZED = bool(os.environ.get("FABRICSIM_SANITIZE"))
 
 SMALL = """\
 topology: {kind: leaf-spine, leaves: 2, spines: 2, hosts_per_leaf: 2, link: {rate: 100Gbps, delay: 1us}}

@@ -4,10 +4,11 @@ import pytest
 from conftest import ROOT
 
 SCENARIOS = sorted((ROOT / "scenarios").rglob("*.yaml"))
-WITH_EXPECTATIONS = [file for file in SCENARIOS if "\nexpect:" in file.read_text() and file.parent.name != "validation"]
-# The two slowest, narrowed to the points that their expectations name.
-NARROWED = {"loss-curve": ["--set", "sweep.faults.loss.rate=[0, 0.01%, 1%]"],
-            "training-spine-drop": ["--set", "sweep.faults.bad-spine.rate=[0, 0.1%]", "--set", "repeats=1"]}
+# test_validate.py and test_manual.py run the others.
+WITH_EXPECTATIONS = [file for file in SCENARIOS if "\nexpect:" in file.read_text()
+                     and file.parent.name != "validation" and file.stem != "training-spine-drop"]
+# The slowest, narrowed to the points that its expectations name.
+NARROWED = {"loss-curve": ["--set", "sweep.faults.loss.rate=[0, 0.01%, 1%]"]}
 
 
 @pytest.mark.parametrize("file", SCENARIOS, ids=lambda file: file.stem)

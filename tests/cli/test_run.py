@@ -52,7 +52,7 @@ def test_a_collective_has_nccl_tests_bandwidths_per_iteration(workspace):
 
 def test_the_files_are_identical_however_the_runs_are_shared_out(workspace):
     def files(*options):
-        workspace.run(LOSSY, *options)
+        workspace.run(LOSSY, "--fresh", *options)
         return [path.read_bytes() for path in sorted(workspace.results.glob("*.csv"))]
 
     assert files("-j1") == files("-j5", "--threads", "2") != files("--set", "seed=2")

@@ -172,7 +172,8 @@ std::unique_ptr<Scheduler> share_all(SchedulerSetup setup) {
 
 }  // namespace
 
-TEST_CASE("random scenarios end, deliver each byte once, keep to their rates, and match the oracle and threads", "[threads]") {
+TEST_CASE("random scenarios end, deliver each byte once, keep to their rates, and match the oracle and threads",
+          "[threads]") {
   const char* const wanted = std::getenv("FABRICSIM_RANDOM_SCENARIOS");
   const std::uint64_t scenarios = wanted != nullptr ? std::stoull(wanted) : 600;
   for (std::uint64_t seed = 1; seed <= scenarios; ++seed) {

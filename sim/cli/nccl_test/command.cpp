@@ -5,10 +5,11 @@
 #include <set>
 
 #include "cli/bandwidth_curve.hpp"
-#include "cli/commands.hpp"
+#include "cli/execution.hpp"
 #include "cli/nccl_test/environment.hpp"
 #include "cli/nccl_test/log.hpp"
 #include "cli/nccl_test/table.hpp"
+#include "cli/warnings.hpp"
 #include "core/text.hpp"
 #include "scenario/reader.hpp"
 
@@ -50,7 +51,7 @@ class NcclTest {
     const Study study = load(simulated.empty() ? std::set<Bytes>{1} : simulated);
     for (const std::string& warning : study.warnings()) warn(warning);
     std::vector<Run> runs = study.runs();
-    if (!execute_with_progress(study, runs, 0)) return exit_interrupted;
+    if (!execute_with_progress(study, runs)) return exit_interrupted;
     warn_of_results(study, runs);
     const Summary summary(study, runs);
     for (const Summary::Row& row : summary.rows()) {

@@ -1,0 +1,25 @@
+# `cmake --install`, and `cpack` for a Debian package.
+
+set(bundle ${CMAKE_INSTALL_DATADIR}/fabricsim)
+install(TARGETS fabricsim)
+install(DIRECTORY analysis scenarios topologies DESTINATION ${bundle} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY packaging/completion DESTINATION ${bundle}/packaging)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC PATTERN *.py EXCLUDE PATTERN __pycache__ EXCLUDE)
+install(FILES packaging/completion/bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME fabricsim)
+install(FILES packaging/completion/zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions RENAME _fabricsim)
+install(FILES packaging/completion/fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d
+        RENAME fabricsim.fish)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The fabricsim project" CACHE STRING "The package's Maintainer field")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3, python3-matplotlib, python3-jinja2")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS fonts-wqy-microhei)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS slurm-client)
+set(CPACK_PACKAGE_DESCRIPTION "Runs collectives, incasts and training steps over RoCEv2 and lossy transports,
+and reports the answer, its cause and a chart.")
+include(CPack)

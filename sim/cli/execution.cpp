@@ -1,0 +1,108 @@
+#include "cli/execution.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "core/text.hpp"
+#include "core/text_file.hpp"
+#include "study/machine.hpp"
+#include "study/slurm.hpp"
+
+namespace fabricsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string advice_on_size(const Case& one, Bytes memory) {
+  const bool fits_as_flows = !one.experiment->is_flow() && flow_cost(*one.experiment, one.workload).memory <= memory;
+  return fmt::format("It has {} ports and {} connections: use {}fewer hosts or `qps`, or a larger machine (--slurm)",
+                     readable(static_cast<double>(one.experiment->topology().ports().size())),
+                     readable(one.workload.connections), fits_as_flows ? "`fidelity: flow`, " : "");
+}
+
+/// A run that crashed is tried again, since the cause may have been the machine's.
+void take_kept_runs(const RunStore& store, std::vector<Run>& runs, bool afresh) {
+  store.tidy();
+  std::size_t kept = store.fetch(runs);
+  for (Run& run : runs) {
+    if (!run.result || !(afresh || run.result->has_crashed())) continue;
+    store.forget(run);
+    run.result.reset();
+    --kept;
+  }
+  if (kept == 0) return;
+  fmt::print(stderr, "{} of {} kept from before; --fresh runs all again\n", kept, counted(runs.size(), "run"));
+}
+
+/// The tasks read a copy of the scenario, which the user may then edit while they wait in the queue.
+SlurmArray prepare_array(const OutputFolder& output, const RunOptions& options) {
+  const fs::path folder = fs::absolute(output.workshop() / "slurm");
+  const fs::path scenario = fs::absolute(find_scenario(options.study.file));
+  fs::remove_all(folder);
+  fs::create_directory(folder);
+  std::ofstream(folder / "scenario.yaml") << read_text(scenario);
+
+  SlurmArray array{folder, {fs::read_symlink("/proc/self/exe"), "slurm-task", scenario}, options.sbatch_options};
+  for (const std::string& assignment : options.study.assignments) array.command.push_back("--set=" + assignment);
+  for (const std::string& design : options.study.designs) array.command.push_back("--design=" + design);
+  array.command.push_back(fmt::format("--threads={}", options.allowance.threads.value_or(1)));
+  array.on_submitted = [folder](const std::string& job, std::size_t tasks) {
+    fmt::print(stderr, "submitted Slurm job {}, of {}; the logs go to {}\n", job, counted(tasks, "task"),
+               folder.string());
+  };
+  return array;
+}
+
+}  // namespace
+
+void refuse_what_cannot_fit(const Study& study, std::optional<Bytes> memory) {
+  const Bytes limit = memory.value_or(this_machine().memory);
+  const Case& largest = *std::ranges::max_element(study.cases(), {}, [](const Case& one) { return one.cost.memory; });
+  if (largest.cost.memory <= limit) return;
+  const std::string place = study.describe(largest);
+  throw InputError(fmt::format("a run{} would need about {} of memory, and {} {}. {}; or set --memory to try anyway",
+                               place.empty() ? "" : " of " + place,
+                               readable_size(static_cast<double>(largest.cost.memory)),
+                               memory ? "--memory allows" : "this machine has",
+                               readable_size(static_cast<double>(limit)), advice_on_size(largest, limit)));
+}
+
+bool execute_with_progress(const Study& study, std::vector<Run>& runs) {
+  refuse_what_cannot_fit(study, std::nullopt);
+  ProgressLine line;
+  return execute(study, runs, {}, {[&](const Progress& progress) { line.update(progress); }});
+}
+
+bool execute_missing(const Study& study, std::vector<Run>& runs, const OutputFolder& folder,
+                     const RunOptions& options) {
+  const RunStore store(folder.workshop() / "runs", study);
+  take_kept_runs(store, runs, options.afresh);
+  ProgressLine line;
+  bool has_warned = false;
+  const auto keep = [&](const Run& run) {
+    try {
+      store.keep(run);
+    } catch (const std::system_error& error) {
+      if (!std::exchange(has_warned, true)) warn(error.what());
+    }
+  };
+  const Watchers watchers{[&](const Progress& progress) { line.update(progress); }, keep};
+  return options.on_slurm
+             ? execute_on_slurm(study, runs, store, prepare_array(folder, options), options.allowance, watchers)
+             : execute(study, runs, options.allowance, watchers);
+}
+
+ExitStatus slurm_task_command(const RunOptions& options, const fs::path& list) {
+  const StudyOptions& given = options.study;
+  const Study study(read_scenario(load_file(list.parent_path() / "scenario.yaml"), given.file.parent_path(),
+                                  given.assignments, given.designs));
+  const RunStore store(list.parent_path().parent_path() / "runs", study);
+  std::vector<Run> runs = runs_of_task(study, store, list);
+  store.fetch(runs);  // Slurm starts a preempted task over.
+  const Allowance allowance{.parallel = 1, .threads = options.allowance.threads};
+  return execute(study, runs, allowance, {.on_finished = [&](const Run& run) { store.keep(run); }}) ? exit_ok
+                                                                                                    : exit_interrupted;
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,233 @@
+#include "main/command_line.hpp"
+
+#include <fmt/core.h>
+
+#include "core/quantity.hpp"
+#include "core/text_file.hpp"
+#include "scenario/bundled.hpp"
+
+namespace fabricsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+CLI::Validator among(const std::vector<std::string>& words) { return CLI::IsMember(words).description(""); }
+
+void add_assignments(CLI::App& command, std::vector<std::string>& assignments) {
+  command.add_option("--set", assignments, "Change a dotted key; may be repeated")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
+void add_study_options(CLI::App& command, StudyOptions& options) {
+  command.add_option("scenario", options.file, "A YAML file, or a bundled scenario's name")
+      ->required()
+      ->type_name("SCENARIO");
+  add_assignments(command, options.assignments);
+  command.add_option("--design", options.designs, "Only this design; may be repeated")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+}
+
+void add_language(CLI::App& command, std::string& language) {
+  command.add_option("--lang", language, "Of the charts and the report")
+      ->type_name("en|zh")
+      ->check(among({"en", "zh"}));
+}
+
+void add_count(CLI::App& command, const char* names, std::optional<std::size_t>& count, const char* meaning) {
+  command.add_option_function<std::size_t>(
+             names, [&count](std::size_t given) { count = given; }, meaning)
+      ->type_name("N")
+      ->check(CLI::Range(1, 1000).description(""));
+}
+
+void add_memory(CLI::App& command, std::optional<Bytes>& memory) {
+  const auto take = [&memory](const std::string& text) {
+    try {
+      memory = std::get<Bytes>(parse(Quantity::size, text));
+    } catch (const InputError& error) {
+      throw CLI::ValidationError("--memory", error.what());
+    }
+    if (memory <= 0) throw CLI::ValidationError("--memory", "this must be above 0");
+  };
+  command.add_option_function<std::string>("--memory", take, "What the runs may take together (default: all there is)")
+      ->type_name("SIZE");
+}
+
+/// `--slurm="--time=10 -p debug"` is taken as `--slurm --time=10 -p debug`.
+std::vector<std::string> spread_arguments(int argc, char** argv) {
+  std::vector<std::string> words;
+  for (const std::string word : std::span(argv, static_cast<std::size_t>(argc)).subspan(1)) {
+    const bool is_joined = word.starts_with("--slurm=");
+    const bool is_quoted = !words.empty() && words.back() == "--slurm" && word.find(" -") != std::string::npos;
+    if (is_joined) words.emplace_back("--slurm");
+    const std::vector<std::string> parts = is_joined || is_quoted
+                                               ? CLI::detail::split_up(word.substr(is_joined ? word.find('=') + 1 : 0))
+                                               : std::vector{word};
+    words.insert(words.end(), parts.begin(), parts.end());
+  }
+  return words;
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    program_.set_version_flag("--version", "fabricsim " FABRICSIM_VERSION);
+    program_.require_subcommand(0, 1);
+    program_.footer("Examples:\n  fabricsim list\n  fabricsim run incast\n  fabricsim run --help");
+    add_run();
+    add_check();
+    add_library();
+    add_topology();
+    add_report();
+    add_import();
+    add_nccl_test();
+    add_validate();
+    add_references();
+    add_hidden();
+  }
+
+  ExitStatus carry_out(std::vector<std::string> words) {
+    if (!words.empty() && words.front() == "complete") {
+      print_completions(program_, {words.begin() + 1, words.end()});
+      return exit_ok;
+    }
+    // What `run` does not know is then sbatch's.
+    program_.get_subcommand("run")->allow_extras(std::ranges::count(words, "--slurm") > 0);
+    try {
+      program_.parse(std::vector(words.rbegin(), words.rend()));
+    } catch (const CLI::ParseError& error) {
+      return program_.exit(error) == 0 ? exit_ok : exit_bad_input;
+    }
+    if (action_) return action_();
+    fmt::print(stderr, "{}", program_.help());
+    return exit_bad_input;
+  }
+
+ private:
+  CLI::App& add(const std::string& name, const char* meaning, std::initializer_list<const char*> examples,
+                const std::function<ExitStatus()>& action) {
+    std::string footer = "Examples:";
+    for (const char* example : examples) footer += fmt::format("\n  fabricsim {}{}", name, example);
+    return *program_.add_subcommand(name, meaning)->footer(footer)->callback([this, action] { action_ = action; });
+  }
+
+  void add_run() {
+    CLI::App& run = add("run", "Simulate a scenario, print a comparison and draw charts",
+                        {" incast", " spine-drop --set repeats=3 --design MetaRoCE",
+                         " mine.yaml --slurm --partition=batch --time=2:00:00"},
+                        [this] {
+                          run_.sbatch_options = program_.get_subcommand("run")->remaining();
+                          return run_command(run_);
+                        });
+    add_study_options(run, run_.study);
+    run.add_option("-o,--output", run_.output, "The results' folder (default: results/<scenario>)")->type_name("DIR");
+    add_count(run, "-j,--jobs", run_.allowance.parallel, "Runs at a time (default: one per core)");
+    add_count(run, "--threads", run_.allowance.threads, "For each run (default: the cores that no other run needs)");
+    add_memory(run, run_.allowance.memory);
+    run.add_flag("--fresh", run_.afresh, "Run again what the folder has kept");
+    run.add_flag("--slurm", run_.on_slurm, "Run as a job array; options that are not listed here go to sbatch");
+    run.add_flag("--no-charts", run_.no_charts, "Write only the CSV and JSON files");
+    add_language(run, run_.language);
+    run.add_flag("--strict", run_.strict, "Exit with 1 if a job fails or deadlocks");
+  }
+
+  void add_check() {
+    CLI::App& check =
+        add("check", "Validate a scenario; print every resolved setting and the estimated cost",
+            {" spine-drop --design RoCEv2"}, [this] { return check_command(run_.study, run_.allowance.memory); });
+    add_study_options(check, run_.study);
+    add_memory(check, run_.allowance.memory);
+  }
+
+  void add_library() {
+    add("list", "Show the bundled scenarios", {""}, list_command);
+    CLI::App& copy = add("new", "Copy a bundled scenario, to edit", {" spine-drop my-question.yaml"},
+                         [this] { return new_command(name_, path_); });
+    copy.add_option("name", name_, "As `list` shows it")->required()->type_name("SCENARIO");
+    copy.add_option("file", path_, "Where to write it (default: NAME.yaml)")->type_name("");
+  }
+
+  void add_topology() {
+    CLI::App& topology = add("topology", "Describe and draw a fabric", {" llama3-24k", " leaf-spine-64 -o drawing"},
+                             [this] { return topology_command(topology_); });
+    topology.add_option("file", topology_.file, "A topology file, a scenario, or a bundled topology's name")
+        ->required()
+        ->type_name("TOPOLOGY");
+    add_assignments(topology, topology_.assignments);
+    topology.add_option("-o,--output", topology_.output, "Also write PNG, SVG and DOT drawings here")->type_name("DIR");
+    topology.add_flag("--dot", topology_.dot, "Print Graphviz DOT in place of the description");
+  }
+
+  void add_report() {
+    CLI::App& report = add("report", "Draw the charts and the report of saved results", {" results/incast --lang zh"},
+                           [this] { return report_command(path_, run_.language); });
+    report.add_option("folder", path_, "A folder that `run` wrote")->required()->type_name("");
+    add_language(report, run_.language);
+  }
+
+  void add_import() {
+    CLI::App& importer =
+        add("import", "Write a scenario from another simulator's files",
+            {" topology.txt flow.txt -o mine.yaml", " flows.csv -o -"}, [this] { return import_command(import_); });
+    importer.add_option("files", import_.files, "Of ns-3 RDMA, htsim or SimAI, or a CSV of flows")
+        ->required()
+        ->type_name("");
+    add_assignments(importer, import_.assignments);
+    importer.add_option("-o,--output", import_.output, "Where to write it, or - to print it (default: NAME.yaml)")
+        ->type_name("FILE");
+  }
+
+  void add_nccl_test() {
+    CLI::App& test = add("nccl-test", "Print the table that nccl-tests would measure",
+                         {" all_reduce -b 8M -e 8G -f 2 --hosts 4 --host h100 NCCL_ALGO=Ring"},
+                         [this] { return nccl_test_command(nccl_test_); });
+    add_assignments(test, nccl_test_.assignments);
+    add_nccl_test_options(test, nccl_test_);
+  }
+
+  void add_validate() {
+    CLI::App& validate = add("validate", "Set the validation scenarios against their references",
+                             {"", " h100 -o results/validation"}, [this] { return validate_command(validate_); });
+    validate.add_option("names", validate_.parts, "Only the scenarios with one of these in their name")->type_name("");
+    validate.add_option("-o,--output", validate_.output, "Also draw the nccl-tests curves here")->type_name("DIR");
+  }
+
+  void add_references() {
+    add("settings", "Print every scenario key, with its default and meaning", {" | less"}, settings_command);
+    add("schema", "Print a JSON Schema of scenarios, for editors", {" > fabricsim.schema.json"}, schema_command);
+    add("completion", "Print a script that teaches a shell these commands", {" bash >> ~/.bashrc"},
+        [this] {
+          fmt::print("{}", read_text(bundle_folder() / "packaging" / "completion" / name_));
+          return exit_ok;
+        })
+        .add_option("shell", name_)
+        ->required()
+        ->type_name("bash|zsh|fish")
+        ->check(among({"bash", "zsh", "fish"}));
+  }
+
+  void add_hidden() {
+    CLI::App& task = *add("slurm-task", "", {}, [this] { return slurm_task_command(run_, path_); }).group("");
+    add_study_options(task, run_.study);
+    add_count(task, "--threads", run_.allowance.threads, "");
+    task.add_option("list", path_)->required();
+  }
+
+  CLI::App program_{"A simulator of AI-cluster networks.", "fabricsim"};
+  std::function<ExitStatus()> action_;
+  RunOptions run_;
+  TopologyOptions topology_;
+  ImportOptions import_;
+  NcclTestOptions nccl_test_;
+  ValidateOptions validate_;
+  std::string name_;
+  fs::path path_;
+};
+
+}  // namespace
+
+ExitStatus dispatch(int argc, char** argv) { return CommandLine().carry_out(spread_arguments(argc, argv)); }
+
+}  // namespace fabricsim

@@ -1,0 +1,71 @@
+#include "study/packing.hpp"
+
+#include <fmt/core.h>
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/chrono.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/utility.hpp>
+#include <cereal/types/vector.hpp>
+#include <sstream>
+
+namespace fabricsim {
+
+// Writer and reader are the same program, so plain structs can cross as their bytes.
+template <class Archive, class Plain>
+  requires std::is_same_v<Plain, PortCounters> || std::is_same_v<Plain, Ledger> ||
+           std::is_same_v<Plain, CollectiveSize> || std::is_same_v<Plain, TrainingReport> ||
+           std::is_same_v<Plain, TimeUse> || std::is_same_v<Plain, Straggler> || std::is_same_v<Plain, Span>
+void serialize(Archive& archive, Plain& plain) {
+  archive(cereal::binary_data(&plain, sizeof plain));
+}
+
+template <class Archive>
+void serialize(Archive& archive, FlowResult& flow) {
+  archive(flow.from, flow.to, flow.name, flow.delivered, flow.start, flow.end);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Series& series) {
+  archive(series.name, series.subject, series.points);
+}
+
+template <class Archive>
+void serialize(Archive& archive, JobResult& job) {
+  archive(job.status, job.detail, job.start, job.end, job.iterations, job.collective, job.training,
+          job.time_without_faults, job.estimate, job.time_use, job.straggler, job.spans, job.flows);
+}
+
+template <class Archive>
+void serialize(Archive& archive, RunResult& run) {
+  archive(run.jobs, run.ports, run.host_busy, run.start, run.end, run.packets, run.retransmits, run.timeouts,
+          run.ledger, run.faults_not_met, run.caveats, run.series, run.is_flow, run.cpu_seconds, run.peak_memory);
+}
+
+namespace {
+
+constexpr std::size_t checksum_size = 16;
+
+std::string checksum(std::string_view bytes) { return fmt::format("{:016x}", std::hash<std::string_view>{}(bytes)); }
+
+}  // namespace
+
+std::string pack(const RunResult& result) {
+  std::ostringstream stream;
+  cereal::BinaryOutputArchive{stream}(result);
+  stream << checksum(stream.view());
+  return std::move(stream).str();
+}
+
+std::optional<RunResult> unpack(std::string_view bytes) {
+  if (bytes.size() < checksum_size || !bytes.ends_with(checksum(bytes.substr(0, bytes.size() - checksum_size)))) {
+    return std::nullopt;
+  }
+  std::istringstream stream{std::string(bytes)};
+  RunResult result;
+  cereal::BinaryInputArchive{stream}(result);
+  return result;
+}
+
+}  // namespace fabricsim

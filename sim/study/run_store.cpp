@@ -1,0 +1,84 @@
+#include "study/run_store.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <boost/uuid/name_generator_sha1.hpp>
+#include <boost/uuid/uuid_io.hpp>
+#include <fstream>
+#include <set>
+
+#include "study/packing.hpp"
+#include "study/process.hpp"
+
+namespace fabricsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string contents_of(const fs::path& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return "";
+  std::string bytes = read_all(file);
+  close(file);
+  return bytes;
+}
+
+std::string digest_of(const Case& one) {
+  const std::string text = one.resolved_settings().to_text() + (one.needs_healthy_twin ? " with twin" : "");
+  return to_string(boost::uuids::name_generator_sha1(boost::uuids::uuid{})(text));
+}
+
+}  // namespace
+
+RunStore::RunStore(fs::path folder, const Study& study)
+    : folder_(std::move(folder)),
+      study_(study),
+      build_(fmt::format("{:016x}", std::hash<std::string>{}(contents_of("/proc/self/exe")))) {
+  fs::create_directories(folder_);
+  std::ranges::transform(study.cases(), std::back_inserter(digests_), digest_of);
+}
+
+std::string RunStore::name_of(const Run& run) const {
+  return fmt::format("{}-{}-{}{}.run", build_, digests_[run.case_index], run.seed,
+                     study_.is_recorded(run) ? "-recorded" : "");
+}
+
+std::size_t RunStore::fetch(std::vector<Run>& runs) const {
+  // One listing costs a shared file system less than a look for each, and is fresher.
+  std::set<std::string> names;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder_)) names.insert(file.path().filename());
+  std::size_t fetched = 0;
+  for (Run& run : runs) {
+    if (run.result || !names.contains(name_of(run))) continue;
+    run.result = unpack(contents_of(folder_ / name_of(run)));
+    fetched += run.result ? 1 : 0;
+  }
+  return fetched;
+}
+
+void RunStore::keep(const Run& run) const {
+  const fs::path path = folder_ / name_of(run);
+  const fs::path partial = fmt::format("{}.{}.partial", path.string(), getpid());
+  std::ofstream file(partial, std::ios::binary);
+  file << pack(run.result.value());
+  file.close();
+  if (!file) {
+    const int cause = errno;
+    unlink(partial.c_str());
+    throw std::system_error(cause, std::generic_category(), "cannot keep a finished run in " + folder_.string());
+  }
+  fs::rename(partial, path);
+}
+
+void RunStore::forget(const Run& run) const { fs::remove(folder_ / name_of(run)); }
+
+void RunStore::tidy() const {
+  for (const fs::directory_entry& file : fs::directory_iterator(folder_)) {
+    const std::string name = file.path().filename();
+    if (name.ends_with(".partial") || (name.ends_with(".run") && !name.starts_with(build_))) fs::remove(file.path());
+  }
+}
+
+}  // namespace fabricsim
