@@ -60,7 +60,8 @@ Entry parse_foreign(std::string bytes, const Mark& file, const std::string& caus
     throw LocatedError(whole, "", cause);
   }
   if (!entry.is_map() && file.line > 0) throw LocatedError(whole, "", cause);
-  if (!has_only_ascii(entry)) entry.remarks.push_back({.mark = whole, .message = cause, .is_warning = true});
+  const Problem warning{.mark = whole, .message = cause, .is_warning = true};
+  if (!has_only_ascii(entry)) entry.remarks = {warning};
   return entry;
 }
 

@@ -106,6 +106,12 @@ void overlay(Entry& scenario, Entry patch, const std::filesystem::path& folder, 
   problems.attempt([&] { merge(scenario, std::move(patch), &whole); });
 }
 
+void overlay(Entry& scenario, Entry patch, const std::filesystem::path& folder) {
+  Problems problems;
+  overlay(scenario, std::move(patch), folder, problems);
+  problems.throw_if_any();
+}
+
 Entry patch_for(const std::string& dotted_key, const Entry& value) {
   std::vector<std::string> names = split(dotted_key, ".");
   if (names.size() > deepest_nesting) refuse_depth(value.key_mark);

@@ -9,6 +9,8 @@ namespace fabricsim {
 ///
 /// A topology named by a file, relative to `folder`, is read in, so that later overlays can change its keys.
 void overlay(Entry& scenario, Entry patch, const std::filesystem::path& folder, Problems& problems);
+/// The same, but throws LocatedError.
+void overlay(Entry& scenario, Entry patch, const std::filesystem::path& folder);
 
 /// The patch that gives a dotted key this value.
 Entry patch_for(const std::string& dotted_key, const Entry& value);

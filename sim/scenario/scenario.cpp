@@ -165,7 +165,8 @@ class ScenarioReader {
     if (!chosen.empty()) scenario_.designs_left_out = {scenario_.designs.begin(), scenario_.designs.end()};
     for (const std::string& name : chosen) {
       if (std::ranges::count(scenario_.designs, name) == 0) {
-        problems_.add({{std::make_shared<std::string>("--design " + name)},
+        const Mark option{std::make_shared<std::string>("--design " + name)};
+problems_.add({option,
                        "",
                        "there is no such design; " + suggest(name, scenario_.designs)});
       }

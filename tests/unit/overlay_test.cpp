@@ -8,9 +8,7 @@ namespace {
 
 std::string overlaid(const std::string& base, const std::string& patch) {
   Entry result;
-  Problems problems;
-  for (const std::string& text : {base, patch}) overlay(result, load_text(text, "test"), "", problems);
-  problems.throw_if_any();
+  for (const std::string& text : {base, patch}) overlay(result, load_text(text, "test"), "");
   return result.to_text();
 }
 
