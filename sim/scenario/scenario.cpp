@@ -166,9 +166,7 @@ class ScenarioReader {
     for (const std::string& name : chosen) {
       if (std::ranges::count(scenario_.designs, name) == 0) {
         const Mark option{std::make_shared<std::string>("--design " + name)};
-problems_.add({option,
-                       "",
-                       "there is no such design; " + suggest(name, scenario_.designs)});
+        problems_.add({option, "", "there is no such design; " + suggest(name, scenario_.designs)});
       }
       scenario_.designs_left_out.erase(name);
     }

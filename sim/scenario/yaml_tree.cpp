@@ -124,6 +124,16 @@ bool could_be_one_number(const Tape::Node& left, const Tape::Node& right) {
          is_digits(right.text.substr(0, 1));
 }
 
+/// What would most likely put a syntax error right.
+std::string_view remedy_for(const std::string& complaint, std::string_view text) {
+  if (text.find("```") != std::string_view::npos) return "remove Markdown's ``` lines";
+  if (complaint.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR))
+    return "define it with & first, or put text that starts with * in quotes";
+  if (complaint == YAML::ErrorMsg::END_OF_MAP_FLOW) return "a } or a comma is missing before here";
+  if (complaint == YAML::ErrorMsg::END_OF_SEQ_FLOW) return "a ] or a comma is missing before here";
+  return "indent the keys of a map alike, put a space after each colon, and put text that has a colon in quotes";
+}
+
 class TreeBuilder {
  public:
   explicit TreeBuilder(const Tape& tape) : tape_(tape) {}
@@ -212,10 +222,8 @@ Entry parse_yaml(const PlainYaml& yaml, const Mark& file) {
     std::istringstream stream(yaml.text);
     for (YAML::Parser parser(stream); parser.HandleNextDocument(tape);) continue;
   } catch (const YAML::Exception& error) {
-    const bool is_fenced = yaml.text.find("```") != std::string::npos;
     throw LocatedError(tape.mark(error.mark), "",
-                       fmt::format("this is not valid YAML: {}{}", error.msg,
-                                   is_fenced ? " (the file has Markdown's ``` lines; remove them)" : ""));
+                       fmt::format("this is not valid YAML: {}; {}", error.msg, remedy_for(error.msg, yaml.text)));
   }
   return tape.root() ? TreeBuilder(tape).build(*tape.root()) : Entry{.mark = file};
 }

@@ -13,6 +13,8 @@ CASES = {
     "unknown node": (SMALL.replace("host3", "host9"), "case.yaml:3:49: jobs.copy.flows.0.to: unknown node 'host9'"),
     "unreachable": (SMALL.replace("spines: 2", "spines: 0"), "case.yaml:3:31: jobs.copy.flows.0: host3 is unreachable"),
     "broken yaml": (SMALL + "switch: {latency: 0\n", "case.yaml:5:1: this is not valid YAML"),
+    "bare glob": (SMALL + "record: {links: *0}", "put text that starts with * in quotes"),
+    "fenced": (f"```yaml\n{SMALL}```", "remove Markdown's ``` lines"),
     "duplicate key": (SMALL + "seed: 1\nseed: 2", "case.yaml:5:1: seed: duplicate key"),
     "empty": ("", "case.yaml:1:1: a scenario is a map"),
     "no jobs": (SMALL.splitlines()[0], "jobs: this key is required"),

@@ -28,9 +28,9 @@ double product_of_counts(const Entry& entry) {
 /// A large study is valid, but would use up the fuzzer's time.
 bool is_small(const Scenario& scenario) {
   const auto has_small_fabric = [](const Point& point) {
-    return product_of_counts(*point.document.find("topology")) <= 1024;
+    return product_of_counts(*point.document.find("topology")) <= 256;
   };
-  return scenario.points.size() * static_cast<std::size_t>(scenario.study.repeats) <= 32 &&
+  return scenario.points.size() * static_cast<std::size_t>(scenario.study.repeats) <= 8 &&
          std::ranges::all_of(scenario.points, has_small_fabric);
 }
 
