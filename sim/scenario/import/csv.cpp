@@ -32,24 +32,28 @@ std::size_t count_essentials(const Words& cells) {
 std::optional<Header> find_header(Source& source) {
   constexpr int most_title_rows = 50;
   constexpr std::size_t longest_header = 10'000;
+  Words lines;
+  source.rewind();
+  for (std::optional<Word> line; (line = source.next_line()) && line->line <= most_title_rows;) {
+    if (line->text.size() > longest_header) continue;
+    if (line->text.find(',') != std::string::npos) line->text = in_ascii_forms(line->text);
+    lines.push_back(std::move(*line));
+  }
+  source.rewind();
+
   std::optional<Header> best;
   std::size_t most = 1;
-  source.rewind();
-  for (std::optional<Word> line; most < 3 && (line = source.next_line()) && line->line <= most_title_rows;) {
-    if (line->text.size() > longest_header) continue;
-    const bool is_comment = trim(line->text).starts_with('#');
-    if (line->text.find(',') != std::string::npos) line->text = in_ascii_forms(line->text);
-    for (const std::string_view separator : Table::separators) {
-      const Words cells = Table::split_cells(*line, separator).value_or(Words{});
+  for (const std::string_view separator : Table::separators) {
+    for (std::size_t index = 0; index < lines.size() && most < 3; ++index) {
+      const Words cells = Table::split_cells(lines[index], separator).value_or(Words{});
       const std::size_t essentials = count_essentials(cells);
-      // "Flows from A to B" is a title, and `# src dst size` may explain another format's columns.
-      const bool is_prose = separator == " " && (is_comment || essentials < 3 || cells.size() > 8);
+      // "From A to B" is a title, and `# src dst size` may explain another format's columns.
+      const bool is_prose = separator == " " && (essentials < 3 || trim(lines[index].text).starts_with('#'));
       if (essentials <= most || is_prose) continue;
       most = essentials;
       best = {cells, separator};
     }
   }
-  source.rewind();
   return best;
 }
 
@@ -273,7 +277,10 @@ class CsvFlows {
 
 }  // namespace
 
-bool has_csv_header(Source& source) { return find_header(source).has_value(); }
+bool has_csv_header(Source& source, bool may_be_comment) {
+  const std::optional<Header> header = find_header(source);
+  return header && (may_be_comment || !header->cells.front().text.starts_with('#'));
+}
 
 void read_csv_flows(Source& source, Findings& findings) { CsvFlows(source, findings).read(); }
 

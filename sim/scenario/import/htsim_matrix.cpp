@@ -47,7 +47,7 @@ class HtsimMatrix {
 
   void read_line(const Words& words) {
     static const std::vector<std::string> known{"Nodes", "Connections", "Triggers", "Failures", "trigger", "failure"};
-    if (looks_numeric(words[0].text)) return read_flow(split_ends(words));
+    if (looks_numeric(words[0].text)) return read_flow(with_units_attached(split_ends(words)));
     const std::optional<std::string> kind = match_word(words[0].text, known);
     if (kind == "trigger") return read_trigger(words);
     if (kind == "failure") return read_failure(words);

@@ -75,8 +75,8 @@ const Format& recognise(Source& source) {
   source.rewind();
   const Words counts = source.next_words();
   if (format == nullptr && !counts.empty() && looks_numeric(counts[0].text)) format = recognise_counts(source, counts);
-  // The ns-3 model's files end with a legend that reads like a header, and a title can read like a count.
-  if (format != &ns3_topology && has_csv_header(source)) format = &csv_flows;
+  // A CSV's title can read like another format's first line, and their comments like a CSV's header.
+  if (has_csv_header(source, /*may_be_comment=*/format == nullptr)) format = &csv_flows;
   source.rewind();
   if (format != nullptr) return *format;
   if (first.empty()) source.abandon({"", 1, 1}, "", "the file is empty");

@@ -81,7 +81,7 @@ void read_csv_flows(Source& source, Findings& findings);
 void use_htsim_transport(const Source& source, Draft& draft);
 
 /// Whether one of its first rows names a source, a destination or a size, and another of the three.
-bool has_csv_header(Source& source);
+bool has_csv_header(Source& source, bool may_be_comment);
 
 /// Makes up the topology or the traffic that no file gave, and adds what had to wait for it. Throws LocatedError.
 void complete(Findings& findings);

@@ -55,11 +55,11 @@ bool looks_numeric(std::string_view text) {
 }
 
 Words with_units_attached(const Words& words) {
+  static const std::vector<std::string> units =
+      split("b kb mb gb kib mib gib bps mbps gbps tbps mb/s gb/s ns us µs μs ms s %", " ");
   Words joined;
   for (const Word& word : words) {
-    const bool follows_number =
-        !joined.empty() && looks_numeric(joined.back().text) && is_digit(joined.back().text.back());
-    if (follows_number && !looks_numeric(word.text) && word.text.size() <= 6) {
+    if (!joined.empty() && looks_numeric(joined.back().text) && std::ranges::count(units, lower_case(word.text)) > 0) {
       joined.back().text += " " + word.text;
     } else {
       joined.push_back(word);
