@@ -8,6 +8,7 @@
 #include "scenario/import/columns.hpp"
 #include "scenario/import/flow_list.hpp"
 #include "scenario/import/table.hpp"
+#include "scenario/reader.hpp"
 
 namespace fabricsim::importing {
 namespace {
@@ -31,24 +32,28 @@ std::size_t count_essentials(const Words& cells) {
 std::optional<Header> find_header(Source& source) {
   constexpr int most_title_rows = 50;
   constexpr std::size_t longest_header = 10'000;
+  Words lines;
+  source.rewind();
+  for (std::optional<Word> line; (line = source.next_line()) && line->line <= most_title_rows;) {
+    if (line->text.size() > longest_header) continue;
+    if (line->text.find(',') != std::string::npos) line->text = in_ascii_forms(line->text);
+    lines.push_back(std::move(*line));
+  }
+  source.rewind();
+
   std::optional<Header> best;
   std::size_t most = 1;
-  source.rewind();
-  for (std::optional<Word> line; most < 3 && (line = source.next_line()) && line->line <= most_title_rows;) {
-    if (line->text.size() > longest_header) continue;
-    const bool is_comment = trim(line->text).starts_with('#');
-    if (line->text.find(',') != std::string::npos) line->text = in_ascii_forms(line->text);
-    for (const std::string_view separator : Table::separators) {
-      const Words cells = Table::split_cells(*line, separator).value_or(Words{});
+  for (const std::string_view separator : Table::separators) {
+    for (std::size_t index = 0; index < lines.size() && most < 3; ++index) {
+      const Words cells = Table::split_cells(lines[index], separator).value_or(Words{});
       const std::size_t essentials = count_essentials(cells);
-      // "Flows from A to B" is a title, and `# src dst size` may explain another format's columns.
-      const bool is_prose = separator == " " && (is_comment || essentials < 3 || cells.size() > 8);
+      // "From A to B" is a title, and `# src dst size` may explain another format's columns.
+      const bool is_prose = separator == " " && (essentials < 3 || trim(lines[index].text).starts_with('#'));
       if (essentials <= most || is_prose) continue;
       most = essentials;
       best = {cells, separator};
     }
   }
-  source.rewind();
   return best;
 }
 
@@ -61,8 +66,15 @@ class CsvFlows {
     for (int line = 0; line < header_.cells.front().line; ++line) source_.next_line();
     read_header();
     Table table(source_, header_.separator);
-    for (Words row; !(row = table.next_row(header_.cells.size())).empty();) {
-      if (!repeats_header(row)) read_row(header_.separator == " " ? with_units_attached(row) : row);
+    Words row = table.next_row(header_.cells.size());
+    if (!row.empty() && take_units(row)) row = table.next_row(header_.cells.size());
+    for (Words next; !row.empty(); row = next) {
+      next = table.next_row(header_.cells.size());
+      if (next.empty() && is_total(row)) {
+        findings_.draft.warn(source_.mark(row.front()), "left out the last row, which is a total");
+      } else if (!repeats_header(row)) {
+        read_row(header_.separator == " " ? with_units_attached(row) : row);
+      }
     }
     link_names();
     list_.finish();
@@ -82,6 +94,25 @@ class CsvFlows {
       return in_ascii_forms(cell(row, field).text) == in_ascii_forms(title(field));
     };
     return std::ranges::all_of(std::array{Field::size, Field::from, Field::to}, is_title);
+  }
+
+  static bool is_total(const Words& row) {
+    const auto first = std::ranges::find_if(row, [](const Word& word) { return !word.text.empty(); });
+    return match_word(split(in_ascii_forms(first->text), ":").front(),
+                      {"total", "totals", "sum", "grand total", "合计", "总计"})
+        .has_value();
+  }
+
+  /// Says whether this row under the header gives units, or is only a rule.
+  bool take_units(const Words& row) {
+    const auto unit = [&](Field field) { return read_unit(field, cell(row, field).text); };
+    const auto has_digit = [](const Word& word) { return word.text.find_first_of("0123456789") != std::string::npos; };
+    const auto size = unit(Field::size);
+    const auto start = unit(Field::start);
+    if (!size || !start || std::ranges::any_of(row, has_digit)) return false;
+    if (!size->empty()) columns_.at(Field::size).unit = *size;
+    if (!start->empty()) columns_.at(Field::start).unit = *start;
+    return !size->empty() || !start->empty() || (unit(Field::from) && unit(Field::to));
   }
 
   void read_header() {
@@ -246,7 +277,10 @@ class CsvFlows {
 
 }  // namespace
 
-bool has_csv_header(Source& source) { return find_header(source).has_value(); }
+bool has_csv_header(Source& source, bool may_be_comment) {
+  const std::optional<Header> header = find_header(source);
+  return header && (may_be_comment || !header->cells.front().text.starts_with('#'));
+}
 
 void read_csv_flows(Source& source, Findings& findings) { CsvFlows(source, findings).read(); }
 
