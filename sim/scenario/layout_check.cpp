@@ -1,5 +1,7 @@
 #include "scenario/layout_check.hpp"
 
+#include <fmt/core.h>
+
 #include "engine/experiment.hpp"
 #include "scenario/reader.hpp"
 
@@ -26,38 +28,50 @@ void for_each_sound(const Entry& document, const std::string& key, const std::fu
   }
 }
 
-}  // namespace
+/// Designs mostly share a fabric, and a large one takes seconds to wire.
+using SitesByText = std::map<std::string, Site>;
 
-void check_layout(const Entry& document, Problems& problems) {
+const Site& site_for(const Entry& document, const RunSettings& hardware, SitesByText& sites) {
+  const Host& host = *hardware.host;
+  const std::string text =
+      fmt::format("{} {} {}", document.find("topology")->to_text(), host.nics.value_or(0), host.gpus);
+  return sites.try_emplace(text, hardware.topology, host).first->second;
+}
+
+void check_layout(const Entry& document, SitesByText& sites, Problems& problems) {
   const auto attempt = [&](const std::string& key, const auto& action) {
     try {
       under_key(key, action);
-      return true;
     } catch (const InputError& error) {
       problems.add_all(LocatedError(document, error));
-      return false;
     }
   };
 
   RunSettings hardware;
   if (!read_part(document, {"topology", "host"}, hardware)) return;
-  std::optional<Site> site;
-  std::optional<Interior> interior;
-  const bool is_wired = attempt("", [&] {
-    site.emplace(hardware.topology, *hardware.host);
-    hardware.host->nics = static_cast<int>(site->topology.nics_per_host());
-    interior.emplace(*hardware.host, site->topology, site->places);
+  attempt("", [&] {
+    const Site& site = site_for(document, hardware, sites);
+    for_each_sound(document, "faults", [&](const RunSettings& one) {
+      attempt("", [&] { return FaultPlan(site.topology, site.routes, site.places, one.faults).faults().size(); });
+    });
+    const Interior interior(*hardware.host, site.topology, site.places);
+    hardware.host->nics = static_cast<int>(site.topology.nics_per_host());
+    if (!read_part(document, {"nccl"}, hardware)) return;
+    for_each_sound(document, "jobs", [&](const RunSettings& one) {
+      Cluster cluster{site.topology, site.places, interior, hardware.nccl, std::vector<bool>(site.topology.hosts())};
+      attempt("jobs." + one.jobs.front().name, [&] { one.jobs.front().value.job->lay_out(cluster, Random(1)); });
+    });
   });
-  if (!is_wired) return;
+}
 
-  for_each_sound(document, "faults", [&](const RunSettings& one) {
-    attempt("", [&] { return FaultPlan(site->topology, site->routes, site->places, one.faults).faults().size(); });
-  });
-  if (!read_part(document, {"nccl"}, hardware)) return;
-  for_each_sound(document, "jobs", [&](const RunSettings& one) {
-    Cluster cluster{site->topology, site->places, *interior, hardware.nccl, std::vector<bool>(site->topology.hosts())};
-    attempt("jobs." + one.jobs.front().name, [&] { one.jobs.front().value.job->lay_out(cluster, Random(1)); });
-  });
+}  // namespace
+
+void check_layouts(const std::map<std::string, Entry>& documents_by_design, Problems& problems) {
+  SitesByText sites;
+  for (const auto& [design, document] : documents_by_design) {
+    problems.enter_design(design);
+    check_layout(document, sites, problems);
+  }
 }
 
 }  // namespace fabricsim

@@ -53,11 +53,7 @@ class ScenarioReader {
     check_runs(least_points);
     for (const Entry& design : designs_.children) read_points(design, sweep);
 
-    for (const auto& [design, document] : first_documents_) {
-      if (!problems_.has_errors()) break;
-      problems_.enter_design(design);
-      check_layout(document, problems_);
-    }
+    if (problems_.has_errors()) check_layouts(first_documents_, problems_);
     problems_.throw_if_any();
     scenario_.warnings = problems_.warnings();
     return std::move(scenario_);
@@ -262,12 +258,9 @@ LocatedError explain_refusal(const Scenario& scenario, const Point& point, const
   Problems problems;
   problems.enter_design(point.design);
   problems.add_all(LocatedError(point.document, error));
-  check_layout(point.document, problems);
-  for (std::set<std::string> seen{point.design}; const Point& other : scenario.points) {
-    if (!seen.insert(other.design).second) continue;
-    problems.enter_design(other.design);
-    check_layout(other.document, problems);
-  }
+  std::map<std::string, Entry> documents{{point.design, point.document}};
+  for (const Point& other : scenario.points) documents.try_emplace(other.design, other.document);
+  check_layouts(documents, problems);
   return problems.refusal();
 }
 
