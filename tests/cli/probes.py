@@ -84,8 +84,10 @@ KINDS = {
         "cold-start": job("kind: cold-start, storage: 1"),
         "*": ("jobs.a.kind={}", "jobs.a.size=64KiB"),
     },
-    "jobs.NAME.model": {"custom": TRAINING, "*": TRAINING + ("jobs.a.model=null", "jobs.a.model={}",
-                                                               "jobs.a.model.layers=2", "jobs.a.hosts=2")},
+    "jobs.NAME.model": {
+        "custom": TRAINING,
+        "*": TRAINING + ("jobs.a.model=null", "jobs.a.model={}", "jobs.a.model.layers=2", "jobs.a.hosts=2"),
+    },
     "faults.NAME": {
         "loss": LOSS,
         "down": fault("kind: down, where: leaf0--spine0, start: 10us, end: 2ms"),

@@ -113,8 +113,8 @@ def test_each_setting_changes_some_result(workspace, heading):
         assert str(row) in PROBES or row.key in PROBES, f"add a probe for {row.key} to probes.py"
         value, *shared = PROBES.get(str(row)) or PROBES[row.key]
         before = (*row.context(), *shared)
-        pairs[str(row)] = [designs.setdefault(changes, f"d{len(designs)}")
-                          for changes in (before, (*before, f"{row.path()}={value}"))]
+        after = (*before, f"{row.path()}={value}")
+        pairs[str(row)] = [designs.setdefault(changes, f"d{len(designs)}") for changes in (before, after)]
     results = results_by_design(workspace, BASE + f"designs: {json.dumps(dict.fromkeys(designs.values()))}",
                                 [f"designs.{name}.{change}" for changes, name in designs.items() for change in changes])
     assert {name for name, (before, after) in pairs.items() if results[before] == results[after]} == DEAD & set(pairs)
@@ -143,8 +143,8 @@ def test_too_little_gpu_memory_is_warned_of(workspace):
 
 
 def test_each_price_changes_the_cost(workspace):
-    pages = {workspace.fabricsim("topology", workspace.write(BASE), "--set", "topology.prices={port: 1, optic: 1, nic: 1}",
-                                 "--set", f"topology.prices.{key}={price}").stdout for key in PRICES for price in (1, 9)}
+    command = ["topology", workspace.write(BASE), "--set", "topology.prices={port: 1, optic: 1, nic: 1}", "--set"]
+    pages = {workspace.fabricsim(*command, f"topology.prices.{key}={n}").stdout for key in PRICES for n in (1, 9)}
     assert len(pages) == 1 + len(PRICES)
 
 
@@ -184,7 +184,8 @@ def is_of_the_study(row):
 
 @pytest.mark.parametrize("heading", sorted({row[:2] for row in ROWS if out_of_range(row)}), ids=" ".join)
 def test_each_number_is_refused_by_name_out_of_its_range(workspace, heading):
-    bad = [(row, value) for row in ROWS if row[:2] == heading and not is_of_the_study(row) for value in out_of_range(row)]
+    rows = [row for row in ROWS if row[:2] == heading and not is_of_the_study(row)]
+    bad = [(row, value) for row in rows for value in out_of_range(row)]
     # A refusal lists at most 100 errors.
     for first in range(0, len(bad), 50):
         designs = {f"d{number}": case for number, case in enumerate(bad[first:first + 50])}
