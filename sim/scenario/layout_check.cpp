@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "engine/experiment.hpp"
 #include "scenario/reader.hpp"
 
@@ -48,7 +50,12 @@ void check_layout(const Entry& document, SitesByText& sites, Problems& problems)
   };
 
   RunSettings hardware;
-  if (!read_part(document, {"topology", "host"}, hardware)) return;
+  // A design's misspelt key leaves its change unmade, and what follows from that is no error of its own.
+  const auto is_unknown = [known = hardware.declare()](const Entry& child) {
+    return find_setting(known, child.key) == nullptr;
+  };
+  if (std::ranges::any_of(document.children, is_unknown) || !read_part(document, {"topology", "host"}, hardware))
+    return;
   attempt("", [&] {
     const Site& site = site_for(document, hardware, sites);
     for_each_sound(document, "faults", [&](const RunSettings& one) {

@@ -113,7 +113,7 @@ class Retyper {
     } else if (!is_among(next(), "#\n") || lower_case(key_) == "title") {
       scalar_parent_ = parent;
       if (is_free) return;
-      while (next() != '\n' && !(is_blank(next()) && after_next() == '#')) is_blank(next()) ? blanks() : copy_sign();
+      while (next() != '\n' && (!is_blank(next()) || after_next() != '#')) is_blank(next()) ? blanks() : copy_sign();
     } else if (is_free && is_wide()) {
       return;
     }

@@ -37,8 +37,9 @@ class ScenarioReader {
   }
 
   Scenario read(const std::vector<std::string>& arguments, const std::vector<std::string>& chosen) {
-    for (const std::string& argument : arguments)
+    for (const std::string& argument : arguments) {
       problems_.attempt([&] { take_assignment(parse_assignment(argument)); });
+    }
     read_study_keys();
     choose_designs(chosen);
     overlay(base_, document_, folder_, problems_);
@@ -153,8 +154,9 @@ class ScenarioReader {
       }
       scenario_.designs.push_back(design.key);
     }
-    for (const Assignment& assignment : assignments_)
+    for (const Assignment& assignment : assignments_) {
       problems_.attempt([&] { assignment.check_design(scenario_.designs); });
+    }
   }
 
   void choose_designs(const std::vector<std::string>& chosen) {
@@ -215,8 +217,9 @@ class ScenarioReader {
       if (own == nullptr) continue;
       static const Entry usual = load_text("transport: {kind: " + RunSettings().transport->kind + "}", "the defaults");
       Entry merged = usual;
-      if (const Entry* const shared = document.find("transport"))
+      if (const Entry* const shared = document.find("transport")) {
         overlay(merged, shared->under("transport"), folder_, problems_);
+      }
       overlay(merged, own->under("transport"), folder_, problems_);
       *own = merged.take("transport");
     }

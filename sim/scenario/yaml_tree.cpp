@@ -127,8 +127,9 @@ bool could_be_one_number(const Tape::Node& left, const Tape::Node& right) {
 /// What would most likely put a syntax error right.
 std::string_view remedy_for(const std::string& complaint, std::string_view text) {
   if (text.find("```") != std::string_view::npos) return "remove Markdown's ``` lines";
-  if (complaint.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR))
+  if (complaint.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR)) {
     return "define it with & first, or put text that starts with * in quotes";
+  }
   if (complaint == YAML::ErrorMsg::END_OF_MAP_FLOW) return "a } or a comma is missing before here";
   if (complaint == YAML::ErrorMsg::END_OF_SEQ_FLOW) return "a ] or a comma is missing before here";
   return "indent the keys of a map alike, put a space after each colon, and put text that has a colon in quotes";

@@ -21,6 +21,7 @@ CASES = {
     "negative": (SMALL.replace("1MB", "-1MB"), "size: -1MB is too small"),
     "rate above 1": (LOSSY.replace("2%", "2"), "case.yaml:10:30: faults.bad.rate: 2 is too large; the most is 100%"),
     "in one design": (LOSSY.replace("metaroce", "{qps: 0}"), "transport.qps: 0 is too small; the least is 1 (in"),
+    "no follow-on": (SMALL.replace("host3", "host5") + "designs: {a: {topolgy: {leaves: 3}}}", "mean 'topology'?"),
     "later version": (SMALL + "version: 2", "version: 2 is too large"),
     "dotted name": (SMALL.replace("copy", "a.b"), "must not be empty or contain a dot"),
     "job cycle": (SMALL.replace("flows, flows", "flows, after: copy, flows"), "waiting for itself"),
