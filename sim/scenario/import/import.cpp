@@ -152,7 +152,7 @@ ImportedScenario import_scenario(std::vector<ImportedFile> files, const std::vec
       draft, fmt::format("Made by `fabricsim import` from {}{}.", join(described, " and "), changes));
   scenario.document = draft.take_document();
   for (const importing::Draft::Caveat& caveat : draft.caveats()) {
-    scenario.warnings.push_back(Problem{caveat.mark, "", importing::printable(caveat.text)}.to_text());
+    scenario.warnings.emplace_back(LocatedError(caveat.mark, "", importing::printable(caveat.text)).what());
   }
   return scenario;
 }

@@ -158,13 +158,15 @@ bool Source::has_fields(const Words& words, std::string_view layout) {
 }
 
 void Source::error(const Word& word, const std::string& key, const std::string& message) {
-  const bool is_one_too_many = errors_.size() == most_errors;
-  const Mark place = is_one_too_many ? mark() : mark(word);
-  if (is_one_too_many) {
-    errors_.push_back({place, "", fmt::format("there are more errors; these are the first {}", most_errors)});
+  Problem& problem = errors_.emplace_back();
+  if (errors_.size() > most_errors) {
+    problem.mark = mark();
+    problem.message = fmt::format("there are more errors; these are the first {}", most_errors);
     throw Abandoned();
   }
-  errors_.push_back({place, printable(key), printable(message)});
+  problem.mark = mark(word);
+  problem.key = printable(key);
+  problem.message = printable(message);
 }
 
 void Source::abandon(const Word& word, const std::string& key, const std::string& message) {
