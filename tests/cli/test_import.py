@@ -1,5 +1,6 @@
 """`fabricsim import`. Expected times are worked out beside each test."""
 
+import random
 import re
 from itertools import product
 
@@ -80,6 +81,28 @@ def tree(pods, cores_of):
 ])
 def test_a_link_list_becomes_the_simplest_kind_with_the_same_wiring(workspace, text, expected):
     assert expected in scenario(workspace, {"net.txt": text})
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_every_cable_is_where_the_comment_says(workspace, seed):
+    """Whatever the switches' numbers, the links' order and their rates, and with or without a stray cable."""
+    chance = random.Random(seed)
+    lines = tree(4, lambda spine: (spine % 2, spine % 2 + 2)).splitlines()[2:] + ["16 17"] * (seed % 2)
+    number = list(range(16)) + chance.sample(range(16, 36), 20)
+    links = [(*(number[int(end)] for end in line.split()[:2]), f"{chance.choice([25, 100, 100])}Gbps 1us 0")
+             for line in chance.sample(lines, len(lines))]
+    assert attempt(workspace, {"net.txt": ns3_topology(range(16, 36), links)}).returncode == 0
+    text = (workspace.folder / "net.yaml").read_text().replace("\n# ", " ")
+    assert ("kind: graph" if seed % 2 else "kind: fat-tree") in text
+
+    names = {}
+    for first, last, stem, start in re.findall(r"(\d+)(?:-(\d+))? (?:is|are) ([a-z]+)(\d+)", text):
+        for offset in range(int(last or first) - int(first) + 1):
+            names[int(first) + offset] = f"{stem}{int(start) + offset}"
+    dot = workspace.fabricsim("topology", "net.yaml", "--dot").stdout
+    drawn = re.findall(r'"(\w+)" -- "(\w+)" .tooltip="(\w+)', dot)
+    assert sorted((*sorted([a, b]), rate) for a, b, rate in drawn) == sorted(
+        (*sorted([names[a], names[b]]), rest.split()[0]) for a, b, rest in links)
 
 
 def test_ns3_nodes_units_and_start_times(workspace):
@@ -287,6 +310,31 @@ def test_the_other_formats_as_people_type_them(workspace, seed):
                   full_width.replace(" ", "\u3000"),
                   re.sub(r"(?<!\S)([\d.]+)(?!\S)", r'"\1"', clean), re.sub(r"(\d)(Gbps|ms|ns)\b", r"\1 \2", clean)]:
         assert scenario(workspace, {seed: typed}) == expected
+
+
+def test_rows_that_are_not_flows_are_named(workspace):
+    done = attempt(workspace, {"flows.csv": CLEAN + "#3,1,0,5\n合计,3,2,1504005\n"})
+    assert "flows.csv:4:1: rows that begin with # are left out" in done.stderr
+    assert "flows.csv:5:1: left out the last row, which is a total" in done.stderr
+
+
+def test_a_runs_own_flows_import(workspace):
+    simulate(workspace, {"flows.csv": CLEAN})
+    first = spans(workspace)
+    simulate(workspace, {"again.csv": (workspace.results / "flows.csv").read_text()})
+    assert spans(workspace) == first
+
+
+def test_an_nccl_tests_log_may_have_any_line_ends_or_stray_bytes(workspace):
+    row = "1048576 262144 float sum -1 100.0 10.49 19.66 0 100.0 10.49 19.66 0"  # 16 ranks
+    outputs = set()
+    for log in [f"# log\n{row}\n".encode(), f"# log\r{row}\r".encode(), f"# log\r\n{row}\r\n".encode("utf-16"),
+                f"# caf\xe9\n{row}\n".encode("latin-1")]:
+        (workspace.folder / "real.log").write_bytes(log)
+        done = workspace.fabricsim("nccl-test", "all_reduce", "--hosts", "2", "--compare", "real.log")
+        assert done.returncode == 0, done.stderr
+        outputs.add(done.stdout)
+    assert len(outputs) == 1
 
 
 def test_names_of_the_users_own_survive(workspace):

@@ -81,8 +81,9 @@ class AicbWorkload {
     for (std::size_t at = 1; at < header_.size(); at += 2) {
       const Word& word = header_[at];
       const std::optional<std::string> key = match_word(word.text, known);
-      if (!key)
+      if (!key) {
         source_.abandon(word, "", fmt::format("unknown key {}; {}", cite(word.text), suggest(word.text, known)));
+      }
       if (at + 1 == header_.size()) source_.abandon(word, *key, "a value must follow");
       const bool lists_layers = key->starts_with("checkpoint");
       const bool may_be_zero = lists_layers || key == "pp_comm" || key == "vpp" || key == "ga";

@@ -71,8 +71,9 @@ std::optional<Heading> read_heading(const std::string& text) {
     for (const std::string& word : words) {
       if (lowered == word) return Heading{field, as_symbol(without_punctuation(plain.substr(bracket)))};
       if (!lowered.starts_with(word)) continue;
-      if (const std::string unit = as_symbol(name.substr(word.size())); is_unit_of(field, unit))
+      if (const std::string unit = as_symbol(name.substr(word.size())); is_unit_of(field, unit)) {
         return Heading{field, unit};
+      }
     }
   }
   return std::nullopt;

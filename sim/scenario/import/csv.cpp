@@ -76,6 +76,9 @@ class CsvFlows {
         read_row(header_.separator == " " ? with_units_attached(row) : row);
       }
     }
+    if (const auto& commented = table.commented_row()) {
+      findings_.draft.warn(source_.mark(*commented), "rows that begin with # are left out as comments");
+    }
     link_names();
     list_.finish();
     if (hosts_by_name_.empty()) return;

@@ -75,8 +75,9 @@ class HtsimMatrix {
       if (at == std::string::npos) continue;
       const int column = word.column + static_cast<int>(at);
       parts.push_back({"->", word.line, column});
-      if (at + arrow.size() < word.text.size())
+      if (at + arrow.size() < word.text.size()) {
         parts.push_back({word.text.substr(at + arrow.size()), word.line, column + 2});
+      }
     }
     return parts;
   }
@@ -170,8 +171,9 @@ class HtsimMatrix {
     Connection& connection = connections_.try_emplace(id, Connection{index}).first->second;
     flow.name = std::to_string(id);
     if (++connection.messages == 1) return;
-    if (!values.contains("msg"))
+    if (!values.contains("msg")) {
       return source_.error(values.at("id"), "id", "another flow has this id; give each its own");
+    }
     flow.name += fmt::format("-{}", connection.messages);
     flow.after = {std::exchange(connection.last_flow, index)};
     findings_.draft.warn(source_.mark(values.at("msg")),

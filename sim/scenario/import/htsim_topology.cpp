@@ -24,8 +24,9 @@ class HtsimTopology {
     const auto tiers = count(header_, "Tiers", 2, 3);
     const auto pod = count(header_, "Podsize", 1, most_nodes);
     for (std::int64_t tier = 0; tier < tiers.value_or(0); ++tier) read_tier(tier, tier + 1 == *tiers);
-    if (tiers == 2 && !blocks_[2].title.text.empty())
+    if (tiers == 2 && !blocks_[2].title.text.empty()) {
       source_.error(blocks_[2].title, "Tier", "with 2 tiers, remove this one");
+    }
     source_.abandon_if_wrong();
     add_topology(*nodes, *pod);
     add_switch_latencies();

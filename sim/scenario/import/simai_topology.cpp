@@ -88,8 +88,9 @@ class SimaiTopology {
     for (const LinkList::Link& link : list_.links) is_linked[link.cable.a] = is_linked[link.cable.b] = true;
     std::vector<NodeId> nics;
     for (NodeId gpu = 0; gpu < gpus_; ++gpu) {
-      if (!is_linked[gpu])
+      if (!is_linked[gpu]) {
         source_.error(header_[4], "links", fmt::format("GPU {} has no link to the network; add one", gpu));
+      }
       nics.push_back(gpu);
     }
     source_.abandon_if_wrong();
@@ -98,7 +99,7 @@ class SimaiTopology {
   }
 
   std::string host_kind() const {
-    const std::string type = lower_case(header_[5].text);
+    std::string type = lower_case(header_[5].text);
     const auto is_named = [&](const Kind<Host>& kind) { return kind.name == type && type != "plain"; };
     if (std::ranges::any_of(host_kinds(), is_named)) return type;
     const std::string nearest = type == "a800" ? "a100" : "h100";
@@ -117,8 +118,9 @@ class SimaiTopology {
     }
     if (has_nvlink()) {
       const auto [slowest, fastest] = std::ranges::minmax(nvlink_);
-      if (slowest != fastest)
+      if (slowest != fastest) {
         findings_.draft.warn(source_.mark(), "the GPUs' NVLink rates differ; all get the highest");
+      }
       keys += fmt::format(", nvlink: {}, nvlink_efficiency: 100%", show(fastest));
     }
     if (has_nvlink() && usual->generation != Host::Generation::ampere) {

@@ -49,27 +49,35 @@ std::optional<Words> Table::split_cells(const Word& line, std::string_view separ
 }
 
 Words Table::next_row(std::size_t columns) {
-  while (std::optional<Word> line = source_.next_line()) {
-    if (trim(line->text).starts_with('#')) continue;
-    // A quoted cell may run over several lines.
-    std::optional<Words> cells;
-    for (int lines = 1; !(cells = split_cells(*line, separator_)); ++lines) {
-      constexpr int most_lines = 100;
-      const std::optional<Word> more = source_.next_line();
-      if (!more || lines == most_lines || line->text.size() > longest_row) {
-        source_.abandon(*line, "", "a quote opens in this row and is not closed; close it");
-      }
-      line->text += " " + more->text;
+  while (const std::optional<Word> line = source_.next_line()) {
+    if (trim(line->text).starts_with('#')) {
+      if (!commented_row_ && split_cells(*line, separator_).value_or(Words{}).size() >= 3) commented_row_ = line;
+    } else if (Words cells = line->text.empty() ? Words{} : read_cells(*line, columns); !cells.empty()) {
+      return cells;
     }
-    // A row typed with another keyboard layout than the header was.
-    if (cells->size() < columns) {
-      const auto retyped = split_cells({in_ascii_forms(line->text), line->line}, in_ascii_forms(separator_));
-      if (retyped && retyped->size() > cells->size() && retyped->size() <= columns) cells = retyped;
-    }
-    while (!cells->empty() && cells->back().text.empty()) cells->pop_back();
-    if (!cells->empty()) return *cells;
   }
   return {};
+}
+
+Words Table::read_cells(Word line, std::size_t columns) {
+  // A quoted cell may run over several lines.
+  constexpr int most_lines = 100;
+  std::optional<Words> cells = split_cells(line, separator_);
+  for (int lines = 1; !cells; ++lines) {
+    const std::optional<Word> more = source_.next_line();
+    if (!more || lines == most_lines || line.text.size() > longest_row) {
+      source_.abandon(line, "", "a quote opens in this row and is not closed; close it");
+    }
+    line.text += " " + more->text;
+    cells = split_cells(line, separator_);
+  }
+  // A row typed with another keyboard layout than the header was.
+  if (cells->size() < columns) {
+    const auto retyped = split_cells({in_ascii_forms(line.text), line.line}, in_ascii_forms(separator_));
+    if (retyped && retyped->size() > cells->size() && retyped->size() <= columns) cells = retyped;
+  }
+  while (!cells->empty() && cells->back().text.empty()) cells->pop_back();
+  return std::move(*cells);
 }
 
 }  // namespace fabricsim::importing

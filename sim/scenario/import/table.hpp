@@ -19,10 +19,15 @@ class Table {
 
   /// The next row that is neither blank nor a `#` comment; no cells at the end of the file.
   Words next_row(std::size_t columns);
+  /// The first comment so far that has the cells of a row, since a name such as #1 also makes one.
+  const std::optional<Word>& commented_row() const { return commented_row_; }
 
  private:
+  Words read_cells(Word line, std::size_t columns);
+
   Source& source_;
   std::string_view separator_;
+  std::optional<Word> commented_row_;
 };
 
 }  // namespace fabricsim::importing
