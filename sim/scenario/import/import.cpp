@@ -45,9 +45,10 @@ const Format* recognise_counts(Source& source, const Words& first) {
   const auto is_number = [](const Word& word) { return looks_numeric(word.text); };
   const auto numbers = std::ranges::find_if_not(first, is_number) - first.begin();
   // A CSV that lacks its header is none of them.
-  if (first[0].text.find(';') != std::string::npos || std::ranges::count(first[0].text, ',') > 1 ||
-      first[0].text.ends_with(','))
+  const std::string& start = first[0].text;
+  if (start.find(';') != std::string::npos || std::ranges::count(start, ',') > 1 || start.ends_with(',')) {
     return nullptr;
+  }
   if (first.size() == 1) return &ns3_flows;
   if (first.size() == 3 && numbers == 3) return has_links(source) ? &ns3_topology : nullptr;
   if (first.size() == 6 && numbers == 5) return &simai_topology;
