@@ -45,9 +45,10 @@ const Format* recognise_counts(Source& source, const Words& first) {
   const auto is_number = [](const Word& word) { return looks_numeric(word.text); };
   const auto numbers = std::ranges::find_if_not(first, is_number) - first.begin();
   // A CSV that lacks its header is none of them.
-  if (first[0].text.find(';') != std::string::npos || std::ranges::count(first[0].text, ',') > 1 ||
-      first[0].text.ends_with(','))
+  const std::string& start = first[0].text;
+  if (start.find(';') != std::string::npos || std::ranges::count(start, ',') > 1 || start.ends_with(',')) {
     return nullptr;
+  }
   if (first.size() == 1) return &ns3_flows;
   if (first.size() == 3 && numbers == 3) return has_links(source) ? &ns3_topology : nullptr;
   if (first.size() == 6 && numbers == 5) return &simai_topology;
@@ -75,8 +76,8 @@ const Format& recognise(Source& source) {
   source.rewind();
   const Words counts = source.next_words();
   if (format == nullptr && !counts.empty() && looks_numeric(counts[0].text)) format = recognise_counts(source, counts);
-  // The ns-3 model's files end with a legend that reads like a header, and a title can read like a count.
-  if (format != &ns3_topology && has_csv_header(source)) format = &csv_flows;
+  // A CSV's title can read like another format's first line, and their comments like a CSV's header.
+  if (has_csv_header(source, /*may_be_comment=*/format == nullptr)) format = &csv_flows;
   source.rewind();
   if (format != nullptr) return *format;
   if (first.empty()) source.abandon({"", 1, 1}, "", "the file is empty");
@@ -152,7 +153,7 @@ ImportedScenario import_scenario(std::vector<ImportedFile> files, const std::vec
       draft, fmt::format("Made by `fabricsim import` from {}{}.", join(described, " and "), changes));
   scenario.document = draft.take_document();
   for (const importing::Draft::Caveat& caveat : draft.caveats()) {
-    scenario.warnings.push_back(Problem{caveat.mark, "", importing::printable(caveat.text)}.to_text());
+    scenario.warnings.emplace_back(LocatedError(caveat.mark, "", importing::printable(caveat.text)).what());
   }
   return scenario;
 }

@@ -55,11 +55,11 @@ bool looks_numeric(std::string_view text) {
 }
 
 Words with_units_attached(const Words& words) {
+  static const std::vector<std::string> units =
+      split("b kb mb gb kib mib gib bps mbps gbps tbps mb/s gb/s ns us µs μs ms s %", " ");
   Words joined;
   for (const Word& word : words) {
-    const bool follows_number =
-        !joined.empty() && looks_numeric(joined.back().text) && is_digit(joined.back().text.back());
-    if (follows_number && !looks_numeric(word.text) && word.text.size() <= 6) {
+    if (!joined.empty() && looks_numeric(joined.back().text) && std::ranges::count(units, lower_case(word.text)) > 0) {
       joined.back().text += " " + word.text;
     } else {
       joined.push_back(word);
@@ -158,13 +158,15 @@ bool Source::has_fields(const Words& words, std::string_view layout) {
 }
 
 void Source::error(const Word& word, const std::string& key, const std::string& message) {
-  const bool is_one_too_many = errors_.size() == most_errors;
-  const Mark place = is_one_too_many ? mark() : mark(word);
-  if (is_one_too_many) {
-    errors_.push_back({place, "", fmt::format("there are more errors; these are the first {}", most_errors)});
+  Problem& problem = errors_.emplace_back();
+  if (errors_.size() > most_errors) {
+    problem.mark = mark();
+    problem.message = fmt::format("there are more errors; these are the first {}", most_errors);
     throw Abandoned();
   }
-  errors_.push_back({place, printable(key), printable(message)});
+  problem.mark = mark(word);
+  problem.key = printable(key);
+  problem.message = printable(message);
 }
 
 void Source::abandon(const Word& word, const std::string& key, const std::string& message) {
