@@ -40,6 +40,7 @@ Entry write(const Setting& setting) {
 
 Entry write_settings(const Settings& settings) {
   Entry map{.type = Entry::Type::map};
+  map.children.reserve(settings.size());
   for (const Setting& setting : settings) {
     if (Entry entry = write(setting); !entry.is_null()) map.children.push_back(std::move(entry));
   }

@@ -12,6 +12,8 @@ using Json = nlohmann::ordered_json;
 Json to_json(const Entry& entry) {
   if (entry.is_scalar()) return entry.text;
   Json json = entry.is_list() ? Json::array() : Json::object();
+  // Growing would copy the members, whose keys are const.
+  if (!entry.is_list()) json.get_ref<Json::object_t&>().reserve(entry.children.size());
   for (const Entry& child : entry.children) (entry.is_list() ? json.emplace_back() : json[child.key]) = to_json(child);
   return json;
 }
@@ -93,7 +95,7 @@ void write_manifest(std::ostream& out, const Study& study, const std::vector<Run
                       {"complete", costs.size() == runs.size()},
                       {"designs", study.scenario().designs},
                       {"sweep", describe_sweep(study)},
-                      {"cases", cases},
+                      {"cases", std::move(cases)},
                       {"runs", costs}};
   out << manifest.dump(1, ' ', false, Json::error_handler_t::replace) << '\n';
 }

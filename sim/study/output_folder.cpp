@@ -23,30 +23,33 @@ OutputFolder::OutputFolder(fs::path path, const std::vector<std::string>& file_n
       throw InputError(fmt::format("cannot write {}: a folder has that name", (path_ / name).string()));
     }
   }
-  fs::create_directories(workshop(), error);
-  if (!error) lock_ = open((workshop() / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (lock_ < 0) {
+  const auto refuse = [&] {
     throw InputError(fmt::format("cannot write to the output folder {}: {}; choose another with -o", path_.string(),
-                                 error ? error.message() : std::generic_category().message(errno)));
-  }
+                                 error.message()));
+  };
+  fs::create_directories(path_, error);
+  if (error) refuse();
   // Some cluster file systems have no locks, and are used without.
+  lock_ = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
   if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     on_wait();
     flock(lock_, LOCK_EX);
   }
+  fs::remove_all(workshop() / "staged", error);
+  // Permissions do not tell of read-only or virtual file systems; only trying does.
+  if (!error) fs::create_directories(workshop() / "staged", error);
+  if (error) refuse();
   finish_commit();
-  fs::remove_all(workshop() / "staged");
 }
 
 OutputFolder::~OutputFolder() {
   std::error_code ignored;
   fs::remove_all(workshop() / "staged", ignored);
+  fs::remove(workshop(), ignored);  // If it is empty.
   close(lock_);
 }
 
 void OutputFolder::stage(const std::string& name, const std::function<void(std::ostream&)>& write) {
-  std::error_code ignored;  // The file will fail too, and say why.
-  fs::create_directory(workshop() / "staged", ignored);
   std::ofstream file(workshop() / "staged" / name, std::ios::binary);
   write(file);
   file.close();

@@ -25,8 +25,15 @@ std::string contents_of(const fs::path& path) {
   return bytes;
 }
 
+void spell_out(const Entry& entry, std::string& text) {
+  text.append(entry.key).append(1, '\0').append(entry.text).append(1, '\0');
+  for (const Entry& child : entry.children) spell_out(child, text);
+  text += '\1';
+}
+
 std::string digest_of(const Case& one) {
-  const std::string text = one.resolved_settings().to_text() + (one.needs_healthy_twin ? " with twin" : "");
+  std::string text = one.needs_healthy_twin ? "with twin" : "";
+  spell_out(one.resolved_settings(), text);
   return to_string(boost::uuids::name_generator_sha1(boost::uuids::uuid{})(text));
 }
 

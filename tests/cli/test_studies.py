@@ -1,6 +1,5 @@
 """Large studies: kept runs, crashes, memory, and results that survive whatever stops a run."""
 
-import fcntl
 import json
 import os
 import re
@@ -148,11 +147,12 @@ def test_a_commit_that_was_cut_short_is_finished_by_the_next_command(workspace):
 def test_a_second_run_into_a_folder_waits_for_the_first(workspace):
     workspace.run(SMALL)
     before = files_of(workspace)
-    with open(workspace.results / ".fabricsim" / "lock") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with start(workspace, ENDLESS) as first:
+        wait_for(first, "runs done")
         second = start(workspace, LOSSY)
         wait_for(second, "waiting for it to end")
         assert files_of(workspace) == before
+        first.kill()
     with second:
         assert second.wait() == 0
     assert len(workspace.rows()) == 18
