@@ -54,8 +54,8 @@ void check_layout(const Entry& document, SitesByText& sites, Problems& problems)
   const auto is_unknown = [known = hardware.declare()](const Entry& child) {
     return find_setting(known, child.key) == nullptr;
   };
-  if (std::ranges::any_of(document.children, is_unknown) || !read_part(document, {"topology", "host"}, hardware))
-    return;
+  if (std::ranges::any_of(document.children, is_unknown)) return;
+  if (!read_part(document, {"topology", "host"}, hardware)) return;
   attempt("", [&] {
     const Site& site = site_for(document, hardware, sites);
     for_each_sound(document, "faults", [&](const RunSettings& one) {

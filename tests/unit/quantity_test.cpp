@@ -18,7 +18,8 @@ TEST_CASE("times are exact picoseconds, and rates bits per second") {
   CHECK(std::get<Time>(parse(Quantity::time, "100000.000000000001s")) == Time{100'000'000'000'000'001});
   CHECK(std::get<Time>(parse(Quantity::time, "1µs")) == 1us);
   CHECK(std::get<Time>(parse(Quantity::time, "0")) == 0s);
-  for (const char* text : {"400Gbps", "400G", "400 Gb/s", "0.4Tbps", "400Gb", "400 Gbit/s", "400GbE", "４００Ｇ", "400\u00A0Gbps", "400_000M"}) {
+  for (const char* text : {"400Gbps", "400G", "400 Gb/s", "0.4Tbps", "400Gb", "400 Gbit/s", "400GbE", "４００Ｇ",
+                           "400\u00A0Gbps", "400_000M"}) {
     CHECK(std::get<Rate>(parse(Quantity::rate, text)).bps == 400e9);
   }
 }
