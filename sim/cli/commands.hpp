@@ -15,6 +15,8 @@ struct StudyOptions {
 
   /// Throws LocatedError.
   Study load() const;
+  /// From a copy of the file, which names others relative to `folder`.
+  Study load(const std::filesystem::path& source, const std::filesystem::path& folder) const;
   std::string title(const Study& study) const { return study.scenario().study.title.value_or(file.stem().string()); }
 };
 

@@ -94,9 +94,7 @@ bool execute_missing(const Study& study, std::vector<Run>& runs, const OutputFol
 }
 
 ExitStatus slurm_task_command(const RunOptions& options, const fs::path& list) {
-  const StudyOptions& given = options.study;
-  const Study study(read_scenario(load_file(list.parent_path() / "scenario.yaml"), given.file.parent_path(),
-                                  given.assignments, given.designs));
+  const Study study = options.study.load(list.parent_path() / "scenario.yaml", options.study.file.parent_path());
   const RunStore store(list.parent_path().parent_path() / "runs", study);
   std::vector<Run> runs = runs_of_task(study, store, list);
   store.fetch(runs);  // Slurm starts a preempted task over.

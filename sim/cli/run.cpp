@@ -6,6 +6,7 @@
 #include "cli/execution.hpp"
 #include "cli/results_table.hpp"
 #include "cli/warnings.hpp"
+#include "core/text_file.hpp"
 #include "study/checks.hpp"
 #include "study/process.hpp"
 #include "study/result_files.hpp"
@@ -69,7 +70,24 @@ ExitStatus save_interrupted(OutputFolder& folder, const Study& study, const std:
 
 Study StudyOptions::load() const {
   const std::filesystem::path found = find_scenario(file);
-  return Study(read_scenario(load_file(found), found.parent_path(), assignments, designs));
+  return load(found, found.parent_path());
+}
+
+Study StudyOptions::load(const std::filesystem::path& source, const std::filesystem::path& folder) const {
+  Entry document = load_file(source);
+  const bool has_wide_comma =
+      std::filesystem::is_regular_file(source) && read_bytes(source).find("，") != std::string::npos;
+  try {
+    return Study(read_scenario(std::move(document), folder, assignments, designs));
+  } catch (const LocatedError& refusal) {
+    if (!has_wide_comma) throw;
+    // What was taken for a separator may be part of a name.
+    try {
+      return Study(read_scenario(load_file_literally(source), folder, assignments, designs));
+    } catch (const std::runtime_error&) {
+      throw refusal;
+    }
+  }
 }
 
 ExitStatus run_command(const RunOptions& options) {

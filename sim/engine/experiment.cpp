@@ -129,6 +129,13 @@ std::vector<std::string> Experiment::warnings() const {
   if (is_flow() && !recorded_ports_.empty()) {
     found.emplace_back("record.links has no effect: flow fidelity has no queues");
   }
+  for (const Lane& lane : provisioning_.lanes()) {
+    for (const Transport* transport : lane.transports) {
+      if (const auto idle = transport->idle_key()) {
+        found.push_back(fmt::format("{}.{} has no effect: {}", transport->key, idle->name, idle->value));
+      }
+    }
+  }
   const Host& host = *settings_.host;
   if (const Rate nics = topology().capacity(0) * std::max(1.0, 1.0 * *host.nics / host.gpus);
       !host.is_plain() && nics > host.pcie * 1.1) {

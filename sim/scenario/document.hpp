@@ -86,6 +86,8 @@ class LocatedError : public std::runtime_error {
 /// A scenario or topology file, with its keys spelt as they are declared. These throw LocatedError for what cannot be
 /// read at all, and leave lesser faults as remarks.
 Entry load_file(const std::filesystem::path& path);
+/// Strictly as YAML has it: full-width signs are only text.
+Entry load_file_literally(const std::filesystem::path& path);
 Entry load_text(const std::string& text, const std::string& source, bool has_lines = true);
 
 }  // namespace fabricsim

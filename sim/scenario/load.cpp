@@ -88,4 +88,10 @@ Entry load_file(const std::filesystem::path& path) {
   }
 }
 
+Entry load_file_literally(const std::filesystem::path& path) {
+  Entry file = parse_yaml({read_text(path)}, {std::make_shared<std::string>(path.string()), 1, 1});
+  respell(file);
+  return file;
+}
+
 }  // namespace fabricsim

@@ -46,7 +46,10 @@ std::vector<std::uint32_t> distances_from(const SwitchGraph& graph, const std::v
 }  // namespace
 
 Routes::Routes(const Topology& topology, const std::vector<PortId>& dead)
-    : topology_(&topology), alive_(topology.ports().size(), true), first_switch_(topology.nics()), has_nics_(topology.nodes()) {
+    : topology_(&topology),
+      alive_(topology.ports().size(), true),
+      first_switch_(topology.nics()),
+      has_nics_(topology.nodes()) {
   for (const PortId id : dead) alive_[id] = alive_[topology.port(id).opposite] = false;
   fill_table(find_homes());
 }
@@ -108,7 +111,8 @@ void Routes::fill_table(const std::vector<std::vector<NodeId>>& homes) {
         if (distance[target(edge, graph)] < distance[from]) closer.push_back(graph[edge]);
       }
       // Most homes are reached as the one before is.
-      if (const Hops last = latest[from]; std::ranges::equal(closer, std::span(ports_).subspan(last.first, last.count))) {
+      if (const Hops last = latest[from];
+          std::ranges::equal(closer, std::span(ports_).subspan(last.first, last.count))) {
         entry = last;
         continue;
       }

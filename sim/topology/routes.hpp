@@ -55,7 +55,12 @@ class Routes {
   /// The ports on which a switch may forward towards a NIC; none if it is cut off.
   std::span<const PortIndex> next_hops(NodeId node, NodeId nic) const { return from(node).next_hops(nic); }
   From from(NodeId node) const {
-    return {node, has_nics_[node] != 0, &table_[(node - first_switch_) * homes_], addresses_.data(), last_hops_.data(), ports_.data()};
+    return {node,
+            has_nics_[node] != 0,
+            &table_[(node - first_switch_) * homes_],
+            addresses_.data(),
+            last_hops_.data(),
+            ports_.data()};
   }
 
   /// The ports of `source` that begin a shortest route to `destination`; none if there is no route.

@@ -18,6 +18,10 @@ class ReliableConnection : public StreamTransport {
   using StreamTransport::StreamTransport;
 
   QueuePair open(const QpSetup& setup) const override { return open_go_back_n(setup, *this, rules_); }
+  std::optional<Named<std::string>> idle_key() const override {
+    if (port_holdoff_ == usual_port_holdoff) return std::nullopt;
+    return {{"port_holdoff", "go-back-N cannot tell which port has gone silent"}};
+  }
 
  protected:
   Settings declare_recovery() override {

@@ -31,6 +31,7 @@ class StreamTransport : public Transport {
 
   Spraying spraying_ = Spraying::none;
   std::optional<Rate> max_rate_;
+  Time port_holdoff_ = usual_port_holdoff;
 
  private:
   friend class StreamSender;
@@ -41,7 +42,6 @@ class StreamTransport : public Transport {
 
   std::shared_ptr<CongestionControl> cc_;
   std::optional<std::uint32_t> entropies_;
-  Time port_holdoff_ = usual_port_holdoff;
   SourcePort source_port_ = SourcePort::per_qp;
 };
 

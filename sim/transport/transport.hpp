@@ -26,6 +26,8 @@ struct QueuePair {
   std::unique_ptr<Receiver> receiver;
 };
 
+inline constexpr double usual_timeout_jitter = 0.1;
+
 /// The settings of one kind of transport. It must outlive the QPs that it opens.
 class Transport : public Kinded {
  public:
@@ -46,6 +48,8 @@ class Transport : public Kinded {
   virtual Time stack_latency() const { return {}; }
   virtual Bytes largest_frame() const { return std::max(framing_.largest(), framing_.ack); }
   virtual QueuePair open(const QpSetup& setup) const = 0;
+  /// A key that is set although this kind has no use for it, and why not.
+  virtual std::optional<Named<std::string>> idle_key() const { return std::nullopt; }
 
   bool uses_credits() const { return flow_control() == FlowControl::credit; }
   const Framing& framing() const { return framing_; }
@@ -69,7 +73,7 @@ class Transport : public Kinded {
  private:
   Framing framing_;
   int qps_ = 1;
-  double timeout_jitter_ = 0.1;
+  double timeout_jitter_ = usual_timeout_jitter;
 };
 
 /// RoCEv2's default timeout and the eight tries it gets, which is also how long the other NIC transports persist.

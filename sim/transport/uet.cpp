@@ -23,6 +23,10 @@ class Uet : public StreamTransport {
     return needs;
   }
   QueuePair open(const QpSetup& setup) const override { return open_selective(setup, *this, rules_); }
+  std::optional<Named<std::string>> idle_key() const override {
+    if (persistence().timeout_jitter == usual_timeout_jitter) return std::nullopt;
+    return {{"timeout_jitter", "each of uet's packets has a timer of its own, of one length"}};
+  }
 
  private:
   Time longest_queue(const PathFacts& longest) const {

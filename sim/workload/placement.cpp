@@ -25,7 +25,8 @@ void deal_over_leaves(const Topology& topology, std::vector<HostId>& hosts) {
 }  // namespace
 
 std::optional<std::size_t> as_count(const Place& hosts) {
-  if (hosts.size() != 1 || hosts.front().find_first_not_of("+-.0123456789") != std::string::npos) return std::nullopt;
+  if (hosts.size() != 1) return std::nullopt;
+  if (in_plain_signs(hosts.front()).find_first_not_of("+-.0123456789") != std::string::npos) return std::nullopt;
   const auto count = std::get<std::int64_t>(parse(Quantity::count, hosts.front()));
   if (count < 1) throw InputError("a count of hosts must be at least 1");
   return count;

@@ -155,3 +155,14 @@ def test_what_is_past_a_limit_is_refused_in_little_memory(workspace, name):
                           cwd=workspace.folder, capture_output=True, text=True)
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr[:1000]
     assert int(done.stdout) < 400 * 1024
+
+
+def test_unknown_places_come_together(workspace):
+    done = workspace.run(SMALL.replace("host3", "host9") + "faults: {f: {kind: down, where: spine7}}")
+    assert [key for _, key in places_of(done)] == ["jobs.copy.flows.0.to", "faults.f.where"]
+
+
+def test_a_comma_that_might_be_inside_a_number_is_warned_of(workspace):
+    done = workspace.run(SMALL + "sweep: {transport.qps: [1,5]}")
+    assert done.returncode == 0
+    assert "case.yaml:4:25: sweep.transport.qps: the comma in '1,5' separates two values" in done.stderr

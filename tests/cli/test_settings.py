@@ -73,8 +73,8 @@ TESTED_APART = {*STUDY, "title", "host.memory", *(f"expect.N.{key}" for key in E
 # These state what the other settings imply, so any other value is refused and none can be ignored.
 FIXED = {"version": "2", "graph topology.hosts": "3", "training jobs.NAME.parallel.dp": "2",
          "all-to-all jobs.NAME.algorithm": "tree", "send-recv jobs.NAME.algorithm": "tree"}
-# Known to do nothing. The test insists on that too, so that an entry goes when its setting is mended.
-DEAD = {"rocev2 transport.port_holdoff", "infiniband transport.port_holdoff", "uet transport.timeout_jitter"}
+# These kinds have no use for a key that their relatives have, and warn when it is set.
+WARNED_OF = {"rocev2 transport.port_holdoff", "infiniband transport.port_holdoff", "uet transport.timeout_jitter"}
 
 
 def holds_rows(row):
@@ -117,7 +117,15 @@ def test_each_setting_changes_some_result(workspace, heading):
         pairs[str(row)] = [designs.setdefault(changes, f"d{len(designs)}") for changes in (before, after)]
     results = results_by_design(workspace, BASE + f"designs: {json.dumps(dict.fromkeys(designs.values()))}",
                                 [f"designs.{name}.{change}" for changes, name in designs.items() for change in changes])
-    assert {name for name, (before, after) in pairs.items() if results[before] == results[after]} == DEAD & set(pairs)
+    unchanged = {name for name, (before, after) in pairs.items() if results[before] == results[after]}
+    assert unchanged == WARNED_OF & set(pairs)
+
+
+@pytest.mark.parametrize("name", sorted(WARNED_OF))
+def test_a_setting_that_does_nothing_says_so(workspace, name):
+    kind, key = name.split()
+    done = workspace.fabricsim("check", workspace.write(BASE), *options_for([f"transport={kind}", f"{key}=0"]))
+    assert f"warning: {key} has no effect" in done.stderr
 
 
 @pytest.mark.parametrize("key", STUDY)

@@ -137,3 +137,10 @@ def test_what_is_ambiguous_gets_one_message_that_names_the_cause(workspace, name
     done = workspace.fabricsim("check", "case.yaml")
     assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
     assert message in done.stderr
+
+
+def test_a_full_width_comma_may_still_be_part_of_a_name_in_a_list(workspace):
+    flows = "{from: host0, to: host3, size: 1MB, name: 甲，乙}, {from: host1, to: host2, size: 1MB, after: [甲，乙]}"
+    assert workspace.run(SMALL.replace("{from: host0, to: host3, size: 1MB}", flows)).returncode == 0
+    first, second = workspace.rows("flows.csv")
+    assert (first["name"], second["start_us"]) == ("甲，乙", first["fct_us"])

@@ -44,7 +44,7 @@ bool check(const std::string& bytes) {
     const Study study(std::move(scenario));
     const Checks checks(study);
     study.warnings();
-    return !resolved_settings(study.cases().front()).to_text().empty();
+    return !study.cases().front().resolved_settings().to_text().empty();
   } catch (const LocatedError&) {
     return false;
   }
