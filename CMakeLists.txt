@@ -43,13 +43,16 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SimGrid REQUIRED IMPORTED_TARGET simgrid)
-find_package(Boost REQUIRED)
+find_package(Boost REQUIRED CONFIG)
 find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
+if(NOT TARGET yaml-cpp::yaml-cpp) # Before 0.8.
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
 
 # layer(NAME LAYERS_AND_LIBRARIES_THAT_IT_USES...) builds sim/NAME.
 function(layer name)
@@ -66,7 +69,7 @@ layer(fabric topology transport)
 layer(workload topology)
 layer(flow fabric workload)
 layer(engine flow PkgConfig::SimGrid)
-layer(scenario engine yaml-cpp)
+layer(scenario engine yaml-cpp::yaml-cpp)
 layer(study scenario Boost::headers cereal::cereal nlohmann_json::nlohmann_json)
 layer(cli study)
 

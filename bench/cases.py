@@ -62,7 +62,8 @@ class Case:
         path.write_text("\n".join(lines) + "\n")
 
     def write_matrix(self, path: Path) -> None:
-        flows, triggers = [], []
+        flows: list[str] = []
+        triggers: list[str] = []
         for index, flow in enumerate(self.flows):
             start = f"trigger {len(triggers)}" if flow.follows else "start 0"
             line = f"{flow.source}->{flow.target} id {index + 1} {start} size {self.flow_bytes}"

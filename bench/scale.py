@@ -87,4 +87,5 @@ def start_up(bench: Bench) -> bool:
 def at_scale(bench: Bench) -> bool:
     print()
     by_design = [cost_of_hosts, cost_of_bytes, largest_fabric, gain_of_threads]
-    return all([start_up(bench), cost_of_dcqcn(bench), *(test(bench, design) for test in by_design for design in DESIGNS)])
+    verdicts = [start_up(bench), cost_of_dcqcn(bench)]
+    return all(verdicts + [test(bench, design) for test in by_design for design in DESIGNS])

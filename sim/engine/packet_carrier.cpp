@@ -18,8 +18,9 @@ class PacketCarrier : public Carrier {
   Id open(const Network::Connection& connection, const Experiment::JobPlan& job) override {
     const Id id = connections_.open(connection.from, connection.to, *job.transport, job.lane,
                                     connection.splits_messages, job.transport->qps());
-    if (opened_by_job_[job.index]++ < senders_to_watch_)
+    if (opened_by_job_[job.index]++ < senders_to_watch_) {
       watched_.emplace_back(id, Wire{connection.from, connection.to});
+    }
     accounts_.push_back({job.index});
     return id;
   }

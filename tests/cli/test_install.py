@@ -30,7 +30,7 @@ def test_the_debian_package_declares_what_it_needs(workspace):
     depends = subprocess.check_output(["dpkg-deb", "--field", package, "Depends"], text=True)
     for name in ["libsimgrid", "libyaml-cpp", "libfmt", "python3-matplotlib", "python3-jinja2"]:
         assert name in depends
-    assert "./usr/share/fabricsim/scenarios/incast.yaml" in subprocess.check_output(["dpkg-deb", "-c", package], text=True)
+    assert b"./usr/share/fabricsim/scenarios/incast.yaml" in subprocess.check_output(["dpkg-deb", "-c", package])
 
 
 def test_every_command_has_help_with_an_example_and_is_passed_on_by_dev(workspace):
@@ -43,11 +43,12 @@ def test_every_command_has_help_with_an_example_and_is_passed_on_by_dev(workspac
 
 
 @pytest.mark.parametrize("typed, offered", [
-    ("re", ["report"]), ("run --thr", ["--threads"]), ("run --lang z", ["zh"]), ("run inc", ["incast", "incoming.yaml"]),
-    ("topology llama", ["llama3-24k"]), ("run -o inc", []),
+    ("re", ["report"]), ("run --thr", ["--threads"]), ("run --lang z", ["zh"]),
+    ("run inc", ["incast", "incoming.yaml"]), ("topology llama", ["llama3-24k"]), ("run -o inc", []),
 ])
 def test_bash_completes_commands_options_and_names(workspace, typed, offered):
     (workspace.folder / "incoming.yaml").touch()
     script = workspace.fabricsim("completion", "bash").stdout
-    script += f'COMP_WORDS=(fabricsim {typed}) COMP_CWORD={len(typed.split())}; _fabricsim "$0"; echo "${{COMPREPLY[@]}}"'
+    script += f'COMP_WORDS=(fabricsim {typed}) COMP_CWORD={len(typed.split())}\n'
+    script += '_fabricsim "$0"; echo "${COMPREPLY[@]}"'
     assert subprocess.check_output(["bash", "-c", script, BINARY], cwd=workspace.folder, text=True).split() == offered

@@ -30,7 +30,7 @@ double share_of(const Trial& trial, Occupation occupation) {
   return use[occupation];
 }
 
-const Series& series_of(const Trial& trial, const std::string& name) {
+const Series& series_of(const Trial& trial, const char* name) {
   return *std::ranges::find(trial.result().series, name, &Series::name);
 }
 

@@ -71,8 +71,8 @@ def cluster():
 
     daemons = []
     try:
-        files = [f"--{name}={folder}/munge.{name.split('-')[0]}" for name in ["socket", "key-file", "pid-file", "seed-file"]]
-        daemons.append(subprocess.Popen(["munged", "--foreground", *files]))
+        files = [f"--{name}-file={folder}/munge.{name}" for name in ["key", "pid", "seed"]]
+        daemons.append(subprocess.Popen(["munged", "--foreground", f"--socket={folder}/munge.socket", *files]))
         wait_until((folder / "munge.socket").exists, "munged")
         daemons += [subprocess.Popen(["slurmctld", "-D"]), subprocess.Popen(["slurmd", "-D", "-N", "node"])]
         wait_until(lambda: slurm("sinfo", "--noheader", "--format=%t") == "idle", "the node")

@@ -35,7 +35,7 @@ TEST_CASE("the go-back-N receiver sends one NAK per gap, and acknowledges duplic
   const std::vector<Packet> resent = qp.send_all(5us);
   CHECK(resent.size() == 5);
   CHECK(qp.deliver(6us, resent[0]).empty());
-  CHECK(qp.deliver(7us, resent[2]).at(0).kind == PacketKind::nak);
+  CHECK((qp.deliver(7us, resent[2]).at(0).kind == PacketKind::nak));
 }
 
 TEST_CASE("a silent QP times out after 4 ms, and fails on its eighth timeout") {
@@ -72,7 +72,7 @@ TEST_CASE("CNPs are spaced, and a mark inside the interval is answered at its en
   CHECK(qp.deliver(11us, sent[1]).empty());
   REQUIRE(qp.receiver().wake_time() == 60us);
   qp.receiver().wake(60us);
-  CHECK(qp.far.replies.at(0).kind == PacketKind::cnp);
+  CHECK((qp.far.replies.at(0).kind == PacketKind::cnp));
 }
 
 }  // namespace fabricsim
