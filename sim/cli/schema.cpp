@@ -81,7 +81,7 @@ class SchemaWriter {
     Schema schema = Schema::object();
     const std::string unset =
         usual.empty() && !setting.unset_means.empty() ? " Default: " + setting.unset_means + "." : "";
-    if (!setting.meaning.empty()) schema["description"] = setting.meaning + unset;
+    if (!setting.meaning.empty()) schema["description"] = std::string(setting.meaning) + unset;
     if (!usual.empty()) schema["default"] = as_default(setting.quantity, usual.front());
     schema.update(form_of(setting));
     return schema;

@@ -17,6 +17,8 @@ class Ring {
   T& front() { return items_[head_]; }
   const T& front() const { return items_[head_]; }
 
+  void prefetch_front() const { __builtin_prefetch(items_.get() + head_); }
+
   void push(const T& item) {
     if (size_ == capacity_) grow();
     (*this)[size_++] = item;

@@ -27,7 +27,7 @@ struct Setting {
   };
 
   std::string name;
-  std::string meaning;
+  std::string_view meaning;  ///< A literal.
   Form form = Form::value;
   Quantity quantity = Quantity::text;
   std::optional<Value> least{};

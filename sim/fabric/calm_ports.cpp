@@ -114,6 +114,11 @@ bool Switch::is_calm(PortIndex index, Bytes arriving) const {
   Bytes queued = egress.queue.bytes;
   std::uint64_t uncounted = queued + load.bytes > egress.peak ? data : Worksheet::no_key;
   const auto note_queue_before = [&](std::uint64_t key) {
+    if (uncounted == Worksheet::no_key) return;
+    // The first step is as hard to predict as the order of the packets, so it is taken by masks.
+    const std::uint64_t has_come = uncounted < key ? ~std::uint64_t{0} : 0;
+    queued += static_cast<Bytes>(arrivals.packet(uncounted).bytes & has_come);
+    uncounted ^= (uncounted ^ next_keys[Arrivals::index(uncounted)]) & has_come;
     while (uncounted < key) queued += take(uncounted).bytes;
     egress.peak = std::max(egress.peak, queued);
   };

@@ -7,6 +7,7 @@
 namespace fabricsim {
 namespace {
 
+constexpr std::size_t few_qps = 512;  // So many stay in the cache.
 // About what the busy part of any transport's state takes.
 constexpr std::size_t sender_size = 640;
 constexpr std::size_t receiver_size = 192;
@@ -36,19 +37,20 @@ Nic::Nic(NodeId id, const Surroundings& surroundings, QpTable& qps)
 
 /// With thousands of QPs, each one's state is out of the cache by the time its next packet comes.
 void Nic::prefetch_qps(const Arrivals& arrivals) const {
-  constexpr std::size_t few_qps = 512;
   if (qps_.sending.size() <= few_qps) return;
-  const std::span packets(arrivals.packets, arrivals.keys.size());
-  std::array<QpId, 2> latest{~QpId{0}, ~QpId{0}};
-  for (const Packet& packet : packets) {
-    const bool is_data = packet.kind == PacketKind::data;
-    if (std::exchange(latest[is_data ? 1 : 0], packet.qp) == packet.qp) continue;
-    if (is_data) {
-      prefetch_object(qps_.receiving[packet.qp].receiver.get(), receiver_size);
-    } else {
-      prefetch_object(qps_.sending[packet.qp].sender.get(), sender_size);
+  const auto for_each_qp = [&](const auto& on_data, const auto& on_reply) {
+    std::array<QpId, 2> latest{~QpId{0}, ~QpId{0}};
+    for (const Packet& packet : std::span(arrivals.packets, arrivals.keys.size())) {
+      const bool is_data = packet.kind == PacketKind::data;
+      if (std::exchange(latest[is_data ? 1 : 0], packet.qp) == packet.qp) continue;
+      is_data ? on_data(packet) : on_reply(packet);
     }
-  }
+  };
+  for_each_qp([&](const Packet& data) { prefetch_object(qps_.receiving[data.qp].receiver.get(), receiver_size); },
+              [&](const Packet& reply) { prefetch_object(qps_.sending[reply.qp].sender.get(), sender_size); });
+  if (timer_owners_.size() <= 2) return;
+  for_each_qp([](const Packet& /*data*/) {},
+              [&](const Packet& reply) { qps_.sending[reply.qp].sender->prefetch_for(&reply); });
 }
 
 void Nic::serve_next_port() {
@@ -81,10 +83,10 @@ void Nic::receive(Time now, Packet& packet, std::size_t /*arrival*/) {
 void Nic::send_data(Time now, PortIndex index, unsigned lane) {
   Ring<QpId>& rotation = rotations_[index * lanes_ + lane];
   const QpId qp = rotation.pop();
-  if (rotation.empty()) {
-    ports_[index].backlog &= ~bit(lane);
-  } else {
-    prefetch_object(qps_.sending[rotation.front()].sender.get(), sender_size);
+  if (rotation.empty()) ports_[index].backlog &= ~bit(lane);
+  if (rotation.size() > 2 && qps_.sending.size() > few_qps) {
+    qps_.sending[rotation[0]].sender->prefetch_for(nullptr);
+    prefetch_object(qps_.sending[rotation[2]].sender.get(), sender_size);
   }
   QpTable::Sending& sending = qps_.sending[qp];
   sending.waiting_on &= ~bit(index);

@@ -64,7 +64,7 @@ class Reader {
 
   void require(const Entry& at, const Setting& member, const std::string& key) {
     problems_.add({at.key_mark.source ? at.key_mark : at.mark, join_keys(key, member.name),
-                   "this key is required. " + member.meaning});
+                   fmt::format("this key is required. {}", member.meaning)});
   }
 
   void read(const Entry& entry, const Setting& setting, const std::string& key) {

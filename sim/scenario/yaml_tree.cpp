@@ -11,9 +11,11 @@
 #include <set>
 #include <span>
 #include <sstream>
+#include <utility>
 
 #include "core/text.hpp"
 #include "scenario/limits.hpp"
+#include "scenario/simple_rows.hpp"
 
 namespace fabricsim {
 namespace {
@@ -33,6 +35,14 @@ class Tape : public YAML::EventHandler {
   };
 
   Tape(const PlainYaml& yaml, const Mark& file) : yaml_(yaml), file_(file) {}
+
+  /// Returns false if some row was no map after all, but part of a longer scalar. Throws YAML::Exception.
+  bool record(const SimpleRows& text) {
+    rows_ = text.rows;
+    std::istringstream stream(text.rest);
+    for (YAML::Parser parser(stream); parser.HandleNextDocument(*this);) continue;
+    return rows_.empty();
+  }
 
   const Node& operator[](std::size_t index) const { return nodes_[index]; }
   /// Of the one document that is not empty.
@@ -74,12 +84,27 @@ class Tape : public YAML::EventHandler {
   void OnMapStart(const YAML::Mark& at, const std::string& /*tag*/, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value /*style*/) override {
     open({Entry::Type::map, at}, anchor);
+    if (!rows_.empty() && std::cmp_equal(rows_.front().offset, nodes_.back().at.pos)) fill_in_row(at);
   }
   void OnSequenceEnd() override { close(); }
   void OnMapEnd() override { close(); }
 
  private:
+  void fill_in_row(const YAML::Mark& brace) {
+    const SimpleRows::Row& row = rows_.front();
+    for (const std::string_view word : words_of(row)) {
+      const auto distance = static_cast<int>(1 + word.data() - row.text.data());
+      YAML::Mark at = brace;
+      at.pos += distance;
+      at.column += distance;
+      OnScalar(at, "", YAML::NullAnchor, std::string(word));
+    }
+    left_out_ += static_cast<int>(row.text.size());
+    rows_ = rows_.subspan(1);
+  }
+
   void open(Node node, YAML::anchor_t anchor) {
+    node.at.pos += left_out_;
     const auto index = static_cast<std::uint32_t>(nodes_.size());
     if (open_.size() > deepest_nesting) refuse_depth(mark(node.at));
     if (open_.empty() && node.type != Entry::Type::null) {
@@ -110,6 +135,8 @@ class Tape : public YAML::EventHandler {
 
   const PlainYaml& yaml_;
   const Mark& file_;
+  std::span<const SimpleRows::Row> rows_;  ///< Those still to come.
+  int left_out_ = 0;                       ///< The bytes of the others.
   std::deque<Node> nodes_;
   std::vector<std::uint32_t> open_;
   std::map<YAML::anchor_t, std::uint32_t> anchors_;
@@ -215,18 +242,34 @@ class TreeBuilder {
   const Tape& tape_;
 };
 
+Entry tree_of(const Tape& tape, const Mark& file) {
+  return tape.root() ? TreeBuilder(tape).build(*tape.root()) : Entry{.mark = file};
+}
+
+/// Whatever is wrong is left to the full reading to put into words.
+std::optional<Entry> parse_quickly(const PlainYaml& yaml, const Mark& file) {
+  const SimpleRows text = take_simple_rows(yaml.text);
+  if (text.rows.empty()) return std::nullopt;
+  Tape tape(yaml, file);
+  try {
+    return tape.record(text) ? std::optional(tree_of(tape, file)) : std::nullopt;
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 Entry parse_yaml(const PlainYaml& yaml, const Mark& file) {
+  if (std::optional<Entry> entry = parse_quickly(yaml, file)) return std::move(*entry);
   Tape tape(yaml, file);
   try {
-    std::istringstream stream(yaml.text);
-    for (YAML::Parser parser(stream); parser.HandleNextDocument(tape);) continue;
+    tape.record({yaml.text});
   } catch (const YAML::Exception& error) {
     throw LocatedError(tape.mark(error.mark), "",
                        fmt::format("this is not valid YAML: {}; {}", error.msg, remedy_for(error.msg, yaml.text)));
   }
-  return tape.root() ? TreeBuilder(tape).build(*tape.root()) : Entry{.mark = file};
+  return tree_of(tape, file);
 }
 
 }  // namespace fabricsim

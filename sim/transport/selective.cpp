@@ -16,6 +16,12 @@ class SelectiveSender : public StreamSender {
         timeout_(transport.timeout()),
         cap_(rules.packet_cap.value_or(std::int64_t{1} << 30)) {}
 
+  void prefetch_for(const Packet* reply) const override {
+    StreamSender::prefetch_for(reply);
+    records_.prefetch_front();
+    by_age_.prefetch_front();
+  }
+
  private:
   using Cause = LossReport::Cause;
   using Timer = SelectiveRules::Timer;

@@ -36,6 +36,9 @@ class Sender {
   /// Of the time during which it has had messages.
   TimeUse time_use(Time now) const;
 
+  /// Starts to load what else this reply, or with none the next send, will touch.
+  virtual void prefetch_for(const Packet* /*reply*/) const { messages_.prefetch_front(); }
+
   void post(Time now, Bytes size);
   /// Only on one of the ready ports.
   Packet send(Time now, unsigned port);

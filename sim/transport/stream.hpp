@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/prefetch.hpp"
 #include "transport/cc/congestion.hpp"
 #include "transport/spraying.hpp"
 #include "transport/transport.hpp"
@@ -53,6 +54,12 @@ class StreamSender : public Sender {
   Limit limit() const final {
     const bool has_window = controller_->window() != std::numeric_limits<Bytes>::max();
     return {has_window, has_window ? static_cast<double>(controller_->window()) : rate().gbps()};
+  }
+
+  void prefetch_for(const Packet* reply) const override {
+    Sender::prefetch_for(reply);
+    prefetch_object(controller_.get(), 128);
+    if (sprayer_) prefetch_object(sprayer_.get(), sizeof(Sprayer));
   }
 
  protected:

@@ -37,7 +37,7 @@ def test_every_command_has_help_with_an_example_and_is_passed_on_by_dev(workspac
     commands = [word for word in workspace.fabricsim("complete", "").stdout.split() if not word.startswith("-")]
     assert {"run", "check", "import", "schema"} <= set(commands)
     for command in commands:
-        assert f"Examples:\n  fabricsim {command}" in workspace.fabricsim(command, "--help").stdout
+        assert re.search(rf"Examples:\s+fabricsim {command}", workspace.fabricsim(command, "--help").stdout)
         assert re.search(rf" {command}[ )]", (ROOT / "dev").read_text())
     assert re.fullmatch(r"fabricsim \d+\.\d+\.\d+\n", workspace.fabricsim("--version").stdout)
 

@@ -1,3 +1,4 @@
+#include "core/prefetch.hpp"
 #include "transport/metaroce/ports.hpp"
 #include "transport/metaroce/timers.hpp"
 #include "transport/metaroce/tracker.hpp"
@@ -22,6 +23,17 @@ class MetaRoceSender : public Sender {
         remote_ports_up_(setup.ports) {}
 
   Limit limit() const override { return {true, windows_.total() * static_cast<double>(framing().full())}; }
+
+  void prefetch_for(const Packet* reply) const override {
+    Sender::prefetch_for(reply);
+    // A QP that has to wait its turn mostly stays on one path, or goes on to the next.
+    const std::size_t first = reply != nullptr ? reply->path : std::min<std::size_t>(turn_, paths_.size() - 1);
+    for (const std::size_t index : {first, reply != nullptr ? first : first + 1 < paths_.size() ? first + 1 : 0}) {
+      prefetch_object(&paths_[index], sizeof(Path) + 63);
+      timers_.prefetch(index);
+    }
+    windows_.prefetch();
+  }
 
  private:
   struct Path {

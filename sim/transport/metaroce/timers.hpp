@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/prefetch.hpp"
 #include "transport/metaroce/settings.hpp"
 #include "transport/round_trip.hpp"
 
@@ -17,6 +18,8 @@ class PathTimers {
   const RoundTrip& round_trip() const { return round_trip_; }
   /// No later than any path's deadline; `expire` makes it exact.
   Time next_deadline() const { return earliest_; }
+
+  void prefetch(std::size_t path) const { prefetch_object(&timers_[path], sizeof(Timer) + 63); }
 
   /// Every transmission restarts the path's timer.
   void on_send(Time now, unsigned path);
