@@ -74,7 +74,7 @@ def scale_heights(axes: Axes, metric: Metric, scale: str) -> None:
     else:
         axes.set_ylim(bottom=0, top=max(1.04 * axes.get_ylim()[1], 1.05 if metric is RELATIVE else 0))
     style.mark_values(axes.yaxis, metric)
-    axes.set_ylabel(metric.label + say(" (log scale)") * is_log)
+    axes.set_ylabel(metric.label + (say(" (log scale)") if is_log else ""))
     axes.grid(True)
 
 

@@ -8,6 +8,7 @@ namespace fabricsim {
 inline void prefetch_object(const void* start, std::size_t size) {
 #pragma GCC unroll 10
   for (std::size_t at = 0; at < size; at += 64) __builtin_prefetch(static_cast<const char*>(start) + at);
+  asm volatile("");  // Or GCC finds that a caller has no effect, and leaves it out.
 }
 
 template <class Array>

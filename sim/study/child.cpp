@@ -18,6 +18,8 @@
 namespace fabricsim {
 namespace {
 
+constexpr int out_of_memory = EX_OSERR;
+
 RunResult run_with_twin(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options) {
   // The twin goes first: a process that has used SimGrid cannot fork another run.
   const std::unique_ptr<Experiment> healthy = experiment.without_faults();
@@ -35,11 +37,13 @@ RunResult run_with_twin(const Experiment& experiment, std::uint64_t seed, const 
                                bool with_healthy_twin, int file) {
   // If memory runs out, the kernel is to kill a run, and not the process that holds all the results.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
+  // An exception could not get out of SimGrid, nor be put into words with no memory left.
+  std::set_new_handler([] { _exit(out_of_memory); });
   std::string packed;
   try {
     packed = pack(with_healthy_twin ? run_with_twin(experiment, seed, options) : simulate(experiment, seed, options));
   } catch (const std::bad_alloc&) {
-    packed = pack(crashed(experiment, "the run ran out of memory"));
+    _exit(out_of_memory);
   } catch (const std::exception& error) {
     packed = pack(crashed(experiment, std::string("internal error: ") + error.what()));
   }
@@ -51,6 +55,7 @@ RunResult outcome_of(const Experiment& experiment, int status, int file) {
     return crashed(experiment, fmt::format("the run's process ended on a signal: {}{}", strsignal(WTERMSIG(status)),
                                            WTERMSIG(status) == SIGKILL ? ", perhaps for lack of memory" : ""));
   }
+  if (WEXITSTATUS(status) == out_of_memory) return crashed(experiment, "the run ran out of memory");
   // That is no fault of the run's, and must not be written over earlier results as if it were.
   if (WEXITSTATUS(status) == EX_IOERR) throw std::runtime_error("a run's result is beyond the limit on a file's size");
   lseek(file, 0, SEEK_SET);
