@@ -13,7 +13,8 @@ void await_change(const std::atomic<unsigned>& value, unsigned old) {
 
 }  // namespace
 
-Team::Team(std::size_t members) : failures_(members) {
+Team::Team(std::size_t members) {
+  failures_.resize(members);
   for (std::size_t member = 1; member < members; ++member) threads_.emplace_back([this, member] { serve(member); });
 }
 

@@ -76,8 +76,9 @@ void Switch::serve_next_port() {
 }
 
 void Switch::receive(Time now, Packet& packet, std::size_t arrival) {
-  PortIndex index = desk_->worksheet.exits[arrival];
-  if (index == undecided && (index = choose_port(now, packet)) == undecided) [[unlikely]] {
+  const PortIndex chosen = desk_->worksheet.exits[arrival];
+  const PortIndex index = chosen != undecided ? chosen : choose_port(now, packet);
+  if (index == undecided) [[unlikely]] {
     drop_for_fault(now, packet);
     return;
   }

@@ -46,11 +46,6 @@ class ArrayJob {
  public:
   ArrayJob(const Study& study, const RunStore& store, const SlurmArray& array, std::vector<ArrayTask> tasks)
       : study_(study), store_(store), array_(array), tasks_(std::move(tasks)) {}
-  ArrayJob(const ArrayJob&) = delete;
-  ArrayJob& operator=(const ArrayJob&) = delete;
-  ~ArrayJob() {
-    if (!id_.empty() && !is_finished()) run_program({"scancel", id_}, Output::shown);
-  }
 
   void submit(const Allowance& allowance) {
     for (std::size_t index = 0; index < tasks_.size(); ++index) {
@@ -73,6 +68,8 @@ class ArrayJob {
     id_ = id;
     if (array_.on_submitted) array_.on_submitted(id_, tasks_.size());
   }
+
+  void cancel() const { run_program({"scancel", id_}, Output::shown); }
 
   /// A controller that does not answer is given the benefit of the doubt.
   bool is_queued() const {
@@ -158,7 +155,10 @@ bool execute_on_slurm(const Study& study, std::vector<Run>& runs, const RunStore
     while (goes_on && Clock::now() < next) goes_on = signals.wait();
     store.fetch(runs);
     watchers.on_progress(job.progress(runs.size()));
-    if (!goes_on) return false;
+    if (!goes_on) {
+      job.cancel();
+      return false;
+    }
     // A shared file system can be slow to show a task's last file.
     looks_since_it_left = job.is_queued() ? 0 : looks_since_it_left + 1;
     if (looks_since_it_left > 4) job.give_up_on_the_rest();
