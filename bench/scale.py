@@ -9,7 +9,7 @@ from cases import CASES, Case, permutation
 from cost import SCENARIOS, Bench, Cost, verdict
 
 DESIGNS = ["rocev2", "uet", "metaroce"]
-PAIRS = 5
+PAIRS = 3
 
 
 def run_case(bench: Bench, case: Case, design: str, threads: int = 1) -> Cost:
@@ -50,8 +50,10 @@ def cost_of_hosts(bench: Bench, design: str) -> bool:
 
 def cost_of_bytes(bench: Bench, design: str) -> bool:
     """Both are long enough to fill the queues, which is what takes memory."""
-    few, many = (run_case(bench, permutation(8, size), design) for size in [20_000_000, 200_000_000])
-    slower, larger = many.cpu_seconds / few.cpu_seconds, many.peak_mib / few.peak_mib
+    cases = [permutation(8, size) for size in [20_000_000, 200_000_000]]
+    pairs = [[run_case(bench, case, design) for case in cases] for _ in range(PAIRS)]
+    slower = statistics.median(many.cpu_seconds / few.cpu_seconds for few, many in pairs)
+    larger = statistics.median(many.peak_mib / few.peak_mib for few, many in pairs)
     return verdict(f"ten times case 1's bytes, {design}", f"{slower:.1f} times the time, {larger:.2f} the memory",
                    slower <= 10 and round(larger, 1) <= 1)
 

@@ -102,13 +102,16 @@ class Inboxes {
   void take_over_due(Inboxes& other);
   /// Lists the nodes that are due, in order, and forgets that they are.
   void take_due(std::vector<NodeId>& nodes);
-  Inbox take(NodeId node) { return std::exchange(inbox_at(first_slot_, node), {}); }
+  Inbox take(NodeId node) {
+    Inbox& inbox = inbox_at(first_slot_, node);
+    return inbox.newest == nullptr ? Inbox{} : std::exchange(inbox, {});  // A write would claim another core's line.
+  }
   void prefetch(NodeId node) {
     const Inbox& inbox = inbox_at(first_slot_, node);
     if (inbox.newest != nullptr) prefetch_object(inbox.newest, sizeof(Chunk) - inbox.room * sizeof(Packet));
   }
 
-  /// For a packet to be sent soon.
+  /// For an inbox that will soon be used.
   void prefetch_address(NodeId node, Time time) { __builtin_prefetch(&inbox_at(slot_of(time), node)); }
   void recycle(Chunk* chunk) { spare_.give(chunk); }
 
@@ -150,8 +153,9 @@ class Inboxes {
   std::uint32_t nodes_;
   std::uint32_t words_;
   unsigned first_slot_ = 0;
-  unsigned busy_slots_ = 0;
   std::vector<Inbox> inboxes_;
+  alignas(64) unsigned busy_slots_ =
+      0;  ///< Other threads read what is above, while this one writes what is from here on.
   std::vector<std::uint64_t> due_;
   Stock<Chunk*> spare_;
   std::vector<Distant> distant_;

@@ -13,6 +13,7 @@ class WindowedScheduler : public Scheduler {
       : nodes_(setup.nodes),
         window_(setup.window),
         least_to_share_(setup.least_to_share),
+        shares_(setup.desks.size()),
         alarms_set_(nodes_.size(), never),
         team_(setup.desks.size()) {
     for (Desk& desk : setup.desks) {
@@ -55,6 +56,11 @@ class WindowedScheduler : public Scheduler {
     std::vector<Alarm> alarms{};
   };
 
+  struct alignas(64) Share {
+    std::vector<NodeId> nodes;
+    std::atomic<std::int64_t> left = 0;  ///< Those that no thread has taken yet.
+  };
+
   void play_window(Time start) {
     open(start);
     Inboxes& first = workers_.front().desk.inboxes;
@@ -81,14 +87,23 @@ class WindowedScheduler : public Scheduler {
     }
   }
 
-  /// Threads take slices as they come free. The switches go first, so that the last slices are light ones.
+  /// A node mostly stays with one thread, and so in one cache, but a thread that is done helps the others. The switches
+  /// go first, so that the last slices are light ones.
   void share_out(Time start) {
-    constexpr std::size_t slices_each = 32;
-    const auto length = static_cast<std::int64_t>(due_.size() / (slices_each * workers_.size()) + 1);
-    std::atomic<std::int64_t> left = std::ssize(due_);
+    constexpr NodeId neighbours = 8;
+    constexpr std::int64_t slices_each = 16;
+    for (Share& share : shares_) share.nodes.clear();
+    for (const NodeId node : due_)
+      shares_[node / neighbours % static_cast<NodeId>(shares_.size())].nodes.push_back(node);
+    for (Share& share : shares_) share.left = std::ssize(share.nodes);
     team_.run([&](std::size_t member) {
-      for (std::int64_t end = 0; (end = left.fetch_sub(length)) > 0;) {
-        play(workers_[member], {due_.begin() + std::max<std::int64_t>(0, end - length), due_.begin() + end}, start);
+      for (std::size_t turn = 0; turn < shares_.size(); ++turn) {
+        Share& share = shares_[(member + turn) % shares_.size()];
+        const auto first = share.nodes.begin();
+        const std::int64_t length = std::ssize(share.nodes) / slices_each + 1;
+        for (std::int64_t end = 0; (end = share.left.fetch_sub(length)) > 0;) {
+          play(workers_[member], {first + std::max<std::int64_t>(0, end - length), first + end}, start);
+        }
       }
     });
   }
@@ -96,14 +111,13 @@ class WindowedScheduler : public Scheduler {
   void play(Worker& worker, std::span<const NodeId> nodes, Time start) {
     for (std::size_t at = 0; at < nodes.size(); ++at) {
       const NodeId node = nodes[at];
-      if (at + 1 < nodes.size()) prepare_for(nodes[at + 1]);
+      for (const Worker& sender : workers_) {
+        if (at + 1 < nodes.size()) sender.desk.inboxes.prefetch(nodes[at + 1]);
+        if (at + 4 < nodes.size()) sender.desk.inboxes.prefetch_address(nodes[at + 4], start);
+      }
       for (Worker& sender : workers_) worker.sorter.gather(sender.desk.inboxes.take(node), start, worker.desk.inboxes);
       note_timer(worker, node, nodes_.play(node, worker.sorter.sort(start), start + window_, worker.desk));
     }
-  }
-
-  void prepare_for(NodeId node) const {
-    for (const Worker& sender : workers_) sender.desk.inboxes.prefetch(node);
   }
 
   void note_timer(Worker& worker, NodeId node, Time time) {
@@ -126,6 +140,7 @@ class WindowedScheduler : public Scheduler {
   Time window_;
   std::size_t least_to_share_;
   std::vector<Worker> workers_;
+  std::vector<Share> shares_;
   std::vector<NodeId> due_;
   Agenda<Alarm> alarms_;          ///< Timers beyond the open windows.
   std::vector<Time> alarms_set_;  ///< Each node's earliest alarm, after which it will say when it next wants waking.
