@@ -93,8 +93,9 @@ class WindowedScheduler : public Scheduler {
     constexpr NodeId neighbours = 8;
     constexpr std::int64_t slices_each = 16;
     for (Share& share : shares_) share.nodes.clear();
-    for (const NodeId node : due_)
+    for (const NodeId node : due_) {
       shares_[node / neighbours % static_cast<NodeId>(shares_.size())].nodes.push_back(node);
+    }
     for (Share& share : shares_) share.left = std::ssize(share.nodes);
     team_.run([&](std::size_t member) {
       for (std::size_t turn = 0; turn < shares_.size(); ++turn) {
