@@ -5,6 +5,7 @@ from typing import Any
 from analysis import captions, text
 from analysis.findings import span
 from analysis.language import listed, say
+from analysis.means import mean_of
 from analysis.metrics import LEAST_DIFFERENCE, Metric
 from analysis.results import Point
 from analysis.study import Study
@@ -55,23 +56,23 @@ def without_waits(settings: Any) -> Any:
     return {key: without_waits(value) for key, value in settings.items() if key not in WAITING_KEYS}
 
 
-def waits_out_an_outage(point: Point) -> bool:
-    """Its timers expired under a fault that ends."""
-    return point.counted("timeouts") and any(fault["end"] != "never" or "duration" in fault
-                                             for fault in point.faults.values())
+def outlasts(point: Point, patience_us: float) -> bool:
+    """It finished after its timers expired, later than that patience would have ended, and would wait twice as long."""
+    elapsed = mean_of(point.rows, "elapsed_us")
+    return bool(not point.unfinished and point.counted("timeouts") and elapsed and elapsed.mean > patience_us
+                and point.timers["patience_us"] >= 2 * patience_us)
 
 
 def patience(study: Study, points: list[Point]) -> list[str]:
-    """An outage that stops every design tells them apart only by which of them is still trying when it ends."""
+    """An outage that stops every design tells them apart only by which of them is still trying when it ends. The
+    terminal's table has the same rule."""
     def waits(some: list[Point]) -> str:
         return listed(say("{value} with {name}", value=text.duration(point.timers["patience_us"]),
                           name=study.quoted(point, points)) for point in some)
 
-    stopped = [point for point in points if point.timers and waits_out_an_outage(point)]
-    failed = [point for point in stopped if "failed" in point.unfinished]
-    longest = max((point.timers["patience_us"] for point in failed), default=0)
-    if failed and (patient := [point for point in stopped
-                               if not point.unfinished and point.timers["patience_us"] > 2 * longest]):
+    failed = [point for point in points if point.timers and "failed" in point.unfinished]
+    shortest = min((point.timers["patience_us"] for point in failed), default=0)
+    if failed and (patient := [point for point in points if outlasts(point, shortest)]):
         return [say("That shows only how long each waits before giving up (transport.give_up): {short}, against {long}",
                     short=waits(failed), long=waits(patient))]
     first, *others = [point.settings for point in points]

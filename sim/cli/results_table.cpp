@@ -173,7 +173,7 @@ void print_results(const Study& study, const Summary& summary, const Summary& ra
   fmt::print("{}\n{} fidelity, {}{}\n\n", title, fidelity, describe_seeds(scenario.study),
              several_jobs ? "; the counters are the whole run's" : "");
   print_table(rows, text_columns);
-  print_caveats(study, groups, !range_ends.rows().empty());
+  print_caveats(study, groups, columns);
   print_steps(groups, rows, text_columns - 1);
   print_failures(study, summary);
 }

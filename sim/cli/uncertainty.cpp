@@ -11,6 +11,8 @@
 namespace fabricsim {
 namespace {
 
+constexpr const char* range_heading = "timer's range";
+
 const Transport& transport_of(const Study& study, const Summary::Group& group) {
   return *study.case_of(*group.front()->run).experiment->jobs()[group.front()->job].transport;
 }
@@ -73,18 +75,17 @@ std::optional<std::string> compare_patience(const Study& study, const std::vecto
 }  // namespace
 
 std::vector<Column> uncertainty_columns(const Study& study, const Summary& summary, const Summary& range_ends) {
+  const auto says_something = [&](const auto& cell) {
+    return std::ranges::any_of(summary.groups(), [&](const auto& entry) { return cell(entry.second) != "-"; });
+  };
   std::vector<Column> columns;
   if (study.scenario().study.has_auto_repeats) {
     columns.push_back({"seeds", [](const Summary::Group& group) { return std::to_string(group.size()); }});
   }
   const auto margin = [&study](const Summary::Group& group) { return margin_of(study, group); };
-  if (std::ranges::any_of(summary.groups(), [&](const auto& entry) { return margin(entry.second) != "-"; })) {
-    columns.push_back({"+/-", margin});
-  }
-  if (!range_ends.rows().empty()) {
-    columns.push_back(
-        {"timer's range", [&](const Summary::Group& group) { return range_of(study, group, range_ends); }});
-  }
+  if (says_something(margin)) columns.push_back({"+/-", margin});
+  const auto range = [&](const Summary::Group& group) { return range_of(study, group, range_ends); };
+  if (says_something(range)) columns.push_back({range_heading, range});
   return columns;
 }
 
@@ -95,7 +96,8 @@ std::string describe_seeds(const StudySettings& settings) {
   return fmt::format("means of {} seeds, with the time's 95% interval as +/-", seeds);
 }
 
-void print_caveats(const Study& study, const std::vector<const Summary::Group*>& groups, bool has_ranges) {
+void print_caveats(const Study& study, const std::vector<const Summary::Group*>& groups,
+                   const std::vector<Column>& columns) {
   const StudySettings& settings = study.scenario().study;
   const auto any = [&](const auto& is_so) {
     return std::ranges::any_of(groups, [&](const auto* group) { return is_so(*group); });
@@ -112,7 +114,7 @@ void print_caveats(const Study& study, const std::vector<const Summary::Group*>&
     notes.push_back(fmt::format("Some means are not known within {} after {} seeds; `max_repeats` sets that cap.",
                                 show(Quantity::fraction, settings.precision), settings.most_seeds()));
   }
-  if (has_ranges) {
+  if (std::ranges::count(columns, range_heading, &Column::heading) > 0) {
     notes.emplace_back(
         "timer's range: the time, if a timer whose length is not known lies at either end of its range.");
   }

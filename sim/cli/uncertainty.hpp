@@ -19,6 +19,7 @@ std::vector<Column> uncertainty_columns(const Study& study, const Summary& summa
 
 std::string describe_seeds(const StudySettings& settings);
 
-void print_caveats(const Study& study, const std::vector<const Summary::Group*>& groups, bool has_ranges);
+void print_caveats(const Study& study, const std::vector<const Summary::Group*>& groups,
+                   const std::vector<Column>& columns);
 
 }  // namespace fabricsim

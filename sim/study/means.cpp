@@ -1,4 +1,4 @@
-// analysis/metrics.py works out the same means for the report.
+// analysis/means.py works out the same means for the report.
 
 #include "study/means.hpp"
 
