@@ -1,4 +1,4 @@
-#include "scenario/import/import.hpp"
+#include "import/import.hpp"
 
 #include <fmt/core.h>
 

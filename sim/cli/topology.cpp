@@ -45,16 +45,16 @@ void print_bisection(const Topology& topology) {
 }
 
 /// One line for each length of route that leaves the first NIC.
-void print_routes(const Site& site) {
-  const Topology& topology = site.topology;
+void print_routes(const RoutedTopology& routed) {
+  const Topology& topology = routed.topology;
   std::map<std::size_t, std::pair<NodeId, std::size_t>> by_length;
   for (NodeId nic = 1; nic < topology.nics(); ++nic) {
-    ++by_length.try_emplace(site.routes.route(0, nic).size(), nic, 0).first->second.second;
+    ++by_length.try_emplace(routed.routes.route(0, nic).size(), nic, 0).first->second.second;
   }
   Table table{{"paths from " + topology.name(0), "links", "equal-cost paths", "NICs this far"}};
   for (const auto& [links, example] : by_length) {
     table.push_back({"to " + topology.name(example.first), links == 0 ? "unreachable" : count_text(links),
-                     fmt::format("{:.0f}", count_routes(topology, site.routes, 0, example.first)),
+                     fmt::format("{:.0f}", count_routes(topology, routed.routes, 0, example.first)),
                      count_text(example.second)});
   }
   print_table(table, 1);
@@ -107,47 +107,47 @@ void print_price(const Topology& topology, const Prices& prices) {
   print_table(table, 1);
 }
 
-void print_survey(const Site& site, const RunSettings& settings, const std::vector<Tier>& tiers) {
-  fmt::print("{}\n", draw_as_text(site.topology, tiers));
-  print_counts(site.topology);
+void print_survey(const RoutedTopology& routed, const RunSettings& settings, const std::vector<Tier>& tiers) {
+  fmt::print("{}\n", draw_as_text(routed.topology, tiers));
+  print_counts(routed.topology);
   fmt::print("\n");
   print_tiers(tiers);
-  print_bisection(site.topology);
+  print_bisection(routed.topology);
   fmt::print("\n");
-  print_routes(site);
+  print_routes(routed);
   fmt::print("\n");
-  print_headroom(site.topology, settings);
+  print_headroom(routed.topology, settings);
   fmt::print("\n");
-  print_price(site.topology, site.shape->prices());
+  print_price(routed.topology, routed.shape->prices());
 }
 
 }  // namespace
 
 ExitStatus topology_command(const TopologyOptions& options) {
   const Point fabric = read_fabric(options.file, options.assignments);
-  std::optional<Site> site;
+  std::optional<RoutedTopology> routed;
   try {
-    site.emplace(fabric.settings.topology, *fabric.settings.host);
+    routed.emplace(fabric.settings.topology, *fabric.settings.host);
   } catch (const InputError& error) {
     throw LocatedError(fabric.document, error);
   }
-  const std::vector<Tier> tiers = find_tiers(site->topology);
+  const std::vector<Tier> tiers = find_tiers(routed->topology);
   const std::string title =
-      fmt::format("{} ({})", std::filesystem::path(options.file).stem().string(), site->shape->kind);
+      fmt::format("{} ({})", std::filesystem::path(options.file).stem().string(), routed->shape->kind);
   std::optional<OutputFolder> folder;
   if (!options.output.empty()) {
     folder.emplace(options.output, std::vector<std::string>{"topology.dot", "topology.json"});
   }
 
   if (options.dot) {
-    write_dot(std::cout, site->topology, tiers);
+    write_dot(std::cout, routed->topology, tiers);
   } else {
     fmt::print("{}\n\n", title);
-    print_survey(*site, fabric.settings, tiers);
+    print_survey(*routed, fabric.settings, tiers);
   }
   if (!folder) return exit_ok;
-  folder->stage("topology.dot", [&](std::ostream& out) { write_dot(out, site->topology, tiers); });
-  folder->stage("topology.json", [&](std::ostream& out) { write_layout(out, site->topology, tiers, title); });
+  folder->stage("topology.dot", [&](std::ostream& out) { write_dot(out, routed->topology, tiers); });
+  folder->stage("topology.json", [&](std::ostream& out) { write_layout(out, routed->topology, tiers, title); });
   folder->commit();
   return run_analysis("topology", folder->path()) ? exit_ok : exit_failure;
 }

@@ -29,7 +29,7 @@ void warn_of_needless_timeouts(const Study& study, const std::vector<Run>& runs)
   std::vector<const Run*> needless;
   for (const Run& run : runs) {
     const bool deadlocked = std::ranges::count(run.result->jobs, Status::deadlock, &JobResult::status) > 0;
-    if (run.result->timeouts > 0 && run.result->ledger.dropped == 0 && !deadlocked) needless.push_back(&run);
+    if (run.result->timeouts > 0 && run.result->frames.dropped == 0 && !deadlocked) needless.push_back(&run);
   }
   if (needless.empty()) return;
   warn(in_some_runs(study, needless, runs.size()) +

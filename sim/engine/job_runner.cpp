@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "core/text.hpp"
-#include "engine/estimate.hpp"
+#include "experiment/estimate.hpp"
 
 namespace fabricsim {
 
@@ -24,7 +24,7 @@ std::optional<TimeUse> JobRunner::time_use() const {
   double busy = 0;
   for (ConnectionId id = 0; id < connections_.size(); ++id) {
     if (!connections_[id].first_post) continue;
-    use += context_.carrier.time_use(opened_[id], now());
+    use += context_.backend.time_use(opened_[id], now());
     busy += to_seconds(connections_[id].busy.read(now()));
   }
   const double total = std::accumulate(use.amounts.begin(), use.amounts.end(), 0.0);
@@ -38,17 +38,17 @@ std::optional<TimeUse> JobRunner::time_use() const {
 
 void JobRunner::live() {
   while (under_way_ > 0 && !abandoned_) {
-    doorbell_->acquire();
+    has_work_->acquire();
     for (; !inbox_.empty(); inbox_.pop_front()) inbox_.front()();
   }
   conclude(Status::error, "the job stalled with nothing under way");
 }
 
 void JobRunner::hand_over(Time time, std::function<void()> action) {
-  context_.timeline.at(time, [this, action = std::move(action)]() mutable {
+  context_.model.at(time, [this, action = std::move(action)]() mutable {
     if (under_way_ == 0 || abandoned_) return;
     inbox_.push_back(std::move(action));
-    if (inbox_.size() == 1) doorbell_->release();
+    if (inbox_.size() == 1) has_work_->release();
   });
 }
 
@@ -63,7 +63,7 @@ void JobRunner::start_when_due() {
 void JobRunner::cut_short(Status status, const std::string& reason) {
   conclude(status, reason);
   abandoned_ = true;
-  doorbell_->release();
+  has_work_->release();
 }
 
 Network::ConnectionId JobRunner::connect(Connection connection) {
@@ -75,7 +75,7 @@ Network::ConnectionId JobRunner::connect(Connection connection) {
 void JobRunner::count_message(ConnectionId connection, Bytes size) {
   ConnectionState& state = connections_[connection];
   if (!state.first_post) {
-    opened_[connection] = context_.carrier.open(state.request, plan_);
+    opened_[connection] = context_.backend.open(state.request, plan_);
     context_.owners.push_back({this, connection});
     state.first_post = now();
   }
@@ -87,26 +87,26 @@ void JobRunner::count_message(ConnectionId connection, Bytes size) {
 void JobRunner::send(ConnectionId connection, Bytes size) {
   if (connections_[connection].failed) return;
   count_message(connection, size);
-  context_.carrier.post(now(), opened_[connection], size);
+  context_.backend.post(now(), opened_[connection], size);
   ++under_way_;
 }
 
 void JobRunner::carry(const Plan& plan, std::function<void()> on_done) {
   plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes volume) {
-    count_message(hop.wire, volume);
-    connections_[hop.wire].in_plan = true;
+    count_message(hop.connection, volume);
+    connections_[hop.connection].in_plan = true;
   });
   const auto end = [this, &plan, on_done = std::move(on_done)](bool succeeded) {
     --under_way_;
     if (!succeeded) return;
     plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes /*volume*/) {
-      connections_[hop.wire].last_ack = now();
-      --connections_[hop.wire].unacknowledged;
+      connections_[hop.connection].last_ack = now();
+      --connections_[hop.connection].unacknowledged;
     });
     on_done();
   };
   ++under_way_;
-  context_.carrier.carry(now(), plan, opened_,
+  context_.backend.carry(now(), plan, opened_,
                          [this, end](Time time, bool succeeded) { hand_over(time, [=] { end(succeeded); }); });
 }
 
@@ -148,7 +148,7 @@ void JobRunner::lose(ConnectionState& state, Notice::Kind why) {
 
   // A deadlock can close after the first connection has given up, and outranks that failure.
   const bool worth_a_look = std::has_single_bit(failures_) || under_way_ == 0;
-  if (const auto deadlock = worth_a_look ? context_.carrier.describe_deadlock() : std::nullopt) {
+  if (const auto deadlock = worth_a_look ? context_.backend.describe_deadlock() : std::nullopt) {
     conclude(Status::deadlock, "");
     result_.status = Status::deadlock;
     result_.detail = *deadlock;
@@ -181,7 +181,7 @@ void JobRunner::conclude(Status status, std::string detail) {
 Delivery JobRunner::delivered() const {
   Delivery total;
   for (ConnectionId id = 0; id < connections_.size(); ++id) {
-    if (connections_[id].first_post) total += context_.carrier.delivered(opened_[id]);
+    if (connections_[id].first_post) total += context_.backend.delivered(opened_[id]);
   }
   return total;
 }
@@ -194,11 +194,11 @@ JobResult JobRunner::result() const {
   result.training = traffic_->training();
   result.spans = traffic_->spans();
   result.time_use = time_use();
-  if (result.training) result.straggler = context_.machines.slowest_of(traffic_->gpus());
+  if (result.training) result.straggler = context_.servers.slowest_of(traffic_->gpus());
   if (const std::string waits = traffic_->describe_waits(); !waits.empty()) result.detail += "; " + waits;
   for (ConnectionId id = 0; id < connections_.size(); ++id) {
     const ConnectionState& state = connections_[id];
-    const Bytes delivered = state.first_post ? context_.carrier.delivered(opened_[id]).bytes : 0;
+    const Bytes delivered = state.first_post ? context_.backend.delivered(opened_[id]).bytes : 0;
     const bool ended = state.first_post && state.unacknowledged == 0;
     ensure(ended ? delivered == state.posted : delivered <= state.posted,
            "a connection did not deliver each byte exactly once");

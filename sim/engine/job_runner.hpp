@@ -3,10 +3,10 @@
 #include <deque>
 #include <simgrid/s4u/Semaphore.hpp>
 
-#include "engine/experiment.hpp"
-#include "engine/machines.hpp"
-#include "engine/result.hpp"
-#include "engine/timeline.hpp"
+#include "engine/fabric_model.hpp"
+#include "engine/server_state.hpp"
+#include "experiment/experiment.hpp"
+#include "experiment/result.hpp"
 
 namespace fabricsim {
 
@@ -21,10 +21,10 @@ class JobRunner : public Network {
 
   struct Context {
     const Experiment& experiment;
-    Timeline& timeline;
-    Carrier& carrier;
+    FabricModel& model;
+    NetworkBackend& backend;
     std::vector<Owner>& owners;
-    Machines& machines;
+    ServerState& servers;
   };
 
   JobRunner(const Context& context, const Experiment::JobPlan& plan, std::unique_ptr<Traffic> traffic);
@@ -46,12 +46,12 @@ class JobRunner : public Network {
   void send(ConnectionId connection, Bytes size) override;
   void after(Time delay, std::function<void()> action) override;
   void finish() override;
-  Time now() const override { return context_.timeline.now(); }
+  Time now() const override { return context_.model.now(); }
   Time compute(std::span<const GpuId> gpus, Time start, Time work) override {
-    return context_.machines.compute(gpus, start, work);
+    return context_.servers.compute(gpus, start, work);
   }
-  Time occupy(Interior::Resource resource, Time since, Time duration) override {
-    return context_.machines.occupy(resource, since, duration);
+  Time occupy(ServerModel::Resource resource, Time since, Time duration) override {
+    return context_.servers.occupy(resource, since, duration);
   }
   bool takes_plans() const override { return context_.experiment.is_flow(); }
   void carry(const Plan& plan, std::function<void()> on_done) override;
@@ -80,10 +80,10 @@ class JobRunner : public Network {
   Context context_;
   const Experiment::JobPlan& plan_;
   std::unique_ptr<Traffic> traffic_;
-  simgrid::s4u::SemaphorePtr doorbell_ = simgrid::s4u::Semaphore::create(0);
+  simgrid::s4u::SemaphorePtr has_work_ = simgrid::s4u::Semaphore::create(0);
   std::deque<std::function<void()>> inbox_;
   std::deque<ConnectionState> connections_;
-  std::vector<Carrier::Id> opened_;  ///< By connection, once it has a `first_post`.
+  std::vector<NetworkBackend::Id> opened_;  ///< By connection, once it has a `first_post`.
   std::vector<JobRunner*> followers_;
   std::int64_t under_way_ = 1;  ///< Timers and unacknowledged messages; at first, the job's own start.
   std::size_t failures_ = 0;

@@ -35,14 +35,14 @@ Time shortest_interval(const Experiment& experiment) {
 
 }  // namespace
 
-Recorder::Recorder(const Experiment& experiment, const Carrier& carrier, Time start, Time expected)
+Recorder::Recorder(const Experiment& experiment, const NetworkBackend& backend, Time start, Time expected)
     : experiment_(experiment),
       settings_(experiment.settings().record),
-      carrier_(carrier),
+      backend_(backend),
       most_samples_(count_samples(experiment)),
       interval_(std::max<Time>(shortest_interval(experiment), expected * 2 / static_cast<std::int64_t>(most_samples_))),
-      next_(start - start % carrier.step_length()) {
-  interval_ = Time{round_up(interval_.count(), carrier.step_length().count())};
+      next_(start - start % backend.step_length()) {
+  interval_ = Time{round_up(interval_.count(), backend.step_length().count())};
   watched_.insert(experiment.recorded_ports().begin(), experiment.recorded_ports().end());
 }
 
@@ -57,9 +57,9 @@ void Recorder::take_until(Time now) {
 }
 
 void Recorder::take(Time time) {
-  Sample& sample = samples_.emplace_back(Sample{time, carrier_.delivered_by_job(time)});
-  sample.senders = carrier_.read_senders();
-  carrier_.read_ports(time, latest_);
+  Sample& sample = samples_.emplace_back(Sample{time, backend_.delivered_by_job(time)});
+  sample.senders = backend_.read_senders();
+  backend_.read_ports(time, latest_);
   if (latest_.ports.empty()) return;
   sample.totals = {latest_.pauses, latest_.marks, latest_.drops};
   watch_busiest();
@@ -123,13 +123,15 @@ void Recorder::add_ports(std::vector<Series>& all) const {
 void Recorder::add_senders(std::vector<Series>& all) const {
   const Topology& topology = experiment_.topology();
   std::map<std::string, int> seen;
-  for (std::size_t index = 0; const Carrier::SenderReading& sender : samples_.back().senders) {
+  for (std::size_t index = 0; const NetworkBackend::SenderReading& sender : samples_.back().senders) {
     std::string name = topology.name(sender.from) + "->" + topology.name(sender.to);
     if (const int earlier = seen[name]++; earlier > 0) name += "/" + std::to_string(earlier);
-    Series series{sender.limit.is_window ? "window_bytes" : "rate_gbps", name};
+    Series series{std::holds_alternative<Rate>(sender.limit) ? "rate_gbps" : "window_bytes", name};
     for (const Sample& sample : samples_) {
       if (index >= sample.senders.size() || !sample.senders[index].is_active) continue;
-      series.points.emplace_back(sample.time, sample.senders[index].limit.value);
+      const Sender::Limit& limit = sample.senders[index].limit;
+      const Rate* const rate = std::get_if<Rate>(&limit);
+      series.points.emplace_back(sample.time, rate != nullptr ? rate->gbps() : std::get<Sender::Window>(limit).bytes);
     }
     all.push_back(std::move(series));
     ++index;

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "engine/carrier.hpp"
+#include "engine/backend.hpp"
 
 namespace fabricsim {
 
@@ -12,7 +12,7 @@ namespace fabricsim {
 class Recorder {
  public:
   /// `expected` is a guess at the run's length.
-  Recorder(const Experiment& experiment, const Carrier& carrier, Time start, Time expected);
+  Recorder(const Experiment& experiment, const NetworkBackend& backend, Time start, Time expected);
 
   /// Takes the samples that are due. Nothing has happened in the network since the last call.
   void catch_up(Time now) {
@@ -26,7 +26,7 @@ class Recorder {
     std::vector<double> delivered;         ///< By job.
     std::array<std::int64_t, 3> totals{};  ///< Pauses, marks and drops.
     std::map<PortId, PortReading> ports{};
-    std::vector<Carrier::SenderReading> senders{};
+    std::vector<NetworkBackend::SenderReading> senders{};
   };
 
   void take_until(Time now);
@@ -39,7 +39,7 @@ class Recorder {
 
   const Experiment& experiment_;
   const RecordSettings& settings_;
-  const Carrier& carrier_;
+  const NetworkBackend& backend_;
   std::size_t most_samples_;
   Time interval_;
   Time next_;

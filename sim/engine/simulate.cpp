@@ -38,12 +38,12 @@ class Simulation {
   Simulation(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options)
       : experiment_(experiment),
         options_(options),
-        carrier_(make_carrier(Random(seed))),
-        machines_(experiment),
-        timeline_(std::make_shared<Timeline>(*carrier_, experiment.settings().stop,
-                                             Timeline::Hooks{[this] { before_step(); }, [this] { cut_short(); }})) {
+        backend_(make_backend(Random(seed))),
+        servers_(experiment),
+        model_(std::make_shared<FabricModel>(*backend_, experiment.settings().stop,
+                                             FabricModel::Hooks{[this] { before_step(); }, [this] { cut_short(); }})) {
     std::vector<std::unique_ptr<Traffic>> traffic = experiment.lay_out(seed);
-    const JobRunner::Context context{experiment, *timeline_, *carrier_, owners_, machines_};
+    const JobRunner::Context context{experiment, *model_, *backend_, owners_, servers_};
     for (const Experiment::JobPlan& plan : experiment.jobs()) {
       jobs_.emplace_back(context, plan, std::move(traffic[jobs_.size()]));
     }
@@ -54,13 +54,13 @@ class Simulation {
       start = std::min(start, plan.job->start);
       expected = std::max(expected, jobs_[plan.index].estimate().value_or(Time{}));
     }
-    recorder_.emplace(experiment, *carrier_, start, expected);
+    recorder_.emplace(experiment, *backend_, start, expected);
   }
 
   void run(s4u::Engine& engine) {
     s4u::Host* const launcher = add_launcher(engine);
     launcher->get_englobing_zone()->seal();
-    engine.add_model(timeline_);
+    engine.add_model(model_);
 
     running_ = jobs_.size();
     for (std::size_t index = 0; index < jobs_.size(); ++index) {
@@ -72,7 +72,7 @@ class Simulation {
       }
       add_actor(launcher, experiment_.jobs()[index].name, [this, &job] {
         job.live();
-        if (--running_ == 0) timeline_->close();
+        if (--running_ == 0) model_->close();
       });
     }
     engine.run();
@@ -80,11 +80,11 @@ class Simulation {
 
   RunResult result() {
     RunResult result;
-    result.start = result.end = timeline_->now();
+    result.start = result.end = model_->now();
     if (recorder_) result.series = recorder_->finish(result.end);
-    result.host_busy = machines_.busy_seconds();
-    carrier_->wind_up(result);
-    std::erase_if(result.faults_not_met, [&](const std::string& name) { return machines_.has_met(name); });
+    result.host_busy = servers_.busy_seconds();
+    backend_->wind_up(result);
+    std::erase_if(result.faults_not_met, [&](const std::string& name) { return servers_.has_met(name); });
     for (const JobRunner& job : jobs_) {
       result.jobs.push_back(job.result());
       if (!recorder_) result.jobs.back().spans.clear();
@@ -95,16 +95,16 @@ class Simulation {
   }
 
  private:
-  std::unique_ptr<Carrier> make_carrier(Random random) {
-    const auto pass_on = [this](Carrier::Id id, Time time, Notice::Kind kind) {
+  std::unique_ptr<NetworkBackend> make_backend(Random random) {
+    const auto pass_on = [this](NetworkBackend::Id id, Time time, Notice::Kind kind) {
       owners_[id].job->notify(owners_[id].connection, time, kind);
     };
-    return experiment_.is_flow() ? make_flow_carrier(experiment_, random, pass_on)
-                                 : make_packet_carrier(experiment_, random, pass_on, options_.scheduling);
+    return experiment_.is_flow() ? make_flow_backend(experiment_, random, pass_on)
+                                 : make_packet_backend(experiment_, random, pass_on, options_.scheduling);
   }
 
   void before_step() {
-    if (recorder_) recorder_->catch_up(timeline_->now());
+    if (recorder_) recorder_->catch_up(model_->now());
     const auto now = std::chrono::steady_clock::now();
     if (!options_.on_progress || now - reported_at_ < 200ms) return;
     reported_at_ = now;
@@ -117,7 +117,7 @@ class Simulation {
     const Time stop = experiment_.settings().stop;
     const std::string reason =
         stop < never ? "still running at the stop time, " + show(stop) : "simulated time ran out, after about 53 days";
-    const std::optional<std::string> deadlock = carrier_->describe_deadlock();
+    const std::optional<std::string> deadlock = backend_->describe_deadlock();
     for (JobRunner& job : jobs_) {
       job.cut_short(deadlock ? Status::deadlock : Status::unfinished, deadlock.value_or(reason));
     }
@@ -125,10 +125,10 @@ class Simulation {
 
   const Experiment& experiment_;
   const SimulationOptions& options_;
-  std::unique_ptr<Carrier> carrier_;
-  Machines machines_;
+  std::unique_ptr<NetworkBackend> backend_;
+  ServerState servers_;
   std::vector<JobRunner::Owner> owners_;
-  std::shared_ptr<Timeline> timeline_;
+  std::shared_ptr<FabricModel> model_;
   std::deque<JobRunner> jobs_;
   std::optional<Recorder> recorder_;
   std::size_t running_ = 0;

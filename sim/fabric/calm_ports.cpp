@@ -17,14 +17,14 @@ namespace fabricsim {
   }
 
   for (PortIndex index = 0; index < port_count(); ++index) {
-    desk_->inboxes.prefetch_address(ports_[index].peer, arrivals.start + ports_[index].latency);
+    context_->inboxes.prefetch_address(ports_[index].peer, arrivals.start + ports_[index].latency);
     store_.prefetch_front(ports_[index].control);
     store_.prefetch_front(lane_states_[index].queue);
   }
-  Worksheet& sheet = desk_->worksheet;
+  SwitchScratch& sheet = context_->scratch;
   bool any_involved = false;
   for (PortIndex index = 0; index < port_count(); ++index) {
-    Worksheet::Load& load = sheet.loads[index];
+    SwitchScratch::Load& load = sheet.loads[index];
     load.is_involved = load.is_involved || !is_calm(index, load.bytes);
     any_involved = any_involved || load.is_involved;
     if (!load.is_involved && (load.bytes > 0 || ports_[index].armed)) play_alone(index, arrivals, end);
@@ -41,9 +41,9 @@ namespace fabricsim {
 
 /// Returns false if some packet has no route.
 [[gnu::noinline, gnu::flatten]] bool Switch::list_by_port(const Arrivals arrivals) {
-  Worksheet& sheet = desk_->worksheet;
+  SwitchScratch& sheet = context_->scratch;
   sheet.loads.assign(port_count(), {});
-  Worksheet::Load* const loads = sheet.loads.data();
+  SwitchScratch::Load* const loads = sheet.loads.data();
   std::uint64_t* const next_keys = sheet.next_keys.data();
   PortIndex* const exits = sheet.exits.data();
   for (const std::uint64_t key : arrivals.keys | std::views::reverse) {
@@ -56,7 +56,7 @@ namespace fabricsim {
       if (exits[arrival] == undecided) return false;
       loads[exits[arrival]].is_involved = true;
     }
-    Worksheet::Load& load = loads[exits[arrival]];
+    SwitchScratch::Load& load = loads[exits[arrival]];
     next_keys[arrival] = std::exchange(load.first[is_control ? 1 : 0], key);
     load.bytes += packet.bytes;
   }
@@ -65,9 +65,9 @@ namespace fabricsim {
 
 /// Whether no packet would be refused and no pause sent, even if all came in before any left.
 bool Switch::is_buffer_calm(Time window) const {
-  const std::vector<Worksheet::Load>& loads = desk_->worksheet.loads;
+  const std::vector<SwitchScratch::Load>& loads = context_->scratch.loads;
   Bytes growth = 0;
-  for (const Worksheet::Load& load : loads) growth += load.bytes;
+  for (const SwitchScratch::Load& load : loads) growth += load.bytes;
   if (!buffer_.has_room(growth)) return false;
 
   const SharedBuffer fullest = buffer_.less(growth);
@@ -93,8 +93,8 @@ bool Switch::is_calm(PortIndex index, Bytes arriving) const {
 [[gnu::noinline, gnu::flatten]] void Switch::play_alone(PortIndex index, const Arrivals arrivals, Time end) {
   PortState& port = ports_[index];
   LaneState& egress = lane_states_[index];
-  const Worksheet::Load& load = desk_->worksheet.loads[index];
-  const std::uint64_t* const next_keys = desk_->worksheet.next_keys.data();
+  const SwitchScratch::Load& load = context_->scratch.loads[index];
+  const std::uint64_t* const next_keys = context_->scratch.next_keys.data();
   std::uint64_t data = load.first[0];
   std::uint64_t control = load.first[1];
   const auto take = [&](std::uint64_t& key) -> Packet& {
@@ -102,7 +102,7 @@ bool Switch::is_calm(PortIndex index, Bytes arriving) const {
   };
 
   Time free_at = port.free_at;
-  Inboxes::Stream stream(desk_->inboxes, port.peer);
+  Inboxes::Stream stream(context_->inboxes, port.peer);
   const auto send = [&](Time now, const Packet& packet) {
     free_at = now + port.time_for(packet.bytes);
     port.tx_bytes += packet.bytes;
@@ -112,9 +112,9 @@ bool Switch::is_calm(PortIndex index, Bytes arriving) const {
 
   // The queue is longest just before a packet leaves it.
   Bytes queued = egress.queue.bytes;
-  std::uint64_t uncounted = queued + load.bytes > egress.peak ? data : Worksheet::no_key;
+  std::uint64_t uncounted = queued + load.bytes > egress.peak ? data : SwitchScratch::no_key;
   const auto note_queue_before = [&](std::uint64_t key) {
-    if (uncounted == Worksheet::no_key) return;
+    if (uncounted == SwitchScratch::no_key) return;
     // The first step is as hard to predict as the order of the packets, so it is taken by masks.
     const std::uint64_t has_come = uncounted < key ? ~std::uint64_t{0} : 0;
     queued += static_cast<Bytes>(arrivals.packet(uncounted).bytes & has_come);
@@ -134,7 +134,7 @@ bool Switch::is_calm(PortIndex index, Bytes arriving) const {
     queued -= packet.bytes;
     send(free_at, packet);
   }
-  while ((data & control) != Worksheet::no_key && free_at < end) {
+  while ((data & control) != SwitchScratch::no_key && free_at < end) {
     // Which of the two goes cannot be predicted, so masks choose.
     const std::uint64_t free = arrivals.key_at(std::max(free_at, arrivals.start));
     const std::uint64_t is_data = control < std::max(free, data) ? 0 : ~std::uint64_t{0};
@@ -147,13 +147,13 @@ bool Switch::is_calm(PortIndex index, Bytes arriving) const {
     queued -= static_cast<Bytes>(packet.bytes & is_data);
     send(arrivals.time(std::max(free, key)), packet);
   }
-  note_queue_before(Worksheet::no_key);
+  note_queue_before(SwitchScratch::no_key);
   port.free_at = free_at;
 
   const bool was_armed = std::exchange(port.armed, true);
   if (port.control.empty()) port.backlog &= ~control_bit;
-  while (control != Worksheet::no_key) send_control(end, index, take(control));
-  while (data != Worksheet::no_key) enqueue(end, index, take(data));
+  while (control != SwitchScratch::no_key) send_control(end, index, take(control));
+  while (data != SwitchScratch::no_key) enqueue(end, index, take(data));
   port.armed = port.backlog != 0;
   if (was_armed || port.armed) departures_.set(index, port.armed ? port.free_at : never);
 }

@@ -40,7 +40,7 @@ struct FabricReading {
 };
 
 /// Every frame made is in the end consumed or dropped; until then it is in a queue or on a wire.
-struct Ledger {
+struct FrameCounts {
   std::int64_t packets_sent = 0;
   std::int64_t link_frames_sent = 0;
   std::int64_t consumed = 0;

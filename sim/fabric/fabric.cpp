@@ -23,18 +23,18 @@ Fabric::Fabric(const Provisioning& provisioning, const FaultPlan& faults, Time h
       host_latency_(std::max(host_latency, Time{1})),
       window_(window_for(topology_, host_latency_)),
       step_(std::min(host_latency_, Arrivals::longest_window) / window_ * window_),
-      surroundings_{provisioning, faults, random},
+      fabric_context_{provisioning, faults, random},
       planner_(topology_, provisioning.routes(), random.stream("planner")),
       port_turns_(topology_.nics()) {
-  desks_.push_back({Inboxes(topology_.nodes(), window_)});
-  while (desks_.size() < scheduling.threads) desks_.push_back(desks_.front().sibling());
+  contexts_.push_back({Inboxes(topology_.nodes(), window_)});
+  while (contexts_.size() < scheduling.threads) contexts_.push_back(contexts_.front().sibling());
   nodes_.nics.reserve(topology_.nics());
   nodes_.switches.reserve(topology_.switches());
-  for (NodeId id = 0; id < topology_.nics(); ++id) nodes_.nics.emplace_back(id, surroundings_, qps_);
+  for (NodeId id = 0; id < topology_.nics(); ++id) nodes_.nics.emplace_back(id, fabric_context_, qps_);
   for (NodeId id = topology_.nics(); id < topology_.nodes(); ++id) {
-    nodes_.switches.emplace_back(id, surroundings_, planner_);
+    nodes_.switches.emplace_back(id, fabric_context_, planner_);
   }
-  scheduler_ = scheduling.make({nodes_, desks_, window_, random.stream("ties").bits()});
+  scheduler_ = scheduling.make({nodes_, contexts_, window_, random.stream("ties").bits()});
   for (NodeId id = 0; id < topology_.nodes(); ++id) {
     scheduler_->wake(id, nodes_.with(id, [](const Node& node) { return node.next_timer(); }));
   }
@@ -45,7 +45,7 @@ PortMask Fabric::choose_ports(NodeId source, NodeId destination, const Transport
   const std::vector<PortIndex> usable = provisioning_.routes().first_hops(source, destination);
   ensure(!usable.empty(), "a QP was opened between NICs with no route");
   if (!transport.uses_all_ports()) {
-    const std::size_t turn = first_nic_port(surroundings_.random, source, usable.size()) + port_turns_[source]++;
+    const std::size_t turn = first_nic_port(fabric_context_.random, source, usable.size()) + port_turns_[source]++;
     return static_cast<PortMask>(1U << usable[turn % usable.size()]);
   }
   PortMask ports = 0;
@@ -73,7 +73,7 @@ QpId Fabric::open(NodeId source, NodeId destination, const Transport& transport,
       .ports = ports,
       .ports_correspond = topology_.ports_of(source).size() == topology_.ports_of(destination).size(),
       .path = provisioning_.path(source, destination, static_cast<std::size_t>(std::popcount(ports)), lane),
-      .random = surroundings_.random.stream("qp", id),
+      .random = fabric_context_.random.stream("qp", id),
   });
   qps_.sending.push_back({.sender = std::move(pair.sender), .has_slow_pcie = pcie.send.has_value()});
   qps_.receiving.push_back({.receiver = std::move(pair.receiver), .has_slow_pcie = pcie.receive.has_value()});
@@ -104,9 +104,9 @@ std::vector<Notice> Fabric::step() {
   planner_.plan();
   scheduler_->advance(next_step() + step_);
   std::vector<Notice> notices;
-  for (Desk& desk : desks_) {
-    notices.insert(notices.end(), desk.notices.begin(), desk.notices.end());
-    desk.notices.clear();
+  for (ThreadContext& context : contexts_) {
+    notices.insert(notices.end(), context.notices.begin(), context.notices.end());
+    context.notices.clear();
   }
   std::ranges::sort(notices, {}, [](const Notice& notice) { return std::tie(notice.time, notice.qp, notice.kind); });
   return notices;
@@ -134,11 +134,11 @@ std::int64_t Fabric::total(std::int64_t Endpoint::* count) const {
   return sum;
 }
 
-Ledger Fabric::ledger() const {
-  Ledger ledger{.under_way = scheduler_->packets_held()};
-  for (const Desk& desk : desks_) ledger.under_way += desk.inboxes.packets_filed();
-  for (NodeId id = 0; id < nodes_.size(); ++id) nodes_.with(id, [&](const Node& node) { node.add_to(ledger); });
-  return ledger;
+FrameCounts Fabric::frames() const {
+  FrameCounts frames{.under_way = scheduler_->packets_held()};
+  for (const ThreadContext& context : contexts_) frames.under_way += context.inboxes.packets_filed();
+  for (NodeId id = 0; id < nodes_.size(); ++id) nodes_.with(id, [&](const Node& node) { node.add_to(frames); });
+  return frames;
 }
 
 std::optional<std::string> Fabric::describe_deadlock() const {
@@ -188,7 +188,7 @@ std::vector<bool> Fabric::ports_on_routes() const {
 }
 
 std::vector<std::string> Fabric::faults_not_met(Time now) const {
-  const std::vector<FaultPlan::Placed>& faults = surroundings_.faults.faults();
+  const std::vector<FaultPlan::Placed>& faults = fabric_context_.faults.faults();
   std::vector<bool> met(faults.size());
   for (NodeId id = 0; id < nodes_.size(); ++id) nodes_.with(id, [&](const Node& node) { node.note_faults_met(met); });
 

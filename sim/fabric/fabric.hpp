@@ -30,7 +30,7 @@ class Fabric {
   void read(Time now, FabricReading& reading) const;
   /// One of the NICs' counts, summed over them.
   std::int64_t total(std::int64_t Endpoint::* count) const;
-  Ledger ledger() const;
+  FrameCounts frames() const;
 
   /// Names the ports, if flow control has stopped some that wait on each other in a circle.
   std::optional<std::string> describe_deadlock() const;
@@ -54,8 +54,8 @@ class Fabric {
   Time host_latency_;
   Time window_;
   Time step_;
-  std::vector<Desk> desks_;
-  Surroundings surroundings_;
+  std::vector<ThreadContext> contexts_;
+  FabricContext fabric_context_;
   RoutePlanner planner_;
   QpTable qps_;
   std::vector<Ends> ends_;

@@ -49,7 +49,7 @@ std::shared_ptr<Fault> make_fault() {
 
 }  // namespace
 
-Time Spell::next_change(Time now) const {
+Time FaultSchedule::next_change(Time now) const {
   if (now < start) return start;
   if (now >= end) return never;
   if (period == never) return end;
@@ -57,7 +57,7 @@ Time Spell::next_change(Time now) const {
   return std::min(end, now - into_period + (into_period < duration ? duration : period));
 }
 
-Spell Spell::noticed_after(Time delay) const {
+FaultSchedule FaultSchedule::noticed_after(Time delay) const {
   if (delay >= std::min(duration, end - start)) return {.start = never};
   return {start + delay, std::min(never, end + delay), period, duration};
 }

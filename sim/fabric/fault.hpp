@@ -9,7 +9,7 @@
 namespace fabricsim {
 
 /// When a fault is in force: from `start` to `end`, for `duration` out of every `period`.
-struct Spell {
+struct FaultSchedule {
   Time start{};
   Time end = never;
   Time period = never;
@@ -18,7 +18,7 @@ struct Spell {
   bool active(Time now) const { return now >= start && now < end && (now - start) % period < duration; }
   Time next_change(Time now) const;
   /// As seen by someone who takes `delay` to notice anything, and so misses shorter spells.
-  Spell noticed_after(Time delay) const;
+  FaultSchedule noticed_after(Time delay) const;
 };
 
 /// Which packets a lossy place drops.
@@ -68,7 +68,7 @@ struct Fault : Kinded {
   std::vector<std::int64_t> classes;
 
   Settings declare() override;
-  Spell spell() const { return {start, end, period.value_or(never), duration.value_or(never)}; }
+  FaultSchedule schedule() const { return {start, end, period.value_or(never), duration.value_or(never)}; }
   /// It drops nothing and slows nothing, as at the first point of a sweep.
   bool is_harmless() const {
     return loss.rate == 0 || loss.bit_error_rate == 0 ||

@@ -12,7 +12,7 @@ FaultPlan::FaultPlan(const Topology& topology, const Routes& healthy, const Plac
     std::vector<PortId> ports = under_key("faults." + named.name, [&] { return fault.locate(topology, places); });
     for (const PortId port : ports) by_port_[port].push_back(static_cast<std::uint32_t>(placed_.size()));
     if (fault.effect == Fault::Effect::down) {
-      outages_.push_back({placed_.size(), fault.spell().noticed_after(fault.reroute)});
+      outages_.push_back({placed_.size(), fault.schedule().noticed_after(fault.reroute)});
     }
     placed_.push_back({named.name, named.value, std::move(ports)});
     if (fault.effect != Fault::Effect::slow_gpu) continue;
@@ -29,8 +29,8 @@ FaultPlan::Condition FaultPlan::condition(PortId port, Time now) const {
   Condition condition{topology_.port(port).rate};
   for (const std::uint32_t index : at(port)) {
     const Fault& fault = *placed_[index].fault;
-    condition.until = std::min(condition.until, fault.spell().next_change(now));
-    if (!fault.spell().active(now)) continue;
+    condition.until = std::min(condition.until, fault.schedule().next_change(now));
+    if (!fault.schedule().active(now)) continue;
     condition.rate = std::max(condition.rate * fault.factor, mbps(1));
     condition.down = condition.down || fault.effect == Fault::Effect::down;
   }

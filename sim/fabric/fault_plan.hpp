@@ -43,7 +43,7 @@ class FaultPlan {
  private:
   struct Outage {
     std::size_t fault;
-    Spell noticed;
+    FaultSchedule noticed;
   };
 
   const Topology& topology_;

@@ -50,7 +50,7 @@ void Node::send_link_frame(Time now, PortIndex index) {
   if ((detail.pause_news | detail.credit_news) == 0) port.backlog &= ~link_frame_bit;
   ++link_frames_sent_;
   occupy(now, port, frame.bytes);
-  desk_->inboxes.send(port.peer, port.free_at + detail.delay, frame);  // It skips the peer's forwarding pipeline.
+  context_->inboxes.send(port.peer, port.free_at + detail.delay, frame);  // It skips the peer's forwarding pipeline.
 }
 
 void Node::update_blocked(Time now, PortIndex index, unsigned lane) {
@@ -58,7 +58,7 @@ void Node::update_blocked(Time now, PortIndex index, unsigned lane) {
   // A dead cable returns no credits. Its queue drains into the void, or it would hold up the rest of the fabric.
   const bool lacks_credit =
       uses_credits(lane) && !details_[index].severed &&
-      state.sent - state.freed_by_peer + surroundings_.provisioning.largest_frame() > state.peer_buffer;
+      state.sent - state.freed_by_peer + fabric_context_.provisioning.largest_frame() > state.peer_buffer;
   if (state.paused_since != never || state.discarding || lacks_credit) {
     ports_[index].blocked |= bit(lane);
   } else {
@@ -84,7 +84,7 @@ void Node::set_pausing(Time now, PortIndex index, unsigned lanes) {
 
 /// Half a pause at the cable's full rate, so that one sent just after a slow link recovers is still renewed in time.
 Time Node::renewal_period(PortIndex index) const {
-  const Topology& topology = surroundings_.provisioning.topology();
+  const Topology& topology = fabric_context_.provisioning.topology();
   const Rate rate = topology.port(topology.port_id(id_, index)).rate;
   return rate.time_for(details_[index].rules->pause_quanta * bytes_per_quantum) / 2;
 }
@@ -107,7 +107,7 @@ void Node::renew_pause(Time now, PortIndex index) {
   const Time period = renewal_period(index);
   const Time span = std::min((now - detail.pausing_since) / age_per_frame, detail.faults_change_at - now);
   const std::int64_t renewals =
-      surroundings_.provisioning.nic().is_ideal() ? 1 : std::clamp<std::int64_t>(span / period, 1, most_renewals);
+      fabric_context_.provisioning.nic().is_ideal() ? 1 : std::clamp<std::int64_t>(span / period, 1, most_renewals);
   detail.extra_renewals = static_cast<std::uint16_t>(renewals - 1);
   detail.pause_news |= detail.pausing;
   announce(now, index);

@@ -7,8 +7,8 @@
 namespace fabricsim {
 namespace {
 
-Stock<Inboxes::Chunk*> stock_of_chunks() {
-  return Stock<Inboxes::Chunk*>([slabs = std::vector<std::shared_ptr<void>>()](auto& chunks) mutable {
+FreeList<Inboxes::Chunk*> stock_of_chunks() {
+  return FreeList<Inboxes::Chunk*>([slabs = std::vector<std::shared_ptr<void>>()](auto& chunks) mutable {
     // Inboxes are read in no useful order, so a large fabric gains from huge pages. A small one never fills the first
     // slab.
     constexpr std::size_t slab_size = 2 * MiB;
@@ -24,7 +24,7 @@ Stock<Inboxes::Chunk*> stock_of_chunks() {
 
 Inboxes::Inboxes(std::uint32_t nodes, Time window) : Inboxes(nodes, window, stock_of_chunks()) {}
 
-Inboxes::Inboxes(std::uint32_t nodes, Time window, Stock<Chunk*> spare)
+Inboxes::Inboxes(std::uint32_t nodes, Time window, FreeList<Chunk*> spare)
     : per_width_(static_cast<std::uint64_t>(divide_up(std::int64_t{1} << reciprocal_bits, window.count()))),
       width_(static_cast<std::uint32_t>(window.count())),
       nodes_(nodes),

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/free_list.hpp"
 #include "core/prefetch.hpp"
-#include "core/stock.hpp"
 #include "topology/topology.hpp"
 #include "transport/packet.hpp"
 
@@ -123,7 +123,7 @@ class Inboxes {
   /// Multiplying by a reciprocal with this many bits divides exactly within the open windows.
   static constexpr unsigned reciprocal_bits = 48;
 
-  Inboxes(std::uint32_t nodes, Time window, Stock<Chunk*> spare);
+  Inboxes(std::uint32_t nodes, Time window, FreeList<Chunk*> spare);
 
   unsigned slot_after(unsigned windows) const { return (first_slot_ + windows) % windows_ahead; }
   unsigned slot_of(Time time) const { return slot_after(windows_until(time)); }
@@ -157,7 +157,7 @@ class Inboxes {
   alignas(64) unsigned busy_slots_ =
       0;  ///< Other threads read what is above, while this one writes what is from here on.
   std::vector<std::uint64_t> due_;
-  Stock<Chunk*> spare_;
+  FreeList<Chunk*> spare_;
   std::vector<Distant> distant_;
 };
 

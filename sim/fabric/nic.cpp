@@ -14,24 +14,24 @@ constexpr std::size_t receiver_size = 192;
 
 }  // namespace
 
-Nic::Nic(NodeId id, const Surroundings& surroundings, QpTable& qps)
-    : Node(id, surroundings),
+Nic::Nic(NodeId id, const FabricContext& fabric_context, QpTable& qps)
+    : Node(id, fabric_context),
       qps_(qps),
       rotations_(ports_.size() * lanes_),
       endpoint_{.address = id,
                 .ports_up = static_cast<PortMask>((1U << ports_.size()) - 1),
-                .working_rate = surroundings.provisioning.topology().capacity(id),
-                .source_port_counter = first_source_port(surroundings.random, id),
+                .working_rate = fabric_context.provisioning.topology().capacity(id),
+                .source_port_counter = first_source_port(fabric_context.random, id),
                 .cnp_allowed_at = std::vector<Time>(ports_.size()),
                 .out_of_sequence = std::vector<std::int64_t>(ports_.size()),
                 .blocked = std::vector<Stopwatch>(lanes_)} {
   blocked_clocks_ = endpoint_.blocked;
 }
 
-[[gnu::flatten]] void Nic::play(const Arrivals& arrivals, Time end, Desk& desk) {
-  desk_ = &desk;
-  endpoint_.attachments = &desk.attachments;
-  endpoint_.notices = &desk.notices;
+[[gnu::flatten]] void Nic::play(const Arrivals& arrivals, Time end, ThreadContext& context) {
+  context_ = &context;
+  endpoint_.attachments = &context.attachments;
+  endpoint_.notices = &context.notices;
   prefetch_qps(arrivals);
   interleave(*this, arrivals, end);
 }
@@ -73,7 +73,7 @@ void Nic::receive(Time now, Packet& packet, std::size_t /*arrival*/) {
     ++consumed_;
     qps_.sending[packet.qp].sender->receive(now, packet);
     heed_sender(now, packet.qp);
-    desk_->attachments.release(packet);
+    context_->attachments.release(packet);
   } else if (qps_.receiving[packet.qp].has_slow_pcie && packet.kind == PacketKind::data) [[unlikely]] {
     buffer(now, packet);
   } else {
@@ -86,7 +86,7 @@ void Nic::accept_data(Time now, Packet& data) {
   if (uses_credits(data.lane)) free_credit(now, data);
   qps_.receiving[data.qp].receiver->receive(now, data);
   heed_receiver(now, data.qp);
-  desk_->attachments.release(data);
+  context_->attachments.release(data);
 }
 
 void Nic::send_data(Time now, PortIndex index, unsigned lane) {
@@ -165,7 +165,7 @@ void Nic::update_pausing(Time now, PortIndex index) {
   const PortDetail& detail = details_[index];
   unsigned lanes = receive_buffer_ ? receive_buffer_->full[index] : 0;
   for (const PortFault& here : detail.faults) {
-    if (here.active) lanes |= here.fault->stormed_lanes(surroundings_.provisioning.lanes(), *detail.rules);
+    if (here.active) lanes |= here.fault->stormed_lanes(fabric_context_.provisioning.lanes(), *detail.rules);
   }
   set_pausing(now, index, lanes);
 }

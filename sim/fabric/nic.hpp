@@ -38,9 +38,9 @@ struct QpTable {
 /// Runs a host interface's QPs. Each port sends control packets first, then one packet from each ready QP in turn.
 class Nic : public Node {
  public:
-  Nic(NodeId id, const Surroundings& surroundings, QpTable& qps);
+  Nic(NodeId id, const FabricContext& fabric_context, QpTable& qps);
 
-  void play(const Arrivals& arrivals, Time end, Desk& desk);
+  void play(const Arrivals& arrivals, Time end, ThreadContext& context);
   /// Hands a message to one of this NIC's senders at a time to come.
   void post(Time time, QpId qp, Bytes size) { schedule({time, Task::Kind::post, qp, size}); }
 

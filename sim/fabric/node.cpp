@@ -6,12 +6,12 @@
 
 namespace fabricsim {
 
-Node::Node(NodeId id, const Surroundings& surroundings)
-    : departures_(static_cast<std::uint32_t>(surroundings.provisioning.topology().ports_of(id).size())),
-      ports_(surroundings.provisioning.topology().ports_of(id).size()),
+Node::Node(NodeId id, const FabricContext& fabric_context)
+    : departures_(static_cast<std::uint32_t>(fabric_context.provisioning.topology().ports_of(id).size())),
+      ports_(fabric_context.provisioning.topology().ports_of(id).size()),
       id_(id),
-      lanes_(static_cast<std::uint32_t>(surroundings.provisioning.lanes().size())),
-      surroundings_(surroundings),
+      lanes_(static_cast<std::uint32_t>(fabric_context.provisioning.lanes().size())),
+      fabric_context_(fabric_context),
       details_(ports_.size()),
       links_(ports_.size() * lanes_) {
   for (PortIndex index = 0; index < port_count(); ++index) set_up_port(index);
@@ -19,7 +19,7 @@ Node::Node(NodeId id, const Surroundings& surroundings)
 }
 
 void Node::set_up_port(PortIndex index) {
-  const Provisioning& fabric = surroundings_.provisioning;
+  const Provisioning& fabric = fabric_context_.provisioning;
   const PortId id = fabric.topology().port_id(id_, index);
   const Port& cable = fabric.topology().port(id);
   PortState& port = ports_[index];
@@ -43,12 +43,12 @@ void Node::set_up_port(PortIndex index) {
         static_cast<std::uint32_t>(std::min({rules.credits / 16, 4 * frame, rules.credits - frame}));
   }
 
-  for (const std::uint32_t fault : surroundings_.faults.at(id)) {
-    const FaultPlan::Placed& placed = surroundings_.faults.faults()[fault];
+  for (const std::uint32_t fault : fabric_context_.faults.at(id)) {
+    const FaultPlan::Placed& placed = fabric_context_.faults.faults()[fault];
     detail.faults.push_back(
-        {fault, placed.fault.get(), LossProcess(surroundings_.random.stream("loss " + placed.name, id))});
+        {fault, placed.fault.get(), LossProcess(fabric_context_.random.stream("loss " + placed.name, id))});
   }
-  has_faults_ = has_faults_ || !detail.faults.empty() || !surroundings_.faults.at(cable.opposite).empty();
+  has_faults_ = has_faults_ || !detail.faults.empty() || !fabric_context_.faults.at(cable.opposite).empty();
 }
 
 void Node::set_rate(PortIndex index, Rate rate) {
@@ -86,13 +86,13 @@ void Node::update_faults(Time now) {
 
 /// Returns when the faults on this port's cable next change.
 Time Node::update_faults(Time now, PortIndex index) {
-  const Topology& topology = surroundings_.provisioning.topology();
+  const Topology& topology = fabric_context_.provisioning.topology();
   const PortId id = topology.port_id(id_, index);
-  const FaultPlan::Condition in = surroundings_.faults.condition(id, now);
-  const FaultPlan::Condition out = surroundings_.faults.condition(topology.port(id).opposite, now);
+  const FaultPlan::Condition in = fabric_context_.faults.condition(id, now);
+  const FaultPlan::Condition out = fabric_context_.faults.condition(topology.port(id).opposite, now);
 
   PortDetail& detail = details_[index];
-  for (PortFault& here : detail.faults) here.active = here.fault->spell().active(now);
+  for (PortFault& here : detail.faults) here.active = here.fault->schedule().active(now);
   ports_[index].faulty = std::ranges::any_of(detail.faults, &PortFault::active);
   detail.down = in.down;
   detail.incoming_rate = in.rate;
@@ -133,7 +133,7 @@ void Node::drop_for_fault(Time now, Packet& packet) {
 }
 
 void Node::drop(Packet& packet, std::int64_t& counter) {
-  desk_->attachments.release(packet);
+  context_->attachments.release(packet);
   ++counter;
   is_eventful_ = true;
 }
@@ -147,13 +147,13 @@ PortCounters Node::counters(PortIndex index, Time now) const {
   return counters;
 }
 
-void Node::add_to(Ledger& ledger) const {
-  ledger.packets_sent += packets_sent_;
-  ledger.link_frames_sent += link_frames_sent_;
-  ledger.consumed += consumed_;
-  ledger.under_way += store_.size();
+void Node::add_to(FrameCounts& frames) const {
+  frames.packets_sent += packets_sent_;
+  frames.link_frames_sent += link_frames_sent_;
+  frames.consumed += consumed_;
+  frames.under_way += store_.size();
   for (const PortDetail& detail : details_) {
-    ledger.dropped += detail.counters.drops_fault + detail.counters.drops_buffer;
+    frames.dropped += detail.counters.drops_fault + detail.counters.drops_buffer;
   }
 }
 

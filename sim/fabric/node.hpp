@@ -5,16 +5,16 @@
 #include "core/stopwatch.hpp"
 #include "fabric/arrivals.hpp"
 #include "fabric/counters.hpp"
-#include "fabric/desk.hpp"
 #include "fabric/fault_plan.hpp"
 #include "fabric/packet_store.hpp"
 #include "fabric/provisioning.hpp"
+#include "fabric/thread_context.hpp"
 #include "fabric/timers.hpp"
 
 namespace fabricsim {
 
 /// What the nodes of one run share.
-struct Surroundings {
+struct FabricContext {
   const Provisioning& provisioning;
   const FaultPlan& faults;
   Random random;
@@ -27,7 +27,7 @@ class Node {
   Time next_timer() const { return std::min(departures_.next_time(), timers_.next_time()); }
 
   PortCounters counters(PortIndex index, Time now) const;
-  void add_to(Ledger& ledger) const;
+  void add_to(FrameCounts& frames) const;
   void add_to(FabricReading& reading, Time now) const;
   /// Sets the flags of the faults that some packet has met here.
   void note_faults_met(std::vector<bool>& met) const;
@@ -121,7 +121,7 @@ class Node {
     }
   };
 
-  Node(NodeId id, const Surroundings& surroundings);
+  Node(NodeId id, const FabricContext& fabric_context);
 
   /// Plays the arrivals and the timers that come before `end`, in time order. At one instant the ports go first, then
   /// the other timers, then the arrivals.
@@ -153,7 +153,7 @@ class Node {
   void transmit(Time now, PortState& port, const Packet& packet) {
     occupy(now, port, packet.bytes);
     const PortIndex entry = port.peer_port;
-    desk_->inboxes.send(port.peer, port.free_at + port.latency, packet).port = entry;
+    context_->inboxes.send(port.peer, port.free_at + port.latency, packet).port = entry;
   }
 
   /// Sees to it that the port is served when it is next free.
@@ -219,7 +219,7 @@ class Node {
   Timers departures_;  ///< By port.
   Timers timers_{1};   ///< The next task's, then a NIC's QPs'.
   std::vector<PortState> ports_;
-  Desk* desk_ = nullptr;
+  ThreadContext* context_ = nullptr;
   PacketStore store_;
   NodeId id_;
   std::uint32_t lanes_;
@@ -229,7 +229,7 @@ class Node {
   std::int64_t packets_sent_ = 0;
   std::int64_t link_frames_sent_ = 0;
   std::int64_t consumed_ = 0;
-  const Surroundings& surroundings_;
+  const FabricContext& fabric_context_;
   std::vector<PortDetail> details_;
   std::span<Stopwatch> blocked_clocks_;  ///< By lane; only a NIC keeps them.
 

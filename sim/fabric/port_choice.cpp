@@ -19,8 +19,8 @@ bool Switch::is_hashed(const Packet& packet, std::span<const PortIndex> choices)
 /// A hashed choice does not depend on the queues. Made for a whole window at once, the look-ups overlap.
 [[gnu::noinline, gnu::flatten]] void Switch::choose_ports_ahead(const Arrivals& arrivals) {
   const std::size_t count = arrivals.keys.size();
-  desk_->worksheet.make_room(count);
-  PortIndex* const exits = desk_->worksheet.exits.data();
+  context_->scratch.make_room(count);
+  PortIndex* const exits = context_->scratch.exits.data();
   const Routes::From routes = routes_->from(id_);
   const bool hashes_all = hashed_lanes_ == bit(lanes_) - 1;
   for (std::size_t index = 0; index < count; ++index) {
@@ -35,7 +35,7 @@ bool Switch::is_hashed(const Packet& packet, std::span<const PortIndex> choices)
   const std::span<const PortIndex> choices = routes_->next_hops(id_, packet.destination);
   if (choices.empty()) return undecided;
   if (is_hashed(packet, choices)) return choices[pick(flow_hash(packet), choices.size())];
-  const Provisioning& fabric = surroundings_.provisioning;
+  const Provisioning& fabric = fabric_context_.provisioning;
   const auto is_choice = [&](PortIndex index) { return std::ranges::binary_search(choices, index); };
   const Routing::Mode mode = fabric.routing_mode(packet.lane);
   if (mode == Routing::Mode::spray) return choices[random_.below(choices.size())];

@@ -24,9 +24,9 @@ struct Nodes {
   }
 
   /// Returns the node's next timer.
-  Time play(NodeId id, const Arrivals& arrivals, Time end, Desk& desk) {
+  Time play(NodeId id, const Arrivals& arrivals, Time end, ThreadContext& context) {
     return with(id, [&](auto& node) {
-      node.play(arrivals, end, desk);
+      node.play(arrivals, end, context);
       return node.next_timer();
     });
   }
@@ -34,8 +34,8 @@ struct Nodes {
 
 struct SchedulerSetup {
   Nodes& nodes;
-  std::span<Desk> desks;  ///< One for each thread.
-  Time window;            ///< Nothing that one node does reaches another sooner.
+  std::span<ThreadContext> contexts;  ///< One for each thread.
+  Time window;                        ///< Nothing that one node does reaches another sooner.
   std::uint64_t tie_salt;
   std::size_t least_to_share = 64;  ///< Fewer nodes in a window are not worth waking the other threads for.
 };

@@ -13,19 +13,19 @@ constexpr std::size_t flowlet_table_size = 4096;
 
 }  // namespace
 
-Switch::Switch(NodeId id, const Surroundings& surroundings, const RoutePlanner& planner)
-    : Node(id, surroundings),
-      routes_(&surroundings.provisioning.routes()),
+Switch::Switch(NodeId id, const FabricContext& fabric_context, const RoutePlanner& planner)
+    : Node(id, fabric_context),
+      routes_(&fabric_context.provisioning.routes()),
       lane_states_(ports_.size() * lanes_),
-      buffer_(surroundings.provisioning.shared_buffer(id)),
-      salt_(ecmp_salt(surroundings.random, id)),
-      qp_hash_mask_(surroundings.provisioning.routing().hash_qp ? ~0U : 0),
-      largest_frame_(surroundings.provisioning.largest_frame()),
-      random_(surroundings.random.stream("switch", id)),
+      buffer_(fabric_context.provisioning.shared_buffer(id)),
+      salt_(ecmp_salt(fabric_context.random, id)),
+      qp_hash_mask_(fabric_context.provisioning.routing().hash_qp ? ~0U : 0),
+      largest_frame_(fabric_context.provisioning.largest_frame()),
+      random_(fabric_context.random.stream("switch", id)),
       planner_(planner),
-      flowlets_(surroundings.provisioning.routing().flowlet_gap ? flowlet_table_size : 0) {
+      flowlets_(fabric_context.provisioning.routing().flowlet_gap ? flowlet_table_size : 0) {
   for (unsigned lane = 0; lane < lanes_; ++lane) {
-    if (surroundings.provisioning.routing_mode(lane) == Routing::Mode::ecmp) hashed_lanes_ |= bit(lane);
+    if (fabric_context.provisioning.routing_mode(lane) == Routing::Mode::ecmp) hashed_lanes_ |= bit(lane);
     for (PortIndex index = 0; index < port_count(); ++index) {
       lane_at(index, lane).rules = &details_[index].rules->lanes[lane];
     }
@@ -38,8 +38,8 @@ Switch::Switch(NodeId id, const Surroundings& surroundings, const RoutePlanner& 
   follow_routing({});
 }
 
-[[gnu::flatten]] void Switch::play(const Arrivals& arrivals, Time end, Desk& desk) {
-  desk_ = &desk;
+[[gnu::flatten]] void Switch::play(const Arrivals& arrivals, Time end, ThreadContext& context) {
+  context_ = &context;
   if (arrivals.keys.size() > port_count()) {
     prefetch(ports_);
     prefetch(lane_states_);
@@ -52,7 +52,7 @@ Switch::Switch(NodeId id, const Surroundings& surroundings, const RoutePlanner& 
   const Task task = run_task();
   if (task.kind == Task::Kind::reroute) {
     follow_routing(task.time);
-    std::ranges::fill(desk_->worksheet.exits, undecided);
+    std::ranges::fill(context_->scratch.exits, undecided);
   }
   if (task.kind == Task::Kind::watchdog) {
     watch(task.time, static_cast<PortIndex>(task.subject), static_cast<unsigned>(task.value));
@@ -71,12 +71,12 @@ void Switch::serve_next_port() {
 }
 
 [[gnu::noinline]] void Switch::follow_routing(Time now) {
-  routes_ = &surroundings_.faults.routes_at(now);
-  schedule({.time = surroundings_.faults.next_reroute(now), .kind = Task::Kind::reroute});
+  routes_ = &fabric_context_.faults.routes_at(now);
+  schedule({.time = fabric_context_.faults.next_reroute(now), .kind = Task::Kind::reroute});
 }
 
 void Switch::receive(Time now, Packet& packet, std::size_t arrival) {
-  const PortIndex chosen = desk_->worksheet.exits[arrival];
+  const PortIndex chosen = context_->scratch.exits[arrival];
   const PortIndex index = chosen != undecided ? chosen : choose_port(now, packet);
   if (index == undecided) [[unlikely]] {
     drop_for_fault(now, packet);
@@ -189,9 +189,9 @@ void Switch::depart(Time now, PortIndex index, Packet& data) {
 }
 
 [[gnu::noinline]] void Switch::write_telemetry(Time now, PortIndex index, const Packet& data) {
-  Telemetry* const telemetry = desk_->attachments.telemetry(data);
+  Telemetry* const telemetry = context_->attachments.telemetry(data);
   if (telemetry == nullptr || telemetry->count == telemetry->hops.size()) return;
-  telemetry->hops.at(telemetry->count++) = {surroundings_.provisioning.topology().port_id(id_, index), now,
+  telemetry->hops.at(telemetry->count++) = {fabric_context_.provisioning.topology().port_id(id_, index), now,
                                             ports_[index].tx_bytes, lane_at(index, data.lane).queue.bytes,
                                             details_[index].rate};
 }

@@ -10,9 +10,9 @@ namespace fabricsim {
 /// wire.
 class Switch : public Node {
  public:
-  Switch(NodeId id, const Surroundings& surroundings, const RoutePlanner& planner);
+  Switch(NodeId id, const FabricContext& fabric_context, const RoutePlanner& planner);
 
-  void play(const Arrivals& arrivals, Time end, Desk& desk);
+  void play(const Arrivals& arrivals, Time end, ThreadContext& context);
 
   PortCounters counters(PortIndex index, Time now) const;
   void add_to(FabricReading& reading, Time now) const;

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/team.hpp"
+#include "core/thread_pool.hpp"
 #include "fabric/arrival_sorter.hpp"
 #include "fabric/scheduler.hpp"
 
@@ -13,12 +13,12 @@ class WindowedScheduler : public Scheduler {
       : nodes_(setup.nodes),
         window_(setup.window),
         least_to_share_(setup.least_to_share),
-        shares_(setup.desks.size()),
+        shares_(setup.contexts.size()),
         alarms_set_(nodes_.size(), never),
-        team_(setup.desks.size()) {
-    for (Desk& desk : setup.desks) {
-      desk.inboxes.open({});
-      workers_.push_back({desk, {setup.window, setup.tie_salt}});
+        pool_(setup.contexts.size()) {
+    for (ThreadContext& context : setup.contexts) {
+      context.inboxes.open({});
+      workers_.push_back({context, {setup.window, setup.tie_salt}});
     }
   }
 
@@ -29,7 +29,7 @@ class WindowedScheduler : public Scheduler {
 
   Time next_time() const override {
     Time next = std::min(alarms_.empty() ? never : alarms_.top().time, distant_.empty() ? never : distant_.top().time);
-    for (const Worker& worker : workers_) next = std::min(next, worker.desk.inboxes.first_due());
+    for (const Worker& worker : workers_) next = std::min(next, worker.context.inboxes.first_due());
     return next;
   }
 
@@ -51,7 +51,7 @@ class WindowedScheduler : public Scheduler {
   using Agenda = std::priority_queue<T, std::vector<T>, Later>;
 
   struct alignas(64) Worker {
-    Desk& desk;
+    ThreadContext& context;
     ArrivalSorter sorter;
     std::vector<Alarm> alarms{};
   };
@@ -63,8 +63,8 @@ class WindowedScheduler : public Scheduler {
 
   void play_window(Time start) {
     open(start);
-    Inboxes& first = workers_.front().desk.inboxes;
-    for (Worker& other : workers_ | std::views::drop(1)) first.take_over_due(other.desk.inboxes);
+    Inboxes& first = workers_.front().context.inboxes;
+    for (Worker& other : workers_ | std::views::drop(1)) first.take_over_due(other.context.inboxes);
     first.take_due(due_);
     if (workers_.size() > 1 && due_.size() >= least_to_share_) {
       share_out(start);
@@ -75,8 +75,8 @@ class WindowedScheduler : public Scheduler {
   }
 
   void open(Time start) {
-    for (Worker& worker : workers_) worker.desk.inboxes.open(start);
-    Inboxes& inboxes = workers_.front().desk.inboxes;
+    for (Worker& worker : workers_) worker.context.inboxes.open(start);
+    Inboxes& inboxes = workers_.front().context.inboxes;
     for (; !alarms_.empty() && inboxes.is_open(alarms_.top().time); alarms_.pop()) {
       const Alarm& alarm = alarms_.top();
       inboxes.wake(alarm.node, alarm.time);
@@ -97,7 +97,7 @@ class WindowedScheduler : public Scheduler {
       shares_[node / neighbours % static_cast<NodeId>(shares_.size())].nodes.push_back(node);
     }
     for (Share& share : shares_) share.left = std::ssize(share.nodes);
-    team_.run([&](std::size_t member) {
+    pool_.run([&](std::size_t member) {
       for (std::size_t turn = 0; turn < shares_.size(); ++turn) {
         Share& share = shares_[(member + turn) % shares_.size()];
         const auto first = share.nodes.begin();
@@ -113,17 +113,18 @@ class WindowedScheduler : public Scheduler {
     for (std::size_t at = 0; at < nodes.size(); ++at) {
       const NodeId node = nodes[at];
       for (const Worker& sender : workers_) {
-        if (at + 1 < nodes.size()) sender.desk.inboxes.prefetch(nodes[at + 1]);
-        if (at + 4 < nodes.size()) sender.desk.inboxes.prefetch_address(nodes[at + 4], start);
+        if (at + 1 < nodes.size()) sender.context.inboxes.prefetch(nodes[at + 1]);
+        if (at + 4 < nodes.size()) sender.context.inboxes.prefetch_address(nodes[at + 4], start);
       }
-      for (Worker& sender : workers_) worker.sorter.gather(sender.desk.inboxes.take(node), start, worker.desk.inboxes);
-      note_timer(worker, node, nodes_.play(node, worker.sorter.sort(start), start + window_, worker.desk));
+      for (Worker& sender : workers_)
+        worker.sorter.gather(sender.context.inboxes.take(node), start, worker.context.inboxes);
+      note_timer(worker, node, nodes_.play(node, worker.sorter.sort(start), start + window_, worker.context));
     }
   }
 
   void note_timer(Worker& worker, NodeId node, Time time) {
-    if (worker.desk.inboxes.is_open(time)) {
-      worker.desk.inboxes.wake(node, time);
+    if (worker.context.inboxes.is_open(time)) {
+      worker.context.inboxes.wake(node, time);
     } else if (time < alarms_set_[node]) {
       alarms_set_[node] = time;
       worker.alarms.push_back({time, node});
@@ -133,8 +134,8 @@ class WindowedScheduler : public Scheduler {
   void file_leftovers(Worker& worker) {
     for (const Alarm& alarm : worker.alarms) alarms_.push(alarm);
     worker.alarms.clear();
-    for (const Inboxes::Distant& packet : worker.desk.inboxes.distant()) distant_.push(packet);
-    worker.desk.inboxes.distant().clear();
+    for (const Inboxes::Distant& packet : worker.context.inboxes.distant()) distant_.push(packet);
+    worker.context.inboxes.distant().clear();
   }
 
   Nodes& nodes_;
@@ -146,7 +147,7 @@ class WindowedScheduler : public Scheduler {
   Agenda<Alarm> alarms_;          ///< Timers beyond the open windows.
   std::vector<Time> alarms_set_;  ///< Each node's earliest alarm, after which it will say when it next wants waking.
   Agenda<Inboxes::Distant> distant_;
-  Team team_;
+  ThreadPool pool_;
 };
 
 }  // namespace

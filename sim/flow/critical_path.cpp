@@ -9,8 +9,8 @@ CriticalPath::Outcome CriticalPath::follow(const Phase& phase, const Pipeline& p
   timings_ = timings;
   random_ = &random;
   pace_.emplace(host_, pipeline.protocol);
-  first_hop_ = phase.stations[pipeline.first_station].first_output;
-  done_.assign(pipeline.end_station - pipeline.first_station, {});
+  first_hop_ = phase.blocks[pipeline.first_block].first_output;
+  done_.assign(pipeline.end_block - pipeline.first_block, {});
   hops_.assign(timings.size(), {});
   outcome_ = {};
 
@@ -28,7 +28,7 @@ CriticalPath::Outcome CriticalPath::follow(const Phase& phase, const Pipeline& p
   for (std::int64_t slice = 0; slice < followed; ++slice) {
     const double size = is_whole ? static_cast<double>(schedule.largest(slice)) : average;
     const Turn turn{slice, schedule.needs(slice), size, average > 0 ? size / average : 1};
-    for (std::uint32_t station = pipeline.first_station; station < pipeline.end_station; ++station) play(station, turn);
+    for (std::uint32_t block = pipeline.first_block; block < pipeline.end_block; ++block) play(block, turn);
     if (outcome_.failed_hop) return outcome_;
     if (!is_whole && slice + 1 == followed / 2) halfway = latest_and_mean(slice).first;
   }
@@ -48,16 +48,16 @@ CriticalPath::Outcome CriticalPath::follow(const Phase& phase, const Pipeline& p
 }
 
 void CriticalPath::note_finishes(std::int64_t slice, double rest) {
-  for (std::uint32_t station = pipeline_->first_station; station < pipeline_->end_station; ++station) {
-    double& finished = finished_[phase_->stations[station].rank];
-    finished = std::max(finished, done_[station - pipeline_->first_station][slice] + rest);
+  for (std::uint32_t block = pipeline_->first_block; block < pipeline_->end_block; ++block) {
+    double& finished = finished_[phase_->blocks[block].rank];
+    finished = std::max(finished, done_[block - pipeline_->first_block][slice] + rest);
   }
 }
 
 std::pair<double, double> CriticalPath::latest_and_mean(std::int64_t slice) {
   double latest = 0;
   double sum = 0;
-  for (History& station : done_) latest = std::max(latest, station[slice]);
+  for (History& block : done_) latest = std::max(latest, block[slice]);
   for (HopState& hop : hops_) {
     latest = std::max(latest, hop.arrived[slice]);
     sum += hop.arrived[slice];
@@ -66,20 +66,20 @@ std::pair<double, double> CriticalPath::latest_and_mean(std::int64_t slice) {
 }
 
 double CriticalPath::room_for(const Hop& hop, std::int64_t slice) {
-  if (slice < pipeline_->window) return hop.crosses_network() ? ready_[phase_->stations[hop.to].rank] : 0;
-  return done_[hop.to - pipeline_->first_station][slice - pipeline_->window + pipeline_->schedule.lag()];
+  if (slice < pipeline_->window) return hop.crosses_network() ? ready_[phase_->blocks[hop.to].rank] : 0;
+  return done_[hop.to - pipeline_->first_block][slice - pipeline_->window + pipeline_->schedule.lag()];
 }
 
-[[gnu::flatten]] void CriticalPath::play(std::uint32_t station, const Turn& turn) {
+[[gnu::flatten]] void CriticalPath::play(std::uint32_t block, const Turn& turn) {
   const std::int64_t slice = turn.slice;
-  History& done = done_[station - pipeline_->first_station];
-  double start = slice == 0 ? ready_[phase_->stations[station].rank] : done[slice - 1];
+  History& done = done_[block - pipeline_->first_block];
+  double start = slice == 0 ? ready_[phase_->blocks[block].rank] : done[slice - 1];
   if (turn.needs > 0) {
-    for (const std::uint32_t index : phase_->inputs_of(station)) {
+    for (const std::uint32_t index : phase_->inputs_of(block)) {
       start = std::max(start, hops_[index - first_hop_].arrived[turn.needs - 1]);
     }
   }
-  for (const std::uint32_t index : phase_->outputs_of(station)) {
+  for (const std::uint32_t index : phase_->outputs_of(block)) {
     const Hop& hop = phase_->hops[index];
     if (!hop.crosses_network()) {
       start = std::max(start, room_for(hop, slice));
@@ -89,10 +89,10 @@ double CriticalPath::room_for(const Hop& hop, std::int64_t slice) {
     }
   }
 
-  const double copying = turn.size * phase_->stations[station].effort * pace_->copy_per_byte;
+  const double copying = turn.size * phase_->blocks[block].effort * pace_->copy_per_byte;
   double end = start + copying;
   double transit = copying;
-  for (const std::uint32_t index : phase_->outputs_of(station)) {
+  for (const std::uint32_t index : phase_->outputs_of(block)) {
     if (phase_->hops[index].crosses_network()) continue;
     const HopTiming& timing = timings_[index - first_hop_];
     transit = std::max(transit, turn.scale * timing.qps.front().transit);
@@ -100,7 +100,7 @@ double CriticalPath::room_for(const Hop& hop, std::int64_t slice) {
   }
   done[slice] = end;
 
-  for (const std::uint32_t index : phase_->outputs_of(station)) {
+  for (const std::uint32_t index : phase_->outputs_of(block)) {
     if (phase_->hops[index].crosses_network()) {
       transmit(index, end, turn);
     } else {
@@ -115,15 +115,16 @@ void CriticalPath::transmit(std::uint32_t index, double ready, const Turn& turn)
   const std::int64_t qps = std::ssize(timing.qps);
   HopTiming::Qp& qp = timing.qps[state.next_qp];
   if (++state.next_qp == timing.qps.size()) state.next_qp = 0;
-  const Setback setback = qp.mishaps.draw(turn.slice + qps >= slices_, *random_);
+  const LossDelay loss_delay = qp.loss_sampler.draw(turn.slice + qps >= slices_, *random_);
   const double posted = std::max(ready, room_for(phase_->hops[index], turn.slice));
   const double in_turn =
       turn.slice == 0 ? posted + timing.cold_start + turn.scale * qp.transit : state.sent + turn.scale * timing.pace;
-  state.sent = std::max(posted + turn.scale * qp.transit, in_turn) + setback.blocking;
-  state.arrived[turn.slice] = std::max(state.arrived[turn.slice - 1], state.sent + timing.latency + setback.lateness);
-  if (setback.failure && (!outcome_.failed_hop || state.sent < outcome_.seconds)) {
+  state.sent = std::max(posted + turn.scale * qp.transit, in_turn) + loss_delay.blocking;
+  state.arrived[turn.slice] =
+      std::max(state.arrived[turn.slice - 1], state.sent + timing.latency + loss_delay.lateness);
+  if (loss_delay.failure && (!outcome_.failed_hop || state.sent < outcome_.seconds)) {
     outcome_ = {state.sent, static_cast<double>(turn.slice + 1) / static_cast<double>(slices_), index,
-                *setback.failure};
+                *loss_delay.failure};
   }
 }
 

@@ -9,7 +9,7 @@ namespace fabricsim {
 struct HopTiming {
   struct Qp {
     double transit = 0;  ///< To send it, among the hops that send at the same moment.
-    Mishaps mishaps{};
+    LossSampler loss_sampler{};
   };
 
   double pace = 0;  ///< Between slices, given all that shares its links.
@@ -59,7 +59,7 @@ class CriticalPath {
     double scale;  ///< Against the average.
   };
 
-  void play(std::uint32_t station, const Turn& turn);
+  void play(std::uint32_t block, const Turn& turn);
   double room_for(const Hop& hop, std::int64_t slice);
   void transmit(std::uint32_t index, double ready, const Turn& turn);
   void note_finishes(std::int64_t slice, double rest);
@@ -70,7 +70,7 @@ class CriticalPath {
   const Pipeline* pipeline_ = nullptr;
   std::span<HopTiming> timings_;
   Random* random_ = nullptr;
-  std::optional<Pace> pace_;
+  std::optional<ProtocolTiming> pace_;
   std::uint32_t first_hop_ = 0;
   std::int64_t slices_ = 0;
   std::vector<double> ready_;  ///< By rank, when it began this phase.

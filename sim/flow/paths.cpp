@@ -13,7 +13,7 @@ constexpr int most_hashed_paths = 32;
 
 }  // namespace
 
-Loss Line::loss_of(std::optional<std::size_t> qp) const {
+Loss FlowConnection::loss_of(std::optional<std::size_t> qp) const {
   const std::span<const Path> own = qp ? paths.subspan(*qp * paths_per_qp(), paths_per_qp()) : paths;
   const auto mean = [&](Loss::Way Loss::* way) {
     Loss::Way sum{0, 0};
@@ -27,10 +27,10 @@ Loss Line::loss_of(std::optional<std::size_t> qp) const {
   return {mean(&Loss::data), mean(&Loss::reply)};
 }
 
-PathFacts facts_of(const Provisioning& fabric, const Line& line) {
+PathFacts facts_of(const Provisioning& fabric, const FlowConnection& connection) {
   const std::size_t ports =
-      line.transport->uses_all_ports() ? fabric.routes().first_hops(line.from, line.to).size() : 1;
-  return fabric.path(line.from, line.to, ports, line.lane);
+      connection.transport->uses_all_ports() ? fabric.routes().first_hops(connection.from, connection.to).size() : 1;
+  return fabric.path(connection.from, connection.to, ports, connection.lane);
 }
 
 Paths::Paths(const Provisioning& provisioning, const FaultPlan& faults, Random random)
@@ -60,55 +60,56 @@ void Paths::follow_faults(Time now) {
       next_fault_change_ = std::min(next_fault_change_, condition.until);
     }
   }
-  for (Line& line : lines_) line.is_traced = false;
+  for (FlowConnection& connection : connections_) connection.is_traced = false;
   pools_.clear();
   arena_.release();
 }
 
 Paths::Id Paths::open(NodeId from, NodeId to, const Transport& transport, std::size_t lane, bool splits) {
-  const Line& line = lines_.emplace_back(Line{from, to, &transport, static_cast<std::uint8_t>(lane), splits,
-                                              source_ports_[from], port_turns_[from], qps_});
+  const FlowConnection& connection = connections_.emplace_back(FlowConnection{
+      from, to, &transport, static_cast<std::uint8_t>(lane), splits, source_ports_[from], port_turns_[from], qps_});
   source_ports_[from] += static_cast<std::uint16_t>(transport.qps() * transport.spread().paths);
-  port_turns_[from] += line.qps();
-  qps_ += line.qps();
-  for (std::size_t qp = 0; qp < line.qps() && provisioning_.routing_mode(lane) == Routing::Mode::pinned; ++qp) {
-    for (const PortId first : nic_ports(line, qp)) planner_.request(line.first_qp + qp, first, to);
+  port_turns_[from] += connection.qps();
+  qps_ += connection.qps();
+  for (std::size_t qp = 0; qp < connection.qps() && provisioning_.routing_mode(lane) == Routing::Mode::pinned; ++qp) {
+    for (const PortId first : nic_ports(connection, qp)) planner_.request(connection.first_qp + qp, first, to);
   }
   for (std::size_t index = 0; index < met_.size(); ++index) {
     // Routing has gone round these from the start, so no path shows them.
     if (faults_.faults()[index].fault->effect == Fault::Effect::down) met_[index] = true;
   }
-  return static_cast<Id>(lines_.size() - 1);
+  return static_cast<Id>(connections_.size() - 1);
 }
 
-const Line& Paths::line(Id id) {
-  if (!lines_[id].is_traced) trace(lines_[id]);
-  return lines_[id];
+const FlowConnection& Paths::connection(Id id) {
+  if (!connections_[id].is_traced) trace(connections_[id]);
+  return connections_[id];
 }
 
 /// A QP that keeps to one port is dealt it whether or not it is down, as in the packet fabric.
-std::vector<PortId> Paths::nic_ports(const Line& line, std::size_t qp) const {
-  std::vector<PortIndex> working = routes_.first_hops(line.from, line.to);
-  if (!line.transport->uses_all_ports() && topology_.ports_of(line.from).size() > 1) {
-    const std::vector<PortIndex> all = provisioning_.routes().first_hops(line.from, line.to);
-    const PortIndex own = all[(first_nic_port(random_, line.from, all.size()) + line.port_turn + qp) % all.size()];
+std::vector<PortId> Paths::nic_ports(const FlowConnection& connection, std::size_t qp) const {
+  std::vector<PortIndex> working = routes_.first_hops(connection.from, connection.to);
+  if (!connection.transport->uses_all_ports() && topology_.ports_of(connection.from).size() > 1) {
+    const std::vector<PortIndex> all = provisioning_.routes().first_hops(connection.from, connection.to);
+    const PortIndex own =
+        all[(first_nic_port(random_, connection.from, all.size()) + connection.port_turn + qp) % all.size()];
     std::erase_if(working, [&](PortIndex index) { return index != own; });
   }
   std::vector<PortId> ports;
   std::ranges::transform(working, std::back_inserter(ports),
-                         [&](PortIndex index) { return topology_.port_id(line.from, index); });
+                         [&](PortIndex index) { return topology_.port_id(connection.from, index); });
   return ports;
 }
 
-void Paths::trace(Line& line) {
+void Paths::trace(FlowConnection& connection) {
   planner_.plan();
-  const Spread spread = line.transport->spread();
+  const Spread spread = connection.transport->spread();
   const bool is_hashed =
-      provisioning_.routing_mode(line.lane) == Routing::Mode::ecmp && spread.paths <= most_hashed_paths;
+      provisioning_.routing_mode(connection.lane) == Routing::Mode::ecmp && spread.paths <= most_hashed_paths;
   const auto own_ports = static_cast<std::size_t>(spread.paths);
   std::vector<Path> paths;
-  for (std::size_t qp = 0; qp < line.qps(); ++qp) {
-    const std::vector<PortId> ports = nic_ports(line, qp);
+  for (std::size_t qp = 0; qp < connection.qps(); ++qp) {
+    const std::vector<PortId> ports = nic_ports(connection, qp);
     if (ports.empty()) {
       paths.clear();
       break;
@@ -116,24 +117,24 @@ void Paths::trace(Line& line) {
     const std::size_t count = is_hashed ? std::max(own_ports, ports.size()) : ports.size();
     for (std::size_t path = 0; path < count; ++path) {
       const auto source_port = static_cast<std::uint16_t>(
-          spread.shares_source_port ? scramble(line.from) + path % own_ports
-                                    : (line.source_port + qp * own_ports + path % own_ports) | 0xC000U);
-      paths.push_back(
-          trace(line, ports[path % ports.size()], {line.to, source_port, static_cast<QpId>(line.first_qp + qp)}));
+          spread.shares_source_port ? scramble(connection.from) + path % own_ports
+                                    : (connection.source_port + qp * own_ports + path % own_ports) | 0xC000U);
+      paths.push_back(trace(connection, ports[path % ports.size()],
+                            {connection.to, source_port, static_cast<QpId>(connection.first_qp + qp)}));
     }
   }
-  line.paths = keep(paths);
-  line.is_traced = true;
+  connection.paths = keep(paths);
+  connection.is_traced = true;
 }
 
-Path Paths::trace(const Line& line, PortId first, const Header& header) {
-  const Routing::Mode mode = provisioning_.routing_mode(line.lane);
-  const Spread spread = line.transport->spread();
+Path Paths::trace(const FlowConnection& connection, PortId first, const Header& header) {
+  const Routing::Mode mode = provisioning_.routing_mode(connection.lane);
+  const Spread spread = connection.transport->spread();
   const bool nic_sprays = spread.paths > most_hashed_paths;
   const bool is_pooled = mode == Routing::Mode::ecmp ? nic_sprays : mode != Routing::Mode::pinned;
   const bool by_width = mode == Routing::Mode::adaptive || (mode == Routing::Mode::ecmp && spread.adapts);
   Path path{first,
-            is_pooled ? pooled(topology_.port(first).peer, line.to, by_width)
+            is_pooled ? pooled(topology_.port(first).peer, connection.to, by_width)
                       : hashed(first, header, mode == Routing::Mode::pinned),
             {}};
   if (faults_.faults().empty()) return path;
@@ -143,14 +144,15 @@ Path Paths::trace(const Line& line, PortId first, const Header& header) {
   const auto anywhere = [&](PortId port, NodeId end) {
     return Path{port, pooled(topology_.port(port).peer, end, false), {}};
   };
-  const Path reply = nic_sprays ? anywhere(back, line.from)
-                                : Path{back, hashed(back, {line.from, header.source_port, header.qp}, false), {}};
-  path.loss = {loss_along(path, line, true), loss_along(reply, line, false)};
+  const Path reply = nic_sprays ? anywhere(back, connection.from)
+                                : Path{back, hashed(back, {connection.from, header.source_port, header.qp}, false), {}};
+  path.loss = {loss_along(path, connection, true), loss_along(reply, connection, false)};
   // A path that loses this much soon times out and takes a new source port, which may be hashed onto any route.
   constexpr double rehashing_loss = 0.2;
   if (mode == Routing::Mode::ecmp && spread.adapts &&
       std::max(path.loss.data, path.loss.reply).chance >= rehashing_loss) {
-    path.loss = {loss_along(anywhere(first, line.to), line, true), loss_along(anywhere(back, line.from), line, false)};
+    path.loss = {loss_along(anywhere(first, connection.to), connection, true),
+                 loss_along(anywhere(back, connection.from), connection, false)};
   }
   // What the switches scatter, the sender cannot steer.
   if (mode != Routing::Mode::ecmp) path.loss.data.paths = 1;
@@ -208,13 +210,13 @@ double Paths::width(PortId port, NodeId destination) const {
 }
 
 /// A packet leaves by one port of each tier, so chances add up within a tier and multiply between them.
-Loss::Way Paths::loss_along(const Path& path, const Line& line, bool of_data) {
+Loss::Way Paths::loss_along(const Path& path, const FlowConnection& connection, bool of_data) {
   double survives = 1;
   double paths = 0;
   double covered = 0;
   Loss::Way tier{0, 0};
   path.for_each_port([&](PortId port, double share) {
-    if (const double chance = is_faulty_[port] ? loss_at(port, line, of_data) : 0; chance > 0) {
+    if (const double chance = is_faulty_[port] ? loss_at(port, connection, of_data) : 0; chance > 0) {
       tier = {tier.chance + share * chance, tier.paths + share};
     }
     covered += share;
@@ -227,8 +229,8 @@ Loss::Way Paths::loss_along(const Path& path, const Line& line, bool of_data) {
   return {1 - survives, std::max(paths, 1 - survives)};
 }
 
-double Paths::loss_at(PortId port, const Line& line, bool of_data) {
-  const Framing& framing = line.transport->framing();
+double Paths::loss_at(PortId port, const FlowConnection& connection, bool of_data) {
+  const Framing& framing = connection.transport->framing();
   Packet packet{};
   packet.kind = of_data ? PacketKind::data : PacketKind::ack;
   const auto bits = static_cast<double>(8 * (of_data ? framing.full() : framing.ack));
@@ -236,7 +238,7 @@ double Paths::loss_at(PortId port, const Line& line, bool of_data) {
   for (const std::uint32_t index : faults_.at(topology_.port(port).opposite)) {
     const Fault& fault = *faults_.faults()[index].fault;
     const bool is_loss = fault.effect == Fault::Effect::loss;
-    if (!fault.spell().active(now_) || (is_loss && !fault.loss.applies_to(packet))) continue;
+    if (!fault.schedule().active(now_) || (is_loss && !fault.loss.applies_to(packet))) continue;
     met_[index] = true;
     const double by_bits = -std::expm1(bits * std::log1p(-fault.loss.bit_error_rate.value_or(0)));
     if (is_loss) survives *= 1 - fault.loss.rate.value_or(by_bits);

@@ -43,7 +43,7 @@ struct Path {
 };
 
 /// A connection at flow fidelity.
-struct Line {
+struct FlowConnection {
   NodeId from;
   NodeId to;
   const Transport* transport;
@@ -62,7 +62,7 @@ struct Line {
 };
 
 /// Of the line's route through the healthy fabric.
-PathFacts facts_of(const Provisioning& fabric, const Line& line);
+PathFacts facts_of(const Provisioning& fabric, const FlowConnection& connection);
 
 /// The routes of a run's connections, and what the faults do to them at present.
 class Paths {
@@ -73,7 +73,7 @@ class Paths {
 
   Id open(NodeId from, NodeId to, const Transport& transport, std::size_t lane, bool splits);
   /// Valid until the next call of `open` or `follow_faults`.
-  const Line& line(Id id);
+  const FlowConnection& connection(Id id);
 
   /// Of what leaves by this port.
   Rate rate(PortId port) const { return rates_[port]; }
@@ -89,14 +89,14 @@ class Paths {
     QpId qp;
   };
 
-  std::vector<PortId> nic_ports(const Line& line, std::size_t qp) const;
-  void trace(Line& line);
-  Path trace(const Line& line, PortId first, const Header& header);
+  std::vector<PortId> nic_ports(const FlowConnection& connection, std::size_t qp) const;
+  void trace(FlowConnection& connection);
+  Path trace(const FlowConnection& connection, PortId first, const Header& header);
   std::span<const Path::Share> hashed(PortId first, const Header& header, bool is_pinned);
   std::span<const Path::Share> pooled(NodeId entry, NodeId destination, bool by_width);
   double width(PortId port, NodeId destination) const;
-  Loss::Way loss_along(const Path& path, const Line& line, bool of_data);
-  double loss_at(PortId port, const Line& line, bool of_data);
+  Loss::Way loss_along(const Path& path, const FlowConnection& connection, bool of_data);
+  double loss_at(PortId port, const FlowConnection& connection, bool of_data);
 
   template <class T>
   std::span<const T> keep(const std::vector<T>& items) {
@@ -111,7 +111,7 @@ class Paths {
   const Routes& routes_;
   Random random_;
   RoutePlanner planner_;
-  std::vector<Line> lines_;
+  std::vector<FlowConnection> connections_;
   QpId qps_ = 0;
   std::vector<std::uint16_t> source_ports_;
   std::vector<std::uint32_t> port_turns_;

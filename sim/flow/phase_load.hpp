@@ -1,6 +1,6 @@
 #pragma once
 
-#include "flow/price.hpp"
+#include "flow/transfer_cost.hpp"
 #include "workload/nccl/plan.hpp"
 
 namespace fabricsim {
@@ -23,20 +23,20 @@ struct PhaseLoad {
 };
 
 /// The QPs on which a connection's slices take turns; those that share every slice count as one.
-inline std::size_t turns_of(const Line& line) { return line.splits ? 1 : line.qps(); }
+inline std::size_t turns_of(const FlowConnection& connection) { return connection.splits ? 1 : connection.qps(); }
 
 /// Adds up loads. It keeps its working space from one phase to the next.
-class Scales {
+class LoadCalculator {
  public:
-  Scales(Market& market, const Interior& interior);
+  LoadCalculator(FlowContext& context, const ServerModel& servers);
 
-  /// `lines` are by wire, and each has a route.
-  PhaseLoad weigh(const Phase& phase, std::span<const Paths::Id> lines);
+  /// `connections` are by wire, and each has a route.
+  PhaseLoad weigh(const Phase& phase, std::span<const Paths::Id> connections);
 
  private:
   struct Item {
     const Hop* hop;
-    const Line* line;  ///< Null inside a host.
+    const FlowConnection* connection;  ///< Null inside a host.
     double payload;
     double wire_bytes;
     std::int64_t slices;
@@ -44,7 +44,7 @@ class Scales {
     std::size_t first_weight;
   };
 
-  void list_items(const Phase& phase, std::span<const Paths::Id> lines);
+  void list_items(const Phase& phase, std::span<const Paths::Id> connections);
   template <class Action>
   void for_each_use(const Item& item, std::optional<std::size_t> turn, const Action& action) const;
   void add(const Item& item, std::optional<std::size_t> turn);
@@ -55,8 +55,8 @@ class Scales {
   void add_replies();
   void weigh_transits(PhaseLoad& load);
 
-  Market& market_;
-  const Interior& interior_;
+  FlowContext& context_;
+  const ServerModel& servers_;
   std::uint32_t ports_;
   std::vector<Item> items_;
   std::vector<float> weights_;  ///< Each path's share of its QP's bytes.

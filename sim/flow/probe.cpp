@@ -5,10 +5,10 @@ namespace {
 
 /// A chain of the route's links, for each NIC port that a QP uses. They are doubled where the switches would reorder
 /// packets. Host 0 receives, and the others send.
-Topology copy_route(const Provisioning& fabric, const Line& line, int sharers, Crowd crowd) {
+Topology copy_route(const Provisioning& fabric, const FlowConnection& connection, int sharers, Crowd crowd) {
   const auto hosts = static_cast<NodeId>(1 + divide_up(crowd.connections, crowd.per_nic));
-  const std::vector<PortId> route = fabric.routes().route(line.from, line.to);
-  const PathFacts facts = facts_of(fabric, line);
+  const std::vector<PortId> route = fabric.routes().route(connection.from, connection.to);
+  const PathFacts facts = facts_of(fabric, connection);
   std::vector<std::string> switches;
   std::vector<Cable> cables;
   for (int chain = 0; chain < facts.ports; ++chain) {
@@ -27,32 +27,32 @@ Topology copy_route(const Provisioning& fabric, const Line& line, int sharers, C
   return {hosts, 1, switches, cables};
 }
 
-Switches copy_switches(const Provisioning& fabric, const Switches& switches, const Line& line) {
-  const PortId entry = fabric.topology().port(fabric.routes().route(line.from, line.to).front()).opposite;
+Switches copy_switches(const Provisioning& fabric, const Switches& switches, const FlowConnection& connection) {
+  const PortId entry = fabric.topology().port(fabric.routes().route(connection.from, connection.to).front()).opposite;
   Switches copy{switches.all, {}};
   copy.all.latency = fabric.rules(entry).pipeline;
   copy.all.buffer.reset();
   return copy;
 }
 
-Lane copy_lane(const Provisioning& fabric, const Line& line) {
-  const Lane& lane = fabric.lanes()[line.lane];
-  return {lane.priority, {*std::ranges::find(lane.transports, line.transport)}};
+Lane copy_lane(const Provisioning& fabric, const FlowConnection& connection) {
+  const Lane& lane = fabric.lanes()[connection.lane];
+  return {lane.priority, {*std::ranges::find(lane.transports, connection.transport)}};
 }
 
 }  // namespace
 
-Probe::Probe(const Provisioning& fabric, const Switches& switches, Time host_latency, const Line& line,
+Probe::Probe(const Provisioning& fabric, const Switches& switches, Time host_latency, const FlowConnection& connection,
              const Usage& usage, Crowd crowd)
-    : transport_(*line.transport),
+    : transport_(*connection.transport),
       usage_(usage),
       crowd_(crowd),
       host_latency_(host_latency),
-      topology_(copy_route(fabric, line, usage.sharers, crowd)),
+      topology_(copy_route(fabric, connection, usage.sharers, crowd)),
       routes_(topology_),
       places_(topology_),
-      provisioning_(topology_, routes_, copy_switches(fabric, switches, line), fabric.routing(),
-                    {copy_lane(fabric, line)}, usage.sharers) {}
+      provisioning_(topology_, routes_, copy_switches(fabric, switches, connection), fabric.routing(),
+                    {copy_lane(fabric, connection)}, usage.sharers) {}
 
 Probe::Record Probe::run(std::int64_t messages, const std::function<bool(const Packet&)>& drops,
                          std::int64_t warm_up) const {

@@ -41,8 +41,8 @@ class Probe {
     bool paused = false;
   };
 
-  Probe(const Provisioning& fabric, const Switches& switches, Time host_latency, const Line& line, const Usage& usage,
-        Crowd crowd = {});
+  Probe(const Provisioning& fabric, const Switches& switches, Time host_latency, const FlowConnection& connection,
+        const Usage& usage, Crowd crowd = {});
 
   /// `drops` sees each data packet as it reaches the receiver, and each reply as it reaches the sender. `warm_up`
   /// messages go first and are not recorded. In a crowd, each sends as many.

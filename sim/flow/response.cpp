@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "flow/ambush.hpp"
+#include "flow/forced_drop.hpp"
 
 namespace fabricsim {
 namespace {
@@ -44,8 +44,8 @@ WireLoad::WireLoad(const Transport& transport, Bytes payload, std::int64_t messa
   reply_bytes = count * static_cast<double>(divide_up(each, transport.ack_every()) * framing.ack);
 }
 
-Mishaps::Mishaps(const LossSample& sample, double kept, const std::array<std::vector<Stall>, 2>& stalls, Loss loss,
-                 std::size_t first)
+LossSampler::LossSampler(const LossSample& sample, double kept, const std::array<std::vector<Stall>, 2>& stalls,
+                         Loss loss, std::size_t first)
     : sample_(&sample), stalls_(&stalls), loss_(loss), kept_(kept), next_(first) {
   for (std::size_t is_last = 0; is_last < 2; ++is_last) {
     for (const Stall& stall : stalls.at(is_last)) stall_chances_.at(is_last) += stall.chance(loss);
@@ -54,17 +54,17 @@ Mishaps::Mishaps(const LossSample& sample, double kept, const std::array<std::ve
   if (sample.has_stalls) stall_chances_ = {0, std::max(0.0, stall_chances_[1] - stall_chances_[0])};
 }
 
-Setback Mishaps::draw(bool is_last, Random& random) {
+LossDelay LossSampler::draw(bool is_last, Random& random) {
   if (sample_ == nullptr) return {};
-  Setback setback = random.chance(kept_) ? sample_->setbacks[next_] : Setback{};
-  if (++next_ == sample_->setbacks.size()) next_ = 0;
-  timeouts_ += setback.timeouts;
+  LossDelay loss_delay = random.chance(kept_) ? sample_->loss_delays[next_] : LossDelay{};
+  if (++next_ == sample_->loss_delays.size()) next_ = 0;
+  timeouts_ += loss_delay.timeouts;
   // Stalls come at random through the message, so a long one can have several.
   const double luck = random.uniform();
-  return luck < stall_chances_[is_last ? 1 : 0] ? with_stalls(setback, is_last, luck, random) : setback;
+  return luck < stall_chances_[is_last ? 1 : 0] ? with_stalls(loss_delay, is_last, luck, random) : loss_delay;
 }
 
-[[gnu::noinline]] Setback Mishaps::with_stalls(Setback setback, bool is_last, double luck, Random& random) {
+[[gnu::noinline]] LossDelay LossSampler::with_stalls(LossDelay loss_delay, bool is_last, double luck, Random& random) {
   const double mean = stall_chances_[is_last ? 1 : 0];
   double chance = -std::expm1(-mean);
   for (int count = 1; luck < chance; ++count) {
@@ -72,21 +72,21 @@ Setback Mishaps::draw(bool is_last, Random& random) {
     const std::vector<Stall>& stalls = stalls_->at(is_last ? 1 : 0);
     const auto stall = std::find_if(stalls.begin(), stalls.end() - 1,
                                     [&](const Stall& each) { return (place -= each.chance(loss_)) < 0; });
-    setback.blocking += stall->setback.blocking;
-    if (stall->setback.failure) setback.failure = stall->setback.failure;
-    timeouts_ += stall->setback.timeouts;
+    loss_delay.blocking += stall->loss_delay.blocking;
+    if (stall->loss_delay.failure) loss_delay.failure = stall->loss_delay.failure;
+    timeouts_ += stall->loss_delay.timeouts;
     chance -= std::exp(-mean) * std::pow(mean, count) / std::tgamma(count + 1);
   }
-  return setback;
+  return loss_delay;
 }
 
-Response::Response(const Provisioning& fabric, const Switches& switches, Time host_latency, const Line& line,
-                   const PathFacts& route, const Usage& usage)
-    : make_probe_([&fabric, &switches, host_latency, line, usage](Crowd crowd) {
-        return Probe(fabric, switches, host_latency, line, usage, crowd);
+Response::Response(const Provisioning& fabric, const Switches& switches, Time host_latency,
+                   const FlowConnection& connection, const PathFacts& route, const Usage& usage)
+    : make_probe_([&fabric, &switches, host_latency, connection, usage](Crowd crowd) {
+        return Probe(fabric, switches, host_latency, connection, usage, crowd);
       }),
       probe_(make_probe_({})),
-      transport_(*line.transport),
+      transport_(*connection.transport),
       host_latency_(host_latency),
       route_(route),
       usage_(usage) {}
@@ -164,24 +164,25 @@ std::vector<Stall> Response::find_stalls(bool in_last_message) {
   if (random_probe_has_it && std::isinf(stall_threshold())) return {};
   const std::int64_t packets = packets_per_piece();
   const double pieces = usage_.splits ? usage_.qps : 1;
-  const Ambushes suffer(probe_, usage_, packets, in_last_message ? std::nullopt : std::optional(stall_threshold()));
+  const ForcedDropProbe suffer(probe_, usage_, packets,
+                               in_last_message ? std::nullopt : std::optional(stall_threshold()));
   std::vector<Stall> stalls;
-  const auto note = [&](std::int64_t ways, int data, int replies, const Setback& setback) {
-    if (setback.blocking > 0 || setback.failure) {
-      stalls.push_back({pieces * static_cast<double>(ways), data, replies, setback});
+  const auto note = [&](std::int64_t ways, int data, int replies, const LossDelay& loss_delay) {
+    if (loss_delay.blocking > 0 || loss_delay.failure) {
+      stalls.push_back({pieces * static_cast<double>(ways), data, replies, loss_delay});
     }
   };
   // The nearer a packet is to the end, the fewer follow to reveal its loss, so the end is searched more closely.
   for (std::int64_t near = 0, far = 1; near < packets; near = far, far = std::min(packets, 2 * far)) {
-    note(far - near, 1, 0, suffer((near + far - 1) / 2, 1, Ambush::Reply::none));
+    note(far - near, 1, 0, suffer((near + far - 1) / 2, 1, ForcedDrop::Reply::none));
   }
-  note(1, 0, 1, suffer(0, 0, Ambush::Reply::its_ack));
-  const Setback single = suffer(packets / 2, 1, Ambush::Reply::none);
-  const auto beyond_single = [&](const Setback& pair) {
-    return Setback{pair.blocking - single.blocking, 0, pair.failure, std::max(0.0, pair.timeouts - single.timeouts)};
+  note(1, 0, 1, suffer(0, 0, ForcedDrop::Reply::its_ack));
+  const LossDelay single = suffer(packets / 2, 1, ForcedDrop::Reply::none);
+  const auto beyond_single = [&](const LossDelay& pair) {
+    return LossDelay{pair.blocking - single.blocking, 0, pair.failure, std::max(0.0, pair.timeouts - single.timeouts)};
   };
-  note(packets, 2, 0, beyond_single(suffer(packets / 2, 2, Ambush::Reply::none)));
-  note(packets, 1, 1, beyond_single(suffer(packets / 2, 1, Ambush::Reply::first_nak)));
+  note(packets, 2, 0, beyond_single(suffer(packets / 2, 2, ForcedDrop::Reply::none)));
+  note(packets, 1, 1, beyond_single(suffer(packets / 2, 1, ForcedDrop::Reply::first_nak)));
   return stalls;
 }
 
@@ -217,27 +218,29 @@ const LossSample& Response::sample(Loss loss, bool keeps_stalls) {
     const double slower = delay(index) - (lossy.postings[index] - clean.postings[index]);
     const std::int64_t timeouts =
         lossy.timeouts_by_arrival[index] - (index == 0 ? 0 : lossy.timeouts_by_arrival[index - 1]);
-    sample.setbacks.push_back({.blocking = lasting[index] - (index == 0 ? 0 : lasting[index - 1]),
-                               .lateness = std::clamp(slower, 0.0, delay(index) - lasting[index]),
-                               .timeouts = static_cast<double>(timeouts)});
+    sample.loss_delays.push_back({.blocking = lasting[index] - (index == 0 ? 0 : lasting[index - 1]),
+                                  .lateness = std::clamp(slower, 0.0, delay(index) - lasting[index]),
+                                  .timeouts = static_cast<double>(timeouts)});
   }
   const double threshold = stall_threshold();
   // A long message can lose as much time to many NAKs and cuts in rate, and no forced drop would put that back.
-  const auto is_stall = [&](const Setback& setback) { return setback.blocking > threshold && setback.timeouts > 0; };
-  sample.has_stalls = lossy.failure || keeps_stalls || std::ranges::all_of(sample.setbacks, is_stall);
-  if (!sample.has_stalls) std::erase_if(sample.setbacks, is_stall);
+  const auto is_stall = [&](const LossDelay& loss_delay) {
+    return loss_delay.blocking > threshold && loss_delay.timeouts > 0;
+  };
+  sample.has_stalls = lossy.failure || keeps_stalls || std::ranges::all_of(sample.loss_delays, is_stall);
+  if (!sample.has_stalls) std::erase_if(sample.loss_delays, is_stall);
   if (lossy.failure) {
-    sample.setbacks.push_back(
+    sample.loss_delays.push_back(
         {lossy.end - (seen == 0 ? 0 : lossy.arrivals[seen - 1]), 0, lossy.failure,
          static_cast<double>(lossy.timeouts - (seen == 0 ? 0 : lossy.timeouts_by_arrival[seen - 1]))});
   }
-  if (sample.setbacks.empty()) sample.setbacks.emplace_back();
+  if (sample.loss_delays.empty()) sample.loss_delays.emplace_back();
   const auto count = static_cast<double>(std::max<std::size_t>(1, lossy.arrivals.size()));
   sample.resent = static_cast<double>(lossy.resent) / count;
   return sample;
 }
 
-Setback Response::without_route() const {
+LossDelay Response::without_route() const {
   const Probe::Record record = probe_.run(1, [](const Packet& /*packet*/) { return true; });
   return {.blocking = record.end, .failure = record.failure};
 }
@@ -251,7 +254,7 @@ Loss::Way Response::as_sampled(Loss::Way way) const {
   return way.chance == 0 ? Loss::Way{} : Loss::Way{std::min(paths, sampled_rate(way.chance)), paths};
 }
 
-Mishaps Response::mishaps(Loss loss, bool is_new, Random& random) {
+LossSampler Response::loss_sampler(Loss loss, bool is_new, Random& random) {
   if (!loss.any()) return {};
   if (loss.data.chance / loss.data.paths > most_validated_loss) caveats_.insert(heavy_loss_caveat);
   if (!stalls_) stalls_ = {find_stalls(false), find_stalls(true)};
@@ -265,7 +268,7 @@ Mishaps Response::mishaps(Loss loss, bool is_new, Random& random) {
   const LossSample& seen = sample(sampled, stalls >= enough_stalls && kept > 0.5);
   // A new connection has yet to find out which of its paths are bad, as the probe had at its start.
   const bool must_learn = is_new && sampled.data.paths < 1 && kept > 0.5;
-  return {seen, kept, *stalls_, loss, must_learn ? 0 : random.below(seen.setbacks.size())};
+  return {seen, kept, *stalls_, loss, must_learn ? 0 : random.below(seen.loss_delays.size())};
 }
 
 std::vector<std::string> Responses::caveats() const {
@@ -274,13 +277,13 @@ std::vector<std::string> Responses::caveats() const {
   return {all.begin(), all.end()};
 }
 
-Response& Responses::find(const Line& line, const PathFacts& route, Usage usage) {
-  const Bytes mtu = line.transport->framing().mtu;
+Response& Responses::find(const FlowConnection& connection, const PathFacts& route, Usage usage) {
+  const Bytes mtu = connection.transport->framing().mtu;
   const auto packets = static_cast<double>(std::max<Bytes>(1, divide_up(usage.size, mtu)));
   usage.size = mtu * std::llround(from_quarter_octaves(std::round(quarter_octaves(packets))));
-  const Key key{line.transport,      line.lane,      route.latency, route.seconds_per_byte,
-                route.line_rate.bps, route.reorders, usage};
-  return known_.try_emplace(key, fabric_, switches_, host_latency_, line, route, usage).first->second;
+  const Key key{connection.transport, connection.lane, route.latency, route.seconds_per_byte,
+                route.line_rate.bps,  route.reorders,  usage};
+  return known_.try_emplace(key, fabric_, switches_, host_latency_, connection, route, usage).first->second;
 }
 
 }  // namespace fabricsim

@@ -16,7 +16,7 @@ struct WireLoad {
 };
 
 /// What loss does to one message.
-struct Setback {
+struct LossDelay {
   double blocking = 0;  ///< Seconds by which it holds up the messages behind it too.
   double lateness = 0;  ///< Seconds by which it alone is late, beyond that.
   std::optional<Notice::Kind> failure{};
@@ -29,7 +29,7 @@ struct Stall {
   double ways;
   int data;
   int replies;
-  Setback setback;
+  LossDelay loss_delay;
 
   double chance(Loss loss) const {
     return ways * std::pow(loss.data.chance, data) * std::pow(loss.reply.chance, replies);
@@ -38,27 +38,27 @@ struct Stall {
 
 /// What a random probe saw at one rate of loss.
 struct LossSample {
-  std::vector<Setback> setbacks;  ///< Message by message.
-  bool has_stalls = false;        ///< Whether they are common enough for it to keep them.
-  double resent = 0;              ///< For each message.
+  std::vector<LossDelay> loss_delays;  ///< Message by message.
+  bool has_stalls = false;             ///< Whether they are common enough for it to keep them.
+  double resent = 0;                   ///< For each message.
 };
 
 /// Draws one QP's setbacks, message by message.
-class Mishaps {
+class LossSampler {
  public:
-  Mishaps() = default;
+  LossSampler() = default;
   /// It begins with the sample's message `first`.
-  Mishaps(const LossSample& sample, double kept, const std::array<std::vector<Stall>, 2>& stalls, Loss loss,
-          std::size_t first);
+  LossSampler(const LossSample& sample, double kept, const std::array<std::vector<Stall>, 2>& stalls, Loss loss,
+              std::size_t first);
 
   /// `is_last` if no later message on the QP could reveal a lost tail.
-  Setback draw(bool is_last, Random& random);
+  LossDelay draw(bool is_last, Random& random);
   double resent_per_message() const { return sample_ == nullptr ? 0 : kept_ * sample_->resent; }
   /// In all that was drawn.
   double timeouts() const { return timeouts_; }
 
  private:
-  Setback with_stalls(Setback setback, bool is_last, double luck, Random& random);
+  LossDelay with_stalls(LossDelay loss_delay, bool is_last, double luck, Random& random);
 
   const LossSample* sample_ = nullptr;
   const std::array<std::vector<Stall>, 2>* stalls_ = nullptr;
@@ -86,7 +86,7 @@ class Response {
     double cold_start;       ///< What a new connection takes longer.
   };
 
-  Response(const Provisioning& fabric, const Switches& switches, Time host_latency, const Line& line,
+  Response(const Provisioning& fabric, const Switches& switches, Time host_latency, const FlowConnection& connection,
            const PathFacts& route, const Usage& usage);
 
   /// From posting a message of this size to its arriving, less the time that the first link takes to send it.
@@ -96,9 +96,9 @@ class Response {
   const Clean& clean();
   /// How many times longer the transport keeps a crowded port than ideal sharing would.
   double crowding_penalty(const Crowding& crowding);
-  Mishaps mishaps(Loss loss, bool is_new, Random& random);
+  LossSampler loss_sampler(Loss loss, bool is_new, Random& random);
   /// How it gives up if nothing gets through.
-  Setback without_route() const;
+  LossDelay without_route() const;
   /// What it was asked about that it knows only roughly.
   const std::set<std::string_view>& caveats() const { return caveats_; }
 
@@ -130,8 +130,8 @@ class Responses {
   Responses(const Provisioning& fabric, const Switches& switches, Time host_latency)
       : fabric_(fabric), switches_(switches), host_latency_(host_latency) {}
 
-  PathFacts route(const Line& line) const { return facts_of(fabric_, line); }
-  Response& find(const Line& line, const PathFacts& route, Usage usage);
+  PathFacts route(const FlowConnection& connection) const { return facts_of(fabric_, connection); }
+  Response& find(const FlowConnection& connection, const PathFacts& route, Usage usage);
   std::vector<std::string> caveats() const;
 
  private:

@@ -5,22 +5,22 @@
 
 namespace fabricsim {
 
-void Sharing::add(Id id, const std::vector<Strand>& strands, double alone, double left, Time now) {
+void Sharing::add(Id id, const std::vector<Subflow>& subflows, double alone, double left, Time now) {
   Transfer& transfer = transfers_.try_emplace(id, Transfer{id, left, now}).first->second;
-  transfer.flows.reserve(strands.size());
-  for (const Strand& strand : strands) {
-    Flow& flow = transfer.flows.emplace_back(Flow{.transfer = &transfer, .weight = strand.weight});
+  transfer.flows.reserve(subflows.size());
+  for (const Subflow& subflow : subflows) {
+    Flow& flow = transfer.flows.emplace_back(Flow{.transfer = &transfer, .weight = subflow.weight});
     double longest = std::max(alone, 1e-12);
-    for (const Use& use : strand.uses) longest = std::max(longest, use.seconds);
+    for (const Use& use : subflow.uses) longest = std::max(longest, use.seconds);
     flow.limit = 1 / longest;
     const auto claim = [&](Resource& resource, double seconds) {
       flow.claims.push_back({&resource, seconds, static_cast<std::uint32_t>(resource.users.size())});
       resource.users.emplace_back(&flow, flow.claims.size() - 1);
       resource.demand += seconds * flow.limit;
     };
-    flow.claims.reserve(strand.uses.size() + 1);
-    for (const Use& use : strand.uses) claim(resources_[use.resource], use.seconds);
-    if (strands.size() > 1) claim(transfer.own, alone);
+    flow.claims.reserve(subflow.uses.size() + 1);
+    for (const Use& use : subflow.uses) claim(resources_[use.resource], use.seconds);
+    if (subflows.size() > 1) claim(transfer.own, alone);
   }
   added_.push_back(id);
   solve_at_ = now;

@@ -15,7 +15,7 @@ struct Use {
 };
 
 /// One way for a transfer to advance. It holds all its resources at once, in proportion.
-struct Strand {
+struct Subflow {
   std::vector<Use> uses;
   double weight;  ///< Strands that share a bottleneck advance in proportion to this.
 };
@@ -28,7 +28,7 @@ class Sharing {
   explicit Sharing(std::size_t resources) : resources_(resources) {}
 
   /// `left` is the share of the transfer still to do, and `alone` the least that all of it can take, in seconds.
-  void add(Id id, const std::vector<Strand>& strands, double alone, double left, Time now);
+  void add(Id id, const std::vector<Subflow>& subflows, double alone, double left, Time now);
   /// Returns the share that was left.
   double remove(Id id, Time now);
   double left(Id id, Time now) const { return transfers_.at(id).left_at(now); }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/experiment.hpp"
+#include "experiment/experiment.hpp"
 #include "scenario/reader.hpp"
 
 namespace fabricsim {
@@ -31,16 +31,17 @@ void for_each_sound(const Entry& document, const std::string& key, const std::fu
 }
 
 /// Designs mostly share a fabric, and a large one takes seconds to wire.
-using SitesByText = std::map<std::string, Site>;
+using TopologiesByText = std::map<std::string, RoutedTopology>;
 
-const Site& site_for(const Entry& document, const RunSettings& hardware, SitesByText& sites) {
+const RoutedTopology& routed_for(const Entry& document, const RunSettings& hardware,
+                                 TopologiesByText& routed_topologies) {
   const Host& host = *hardware.host;
   const std::string text =
       fmt::format("{} {} {}", document.find("topology")->to_text(), host.nics.value_or(0), host.gpus);
-  return sites.try_emplace(text, hardware.topology, host).first->second;
+  return routed_topologies.try_emplace(text, hardware.topology, host).first->second;
 }
 
-void check_layout(const Entry& document, SitesByText& sites, Problems& problems) {
+void check_layout(const Entry& document, TopologiesByText& routed_topologies, Problems& problems) {
   const auto attempt = [&](const std::string& key, const auto& action) {
     try {
       under_key(key, action);
@@ -57,15 +58,16 @@ void check_layout(const Entry& document, SitesByText& sites, Problems& problems)
   if (std::ranges::any_of(document.children, is_unknown)) return;
   if (!read_part(document, {"topology", "host"}, hardware)) return;
   attempt("", [&] {
-    const Site& site = site_for(document, hardware, sites);
+    const RoutedTopology& routed = routed_for(document, hardware, routed_topologies);
     for_each_sound(document, "faults", [&](const RunSettings& one) {
-      attempt("", [&] { return FaultPlan(site.topology, site.routes, site.places, one.faults).faults().size(); });
+      attempt("", [&] { return FaultPlan(routed.topology, routed.routes, routed.places, one.faults).faults().size(); });
     });
-    const Interior interior(*hardware.host, site.topology, site.places);
-    hardware.host->nics = static_cast<int>(site.topology.nics_per_host());
+    const ServerModel servers(*hardware.host, routed.topology, routed.places);
+    hardware.host->nics = static_cast<int>(routed.topology.nics_per_host());
     if (!read_part(document, {"nccl"}, hardware)) return;
     for_each_sound(document, "jobs", [&](const RunSettings& one) {
-      Cluster cluster{site.topology, site.places, interior, hardware.nccl, std::vector<bool>(site.topology.hosts())};
+      Cluster cluster{routed.topology, routed.places, servers, hardware.nccl,
+                      std::vector<bool>(routed.topology.hosts())};
       attempt("jobs." + one.jobs.front().name, [&] { one.jobs.front().value.job->lay_out(cluster, Random(1)); });
     });
   });
@@ -74,10 +76,10 @@ void check_layout(const Entry& document, SitesByText& sites, Problems& problems)
 }  // namespace
 
 void check_layouts(const std::map<std::string, Entry>& documents_by_design, Problems& problems) {
-  SitesByText sites;
+  TopologiesByText routed_topologies;
   for (const auto& [design, document] : documents_by_design) {
     problems.enter_design(design);
-    check_layout(document, sites, problems);
+    check_layout(document, routed_topologies, problems);
   }
 }
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/text.hpp"
-#include "engine/settings.hpp"
+#include "experiment/settings.hpp"
 #include "scenario/bundled.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/nic_files.hpp"

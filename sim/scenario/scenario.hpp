@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "engine/settings.hpp"
+#include "experiment/settings.hpp"
 #include "scenario/reader.hpp"
 #include "scenario/study_settings.hpp"
 #include "scenario/sweep.hpp"

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "engine/settings.hpp"
+#include "experiment/settings.hpp"
 #include "scenario/reader.hpp"
 #include "scenario/study_settings.hpp"
 

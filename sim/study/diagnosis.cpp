@@ -45,8 +45,7 @@ class Diagnosis {
     }
     constexpr double noticeable = 1.02;
     if (job.straggler && job.straggler->slowness > noticeable) {
-      findings_.push_back(
-          {name, "slow_rank", experiment_.interior().name(job.straggler->gpu), job.straggler->slowness});
+      findings_.push_back({name, "slow_rank", experiment_.servers().name(job.straggler->gpu), job.straggler->slowness});
     }
   }
 
@@ -74,10 +73,10 @@ class Diagnosis {
     double healthy = 0;
     std::pair<double, std::string> worst;
     for (const PortId id : all_ports()) healthy = std::max(healthy, busy(id));
-    for (Interior::Resource resource = 0; resource < result_.host_busy.size(); ++resource) {
+    for (ServerModel::Resource resource = 0; resource < result_.host_busy.size(); ++resource) {
       const double seconds = result_.host_busy[resource];
       if (seconds <= std::min(healthy, worst.first)) continue;
-      if (const auto name = experiment_.interior().name_if_impaired(resource)) {
+      if (const auto name = experiment_.servers().name_if_impaired(resource)) {
         worst = std::max(worst, {seconds, *name});
       } else {
         healthy = std::max(healthy, seconds);

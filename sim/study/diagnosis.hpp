@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/experiment.hpp"
-#include "engine/result.hpp"
+#include "experiment/experiment.hpp"
+#include "experiment/result.hpp"
 
 namespace fabricsim {
 

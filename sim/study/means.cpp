@@ -92,7 +92,7 @@ std::optional<std::int64_t> too_few_timeouts(const Study& study, const Summary::
   if (seen == 0) {
     // Only a drop that takes a message's last packet or ACK, or whose NAK or resend is dropped too, needs the timer.
     const double drops =
-        most_if_none_seen + total([](const RunResult& run, const auto&) { return run.ledger.dropped; });
+        most_if_none_seen + total([](const RunResult& run, const auto&) { return run.frames.dropped; });
     const double tails = total([](const RunResult& run, const auto&) { return run.messages; }) /
                          std::max(1.0, total([](const RunResult& run, const auto&) { return run.packets; }));
     unseen = std::min(unseen, 2 * drops * (tails + loss));

@@ -14,7 +14,7 @@ namespace fabricsim {
 
 // Writer and reader are the same program, so plain structs can cross as their bytes.
 template <class Archive, class Plain>
-  requires std::is_same_v<Plain, PortCounters> || std::is_same_v<Plain, Ledger> ||
+  requires std::is_same_v<Plain, PortCounters> || std::is_same_v<Plain, FrameCounts> ||
            std::is_same_v<Plain, CollectiveSize> || std::is_same_v<Plain, TrainingReport> ||
            std::is_same_v<Plain, TimeUse> || std::is_same_v<Plain, Straggler> || std::is_same_v<Plain, Span>
 void serialize(Archive& archive, Plain& plain) {
@@ -40,7 +40,7 @@ void serialize(Archive& archive, JobResult& job) {
 template <class Archive>
 void serialize(Archive& archive, RunResult& run) {
   archive(run.jobs, run.ports, run.host_busy, run.start, run.end, run.packets, run.messages, run.retransmits,
-          run.timeouts, run.ledger, run.faults_not_met, run.caveats, run.series, run.is_flow, run.cpu_seconds,
+          run.timeouts, run.frames, run.faults_not_met, run.caveats, run.series, run.is_flow, run.cpu_seconds,
           run.peak_memory);
 }
 

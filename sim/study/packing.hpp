@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/result.hpp"
+#include "experiment/result.hpp"
 
 namespace fabricsim {
 

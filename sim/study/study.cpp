@@ -69,12 +69,12 @@ Study::Study(Scenario scenario) : scenario_(std::move(scenario)) {
   scenario_.points.clear();
 }
 
-std::shared_ptr<const Site> Study::site_for(const Point& point, const RunSettings& settings) {
+std::shared_ptr<const RoutedTopology> Study::routed_for(const Point& point, const RunSettings& settings) {
   const Host& host = *settings.host;
-  std::shared_ptr<const Site>& site =
-      sites_[fmt::format("{} {} {}", point.document.find("topology")->to_text(), host.nics.value_or(0), host.gpus)];
-  if (!site) site = std::make_shared<Site>(settings.topology, host);
-  return site;
+  std::shared_ptr<const RoutedTopology>& routed = routed_topologies_[fmt::format(
+      "{} {} {}", point.document.find("topology")->to_text(), host.nics.value_or(0), host.gpus)];
+  if (!routed) routed = std::make_shared<RoutedTopology>(settings.topology, host);
+  return routed;
 }
 
 /// An alias that a sweep or --set has changed is a design like any other.
@@ -97,12 +97,12 @@ void Study::add_range_ends(std::size_t index, const Point& point) {
     for (const UncertainTimer& timer : uncertain_timers(settings)) *timer.setting = timer.*end;
     settings.fidelity = one.experiment->settings().fidelity;
     settings.record.enabled = false;
-    const std::shared_ptr<const Site> site = site_for(point, settings);
+    const std::shared_ptr<const RoutedTopology> routed = routed_for(point, settings);
     one.range_ends.push_back(count_with_range_ends());
     range_ends_.push_back({.design = one.design,
                            .swept = one.swept,
                            .position = one.position,
-                           .experiment = std::make_unique<Experiment>(std::move(settings), site),
+                           .experiment = std::make_unique<Experiment>(std::move(settings), routed),
                            .workload = one.workload,
                            .baseline = one.baseline,
                            .needs_healthy_twin = one.needs_healthy_twin,
@@ -120,9 +120,9 @@ Case Study::prepare(Point& point) {
                                                key));
     }
   }
-  const std::shared_ptr<const Site> site = site_for(point, point.settings);
+  const std::shared_ptr<const RoutedTopology> routed = routed_for(point, point.settings);
   const std::optional<TimerRange> range = scenario_.study.ranges ? timer_range(point.settings) : std::nullopt;
-  auto experiment = std::make_unique<Experiment>(std::move(point.settings), site);
+  auto experiment = std::make_unique<Experiment>(std::move(point.settings), routed);
 
   // Random placement can find a missing route with one seed and not with another.
   const auto first_seed = static_cast<std::uint64_t>(scenario_.study.seed);

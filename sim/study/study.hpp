@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/cost.hpp"
-#include "engine/result.hpp"
+#include "experiment/cost.hpp"
+#include "experiment/result.hpp"
 #include "scenario/scenario.hpp"
 
 namespace fabricsim {
@@ -74,7 +74,7 @@ class Study {
 
  private:
   Case prepare(Point& point);
-  std::shared_ptr<const Site> site_for(const Point& point, const RunSettings& settings);
+  std::shared_ptr<const RoutedTopology> routed_for(const Point& point, const RunSettings& settings);
   void choose_fidelity();
   void link_aliases();
   void add_range_ends(std::size_t index, const Point& point);
@@ -83,7 +83,7 @@ class Study {
   std::size_t column_of(const std::string& key) const;
 
   Scenario scenario_;
-  std::map<std::string, std::shared_ptr<const Site>> sites_;
+  std::map<std::string, std::shared_ptr<const RoutedTopology>> routed_topologies_;
   std::vector<Case> cases_;
   std::vector<Case> range_ends_;
   std::optional<std::string> fidelity_note_;

@@ -72,7 +72,7 @@ class Measures {
     return run_.is_flow ? Number() : if_simulated(total);
   }
   Number drops_fault() const {
-    return run_.is_flow ? static_cast<double>(run_.ledger.dropped) : of_ports(&PortCounters::drops_fault);
+    return run_.is_flow ? static_cast<double>(run_.frames.dropped) : of_ports(&PortCounters::drops_fault);
   }
   Number peak_queue() const {
     return run_.ports.empty() || run_.is_flow
@@ -80,9 +80,9 @@ class Measures {
                : static_cast<double>(std::ranges::max(run_.ports, {}, &PortCounters::peak_queue).peak_queue);
   }
   Number loss_rate() const {
-    return run_.ledger.packets_sent == 0
+    return run_.frames.packets_sent == 0
                ? Number()
-               : static_cast<double>(run_.ledger.dropped) / static_cast<double>(run_.ledger.packets_sent);
+               : static_cast<double>(run_.frames.dropped) / static_cast<double>(run_.frames.packets_sent);
   }
 
   Number baseline_throughput;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/errors.hpp"
-#include "core/stock.hpp"
+#include "core/free_list.hpp"
 #include "transport/packet.hpp"
 
 namespace fabricsim {
@@ -53,10 +53,10 @@ class Attachments {
   /// The table never moves, so one thread may read it while another adds a block.
   using Blocks = std::array<std::unique_ptr<Attachment[]>, (most_handles + 1) / block_size>;
 
-  Attachments(std::shared_ptr<Blocks> blocks, Stock<std::uint32_t> free)
+  Attachments(std::shared_ptr<Blocks> blocks, FreeList<std::uint32_t> free)
       : blocks_(std::move(blocks)), free_(std::move(free)) {}
 
-  static Stock<std::uint32_t>::Maker maker(const std::shared_ptr<Blocks>& blocks) {
+  static FreeList<std::uint32_t>::Maker maker(const std::shared_ptr<Blocks>& blocks) {
     return [blocks, made = 0U](std::vector<std::uint32_t>& handles) mutable {
       ensure(made < blocks->size(), "too many packets in flight carry a bitmap or telemetry");
       blocks->at(made++) = std::make_unique_for_overwrite<Attachment[]>(block_size);
@@ -69,7 +69,7 @@ class Attachments {
   Attachment& at(std::uint32_t handle) { return (*blocks_)[handle / block_size][handle % block_size]; }
 
   std::shared_ptr<Blocks> blocks_;
-  Stock<std::uint32_t> free_;
+  FreeList<std::uint32_t> free_;
 };
 
 }  // namespace fabricsim

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 #include "core/ring.hpp"
 #include "transport/endpoint.hpp"
 #include "transport/time_use.hpp"
@@ -17,11 +19,11 @@ struct Persistence {
 /// it next wants waking. This base keeps the posted messages, and gives up if they make no progress.
 class Sender {
  public:
-  /// What congestion control allows it: a window in bytes, or else a rate in Gb/s.
-  struct Limit {
-    bool is_window;
-    double value;
+  /// What congestion control allows it.
+  struct Window {
+    double bytes;
   };
+  using Limit = std::variant<Window, Rate>;
 
   Sender(const QpSetup& setup, const Framing& framing, const Persistence& persistence);
   Sender(const Sender&) = delete;

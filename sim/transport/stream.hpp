@@ -52,8 +52,8 @@ class StreamSender : public Sender {
   StreamSender(const QpSetup& setup, const StreamTransport& transport);
 
   Limit limit() const final {
-    const bool has_window = controller_->window() != std::numeric_limits<Bytes>::max();
-    return {has_window, has_window ? static_cast<double>(controller_->window()) : rate().gbps()};
+    if (controller_->window() == std::numeric_limits<Bytes>::max()) return rate();
+    return Window{static_cast<double>(controller_->window())};
   }
 
   void prefetch_for(const Packet* reply) const override {

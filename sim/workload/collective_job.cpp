@@ -15,10 +15,10 @@ namespace {
 
 class CollectiveTraffic : public Traffic {
  public:
-  CollectiveTraffic(const Interior& interior, const NcclSettings& settings, std::vector<GpuId> gpus,
+  CollectiveTraffic(const ServerModel& servers, const NcclSettings& settings, std::vector<GpuId> gpus,
                     const Request& request, std::int64_t iterations)
-      : nccl_(interior, settings), gpus_(std::move(gpus)), request_(request), iterations_(iterations) {
-    Communicator group(interior, settings, gpus_, nccl_.wires());
+      : nccl_(servers, settings), gpus_(std::move(gpus)), request_(request), iterations_(iterations) {
+    Communicator group(servers, settings, gpus_, nccl_.connections());
     plan_ = plan_collective(group, request);
     shares_hosts_ = group.nodes().size() < group.size();
     nccl_.expect(plan_, static_cast<double>(iterations));
@@ -37,7 +37,7 @@ class CollectiveTraffic : public Traffic {
                        counted(static_cast<std::size_t>(plan_.method.channels), "channel"));
   }
   std::optional<std::string> caveat() const override {
-    if (!shares_hosts_ || !nccl_.interior().host().is_plain()) return std::nullopt;
+    if (!shares_hosts_ || !nccl_.servers().host().is_plain()) return std::nullopt;
     return "transfers between the GPUs of a plain host take no time; `host: h100` and the like have NVLink and PCIe";
   }
 
@@ -88,7 +88,7 @@ class CollectiveJob : public Job {
     if (is_direct(collective()) && settings.algorithm == Algorithm::ring) settings.algorithm = Algorithm::direct;
     settings.algorithm = algorithm_.value_or(settings.algorithm);
     settings.protocol = protocol_.value_or(settings.protocol);
-    return std::make_unique<CollectiveTraffic>(cluster.interior, settings, std::move(gpus), request, iterations_);
+    return std::make_unique<CollectiveTraffic>(cluster.servers, settings, std::move(gpus), request, iterations_);
   }
 
  private:
@@ -128,7 +128,7 @@ class CollectiveJob : public Job {
     }
     std::vector<GpuId> gpus = under_key("ranks", [&] { return cluster.places.gpus(ranks_); });
     if (gpus.empty()) throw InputError("ranks", "this names no GPU");
-    for (const GpuId gpu : gpus) cluster.taken[cluster.interior.host_of(gpu)] = true;
+    for (const GpuId gpu : gpus) cluster.taken[cluster.servers.host_of(gpu)] = true;
     return gpus;
   }
 

@@ -52,7 +52,7 @@ class Traffic {
 struct Cluster {
   const Topology& topology;
   const Places& places;
-  const Interior& interior;
+  const ServerModel& servers;
   const NcclSettings& nccl;
   std::vector<bool> taken;  ///< Hosts that earlier jobs named or were dealt.
 };

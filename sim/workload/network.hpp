@@ -40,7 +40,7 @@ class Network {
   /// When these GPUs, starting together, will all have done so much work, counted at their full speed.
   virtual Time compute(std::span<const GpuId> gpus, Time start, Time work) = 0;
   /// Queues for a resource inside a host, from `since` on. Returns when that turn will be over.
-  virtual Time occupy(Interior::Resource resource, Time since, Time duration) = 0;
+  virtual Time occupy(ServerModel::Resource resource, Time since, Time duration) = 0;
 
   /// At flow fidelity a collective is not sent slice by slice, but handed over whole.
   virtual bool takes_plans() const = 0;

@@ -67,12 +67,12 @@ std::vector<HostId> Placement::choose(Cluster& cluster, Random& random) const {
 }
 
 std::vector<GpuId> Placement::choose_gpus(Cluster& cluster, Random& random, std::optional<int> per_host) const {
-  const int all = cluster.interior.host().gpus;
+  const int all = cluster.servers.host().gpus;
   if (per_host > all) throw InputError("gpus_per_host", fmt::format("each host has only {} (host.gpus)", all));
   std::vector<GpuId> gpus;
   for (const HostId host : choose(cluster, random)) {
     for (int index = 0; index < per_host.value_or(all); ++index) {
-      gpus.push_back(cluster.interior.gpu_of(host, static_cast<std::uint32_t>(index)));
+      gpus.push_back(cluster.servers.gpu_of(host, static_cast<std::uint32_t>(index)));
     }
   }
   return gpus;

@@ -8,7 +8,7 @@ foreach(harness ${harnesses})
     # Compiled all the same, so that it is linted and keeps up with what it calls.
     add_library(${name} OBJECT ${harness})
   endif()
-  target_link_libraries(${name} PRIVATE study)
+  target_link_libraries(${name} PRIVATE study import)
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
   list(APPEND fuzzers ${name})
 endforeach()

@@ -7,7 +7,7 @@
 
 #include "core/text.hpp"
 #include "core/text_file.hpp"
-#include "scenario/import/import.hpp"
+#include "import/import.hpp"
 #include "study/study.hpp"
 
 namespace fabricsim {

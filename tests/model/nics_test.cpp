@@ -103,7 +103,7 @@ jobs: {shift: {kind: permutation, shift: 2, size: 20MB}})")
 TEST_CASE("no transport sends more than a few thousand packets to wait out a minute") {
   const std::string transport = "transport.kind=" + GENERATE(from_range(all_transports));
   const Trial trial(two_hosts, {transport, connectx, "transport.give_up=100s", outage_until("50s")});
-  CHECK(trial.result().ledger.packets_sent < 50'000);
+  CHECK(trial.result().frames.packets_sent < 50'000);
 }
 
 TEST_CASE("a loss sends one CNP with its NAK, unless slow restart or DCQCN is off") {
@@ -155,7 +155,7 @@ TEST_CASE("a flow to or from a GPU runs at that GPU's PCIe, at either fidelity")
 TEST_CASE("a slow receiver pauses its leaf and drops nothing, and a slow sender causes no pause") {
   const Trial into(two_servers, {"host.at={host1.gpu0: {pcie: 48Gbps}}"});
   CHECK(into.total(&PortCounters::pauses) > 0);
-  CHECK(into.result().ledger.dropped == 0);
+  CHECK(into.result().frames.dropped == 0);
   CHECK(Trial(two_servers, {"host.at={host0.gpu0: {pcie: 48Gbps}}"}).total(&PortCounters::pauses) == 0);
   CHECK(Trial(two_servers).total(&PortCounters::pauses) == 0);
 }

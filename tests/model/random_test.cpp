@@ -144,8 +144,8 @@ void check_bytes(const Trial& trial) {
 
 void check_links(const Trial& trial) {
   const RunResult& result = trial.result();
-  CHECK(result.ledger.balances());
-  CHECK(result.ledger.dropped == trial.total(&PortCounters::drops_fault) + trial.total(&PortCounters::drops_buffer));
+  CHECK(result.frames.balances());
+  CHECK(result.frames.dropped == trial.total(&PortCounters::drops_fault) + trial.total(&PortCounters::drops_buffer));
   bool within_rates = true;
   for (PortId id = 0; id < result.ports.size(); ++id) {
     const PortCounters& port = result.ports[id];
@@ -156,8 +156,8 @@ void check_links(const Trial& trial) {
 
 void check_identical(const RunResult& ours, const RunResult& oracle) {
   const auto outline = [](const RunResult& run) {
-    return std::tuple(run.end, run.packets, run.retransmits, run.timeouts, run.ledger.packets_sent,
-                      run.ledger.under_way);
+    return std::tuple(run.end, run.packets, run.retransmits, run.timeouts, run.frames.packets_sent,
+                      run.frames.under_way);
   };
   const auto timing = [](const FlowResult& flow) { return std::tuple(flow.delivered, flow.start, flow.end); };
   CHECK((outline(ours) == outline(oracle)));

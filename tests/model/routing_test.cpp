@@ -35,7 +35,7 @@ TEST_CASE("adaptive routing and spraying balance the load for a transport that t
 TEST_CASE("the same reordering makes go-back-N resend, though nothing is lost") {
   const std::string routing = GENERATE("adaptive", "spray");
   const Trial trial(permutation, {"routing=" + routing, "jobs.all.size=1MB"});
-  CHECK(trial.result().ledger.dropped == 0);
+  CHECK(trial.result().frames.dropped == 0);
   CHECK(trial.result().retransmits > trial.result().packets);
 }
 

@@ -16,7 +16,7 @@ TEST_CASE("InfiniBand never drops for lack of buffer, at any cable length") {
   const Trial trial(
       wide_incast, {"transport={kind: infiniband, timeout: 10s}", "switch.buffer=1MB", "topology.link.delay=" + delay});
   CHECK(trial.status() == "ok");
-  CHECK(trial.result().ledger.dropped == 0);
+  CHECK(trial.result().frames.dropped == 0);
   CHECK(trial.total(&PortCounters::pauses) == 0);
   CHECK(trial.port("switch0->host0").peak_queue <= 1'000'000);
 }
@@ -122,7 +122,7 @@ TEST_CASE("every DCQCN preset sends real CNPs, and keeps an incast off PFC's thr
 
 TEST_CASE("UET's switches trim in place of dropping, and without trimming it needs timeouts") {
   const Trial trimming(wide_incast, {"transport=uet"});
-  CHECK(trimming.result().ledger.dropped == 0);
+  CHECK(trimming.result().frames.dropped == 0);
   CHECK(trimming.result().retransmits == trimming.total(&PortCounters::trims));
   CHECK(trimming.result().timeouts == 0);
   CHECK_THAT(trimming.gbps(), near(100.0 * 4096 / 4180, 0.03));

@@ -32,7 +32,7 @@ TEST_CASE(
     "every transport survives the loss of each single packet of a short transfer, and of each with its successor") {
   const std::string transport = GENERATE(from_range(all_transports));
   const Changes base{flow_size("90000"), "transport=" + transport};
-  const std::int64_t replies = Trial(two_hosts, base).result().ledger.packets_sent - 22;
+  const std::int64_t replies = Trial(two_hosts, base).result().frames.packets_sent - 22;
   for (const auto& [host, packets] : {std::pair("host1", std::int64_t{22}), std::pair("host0", replies)}) {
     for (std::int64_t nth = 1; nth <= packets; ++nth) {
       for (const std::string& ordinals : {std::to_string(nth), fmt::format("{}, {}", nth, nth + 1)}) {

@@ -19,11 +19,11 @@ class Oracle : public Scheduler {
       events_.pop();
       wake(event.node, play(event));
       // This scheduler opens no window, so everything that a node sends is "distant".
-      for (const Inboxes::Distant& sent : desk().inboxes.distant()) {
+      for (const Inboxes::Distant& sent : context().inboxes.distant()) {
         events_.push({sent.time, sent.node, tie_rank(sent.packet, sent.time, setup_.tie_salt), sent.packet});
         ++packets_;
       }
-      desk().inboxes.distant().clear();
+      context().inboxes.distant().clear();
     }
   }
 
@@ -41,16 +41,16 @@ class Oracle : public Scheduler {
     }
   };
 
-  Desk& desk() const { return setup_.desks.front(); }
+  ThreadContext& context() const { return setup_.contexts.front(); }
 
   Time play(Event& event) {
     if (!event.rank) {
       timers_.erase({event.time, event.node});
-      return setup_.nodes.play(event.node, {}, event.time + Time{1}, desk());
+      return setup_.nodes.play(event.node, {}, event.time + Time{1}, context());
     }
     --packets_;
     const std::uint64_t key = 0;
-    return setup_.nodes.play(event.node, {event.time, {&key, 1}, &event.packet}, event.time, desk());
+    return setup_.nodes.play(event.node, {event.time, {&key, 1}, &event.packet}, event.time, context());
   }
 
   SchedulerSetup setup_;

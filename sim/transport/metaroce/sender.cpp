@@ -22,7 +22,7 @@ class MetaRoceSender : public Sender {
         ports_(setup, *rules.paths, rules.port_holdoff),
         remote_ports_up_(setup.ports) {}
 
-  Limit limit() const override { return {true, windows_.total() * static_cast<double>(framing().full())}; }
+  Limit limit() const override { return Window{windows_.total() * static_cast<double>(framing().full())}; }
 
   void prefetch_for(const Packet* reply) const override {
     Sender::prefetch_for(reply);

@@ -7,7 +7,7 @@ namespace {
 
 /// The GPU that hands the sender's data to this NIC.
 GpuId relay_for(const Communicator& group, Rank sender, NodeId nic) {
-  const auto own = group.interior().nics_of(group.gpu(sender));
+  const auto own = group.servers().nics_of(group.gpu(sender));
   if (nic >= own.front() && nic <= own.back()) return group.gpu(sender);
   const Communicator::Node& node = group.nodes()[group.node_of(sender)];
   return group.gpu(node.ranks[std::ranges::find(node.rails, nic, &Communicator::Rail::nic)->head]);
@@ -47,16 +47,16 @@ std::vector<Bytes> channel_shares(Bytes size, int channels) {
   return shares;
 }
 
-void join_stations(Communicator& group, Phase& phase, Algorithm algorithm, std::uint32_t channel, std::uint32_t from,
-                   std::uint32_t to, Wire nics) {
-  const Rank sender = phase.stations[from].rank;
-  const Rank receiver = phase.stations[to].rank;
-  Hop hop{from, to, {Passage::Way::nvlink, group.gpu(sender), group.gpu(receiver)}};
+void join_blocks(Communicator& group, Phase& phase, Algorithm algorithm, std::uint32_t channel, std::uint32_t from,
+                 std::uint32_t to, PeerConnection nics) {
+  const Rank sender = phase.blocks[from].rank;
+  const Rank receiver = phase.blocks[to].rank;
+  Hop hop{from, to, {GpuPath::Way::nvlink, group.gpu(sender), group.gpu(receiver)}};
   if (group.node_of(sender) != group.node_of(receiver)) {
-    hop.passage.way = Passage::Way::network;
-    hop.passage.relay = relay_for(group, sender, nics.from);
-    hop.wire =
-        group.wire(algorithm, channel, sender, receiver, {nics.from, nics.to, hop.passage.relay, hop.passage.receiver});
+    hop.gpu_path.way = GpuPath::Way::network;
+    hop.gpu_path.relay = relay_for(group, sender, nics.from);
+    hop.connection = group.connection(algorithm, channel, sender, receiver,
+                                      {nics.from, nics.to, hop.gpu_path.relay, hop.gpu_path.receiver});
   }
   phase.hops.push_back(hop);
 }

@@ -27,8 +27,8 @@ Bytes step_size(const Communicator& group, Protocol protocol);
 /// Each channel's part of `size`. Channels that would get nothing are left out.
 std::vector<Bytes> channel_shares(Bytes size, int channels);
 /// Adds a hop between two stations of the phase. `nics` matter only if the stations are in different nodes.
-void join_stations(Communicator& group, Phase& phase, Algorithm algorithm, std::uint32_t channel, std::uint32_t from,
-                   std::uint32_t to, Wire nics = {});
+void join_blocks(Communicator& group, Phase& phase, Algorithm algorithm, std::uint32_t channel, std::uint32_t from,
+                 std::uint32_t to, PeerConnection nics = {});
 
 Phase lay_rings(Communicator& group, const Request& request, const Method& method);
 Phase lay_trees(Communicator& group, const Request& request, const Method& method);

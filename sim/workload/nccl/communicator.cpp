@@ -4,16 +4,16 @@
 
 namespace fabricsim {
 
-Communicator::Communicator(const Interior& interior, const NcclSettings& settings, std::vector<GpuId> gpus,
-                           std::vector<Wire>& wires)
-    : interior_(interior), settings_(settings), gpus_(std::move(gpus)), wires_(wires) {
+Communicator::Communicator(const ServerModel& servers, const NcclSettings& settings, std::vector<GpuId> gpus,
+                           std::vector<PeerConnection>& connections)
+    : servers_(servers), settings_(settings), gpus_(std::move(gpus)), connections_(connections) {
   std::unordered_map<std::uint32_t, std::uint32_t> node_of_domain;
   for (Rank rank = 0; rank < size(); ++rank) {
-    const auto [found, is_new] = node_of_domain.try_emplace(interior.domain_of(gpus_[rank]), nodes_.size());
+    const auto [found, is_new] = node_of_domain.try_emplace(servers.domain_of(gpus_[rank]), nodes_.size());
     if (is_new) nodes_.emplace_back();
     node_of_.push_back(found->second);
     Node& node = nodes_[found->second];
-    for (const NodeId nic : interior.nics_of(gpus_[rank])) {
+    for (const NodeId nic : servers.nics_of(gpus_[rank])) {
       if (std::ranges::count(node.rails, nic, &Rail::nic) > 0) continue;
       node.rails.push_back({nic, static_cast<std::uint32_t>(node.ranks.size())});
     }
@@ -28,15 +28,16 @@ std::size_t Communicator::rails() const {
 }
 
 NodeId Communicator::own_nic(Rank rank, std::size_t channel) const {
-  const auto nics = interior_.nics_of(gpus_[rank]);
+  const auto nics = servers_.nics_of(gpus_[rank]);
   return nics.front() + static_cast<NodeId>(channel % nics.size());
 }
 
-WireId Communicator::wire(Algorithm algorithm, std::uint32_t channel, Rank sender, Rank receiver, Wire nics) {
+PeerConnectionId Communicator::connection(Algorithm algorithm, std::uint32_t channel, Rank sender, Rank receiver,
+                                          PeerConnection nics) {
   const std::uint64_t key = (std::uint64_t{sender} << 37U) | (std::uint64_t{receiver} << 10U) | (channel << 3U) |
                             static_cast<std::uint64_t>(algorithm);
-  const auto [found, is_new] = wire_ids_.try_emplace(key, wires_.size());
-  if (is_new) wires_.push_back(nics);
+  const auto [found, is_new] = connection_ids_.try_emplace(key, connections_.size());
+  if (is_new) connections_.push_back(nics);
   return found->second;
 }
 

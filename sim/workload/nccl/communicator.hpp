@@ -2,16 +2,16 @@
 
 #include <unordered_map>
 
-#include "workload/interior.hpp"
 #include "workload/nccl/settings.hpp"
+#include "workload/server_model.hpp"
 
 namespace fabricsim {
 
 using Rank = std::uint32_t;
-using WireId = std::uint32_t;
+using PeerConnectionId = std::uint32_t;
 
 /// A connection between two NICs that a job keeps open for its collectives.
-struct Wire {
+struct PeerConnection {
   NodeId from;
   NodeId to;
   GpuId from_gpu = 0;  ///< The GPUs whose PCIe links it crosses.
@@ -35,12 +35,12 @@ class Communicator {
     const Rail& rail(std::size_t channel) const { return rails[channel % rails.size()]; }
   };
 
-  /// The connections that it needs are added to `wires`, which is the job's list.
-  Communicator(const Interior& interior, const NcclSettings& settings, std::vector<GpuId> gpus,
-               std::vector<Wire>& wires);
+  /// The connections that it needs are added to `connections`, which is the job's list.
+  Communicator(const ServerModel& servers, const NcclSettings& settings, std::vector<GpuId> gpus,
+               std::vector<PeerConnection>& connections);
 
-  const Interior& interior() const { return interior_; }
-  const Host& host() const { return interior_.host(); }
+  const ServerModel& servers() const { return servers_; }
+  const Host& host() const { return servers_.host(); }
   const NcclSettings& settings() const { return settings_; }
 
   Rank size() const { return static_cast<Rank>(gpus_.size()); }
@@ -49,20 +49,21 @@ class Communicator {
   std::uint32_t node_of(Rank rank) const { return node_of_[rank]; }
   /// Of the node that has fewest.
   std::size_t rails() const;
-  Rate nic_rate() const { return interior_.topology().capacity(nodes_.front().rails.front().nic); }
+  Rate nic_rate() const { return servers_.topology().capacity(nodes_.front().rails.front().nic); }
 
   NodeId own_nic(Rank rank, std::size_t channel) const;
   /// The same channel between the same ranks of the same algorithm always has the same connection.
-  WireId wire(Algorithm algorithm, std::uint32_t channel, Rank sender, Rank receiver, Wire nics);
+  PeerConnectionId connection(Algorithm algorithm, std::uint32_t channel, Rank sender, Rank receiver,
+                              PeerConnection nics);
 
  private:
-  const Interior& interior_;
+  const ServerModel& servers_;
   NcclSettings settings_;
   std::vector<GpuId> gpus_;
   std::vector<Node> nodes_;
   std::vector<std::uint32_t> node_of_;
-  std::vector<Wire>& wires_;
-  std::unordered_map<std::uint64_t, WireId> wire_ids_;
+  std::vector<PeerConnection>& connections_;
+  std::unordered_map<std::uint64_t, PeerConnectionId> connection_ids_;
 };
 
 }  // namespace fabricsim

@@ -19,7 +19,7 @@ class Sends {
     const auto each =
         static_cast<int>(method.channels / divide_up(static_cast<std::int64_t>(peers), peers_per_channel));
     const auto for_nic = static_cast<unsigned>(std::ceil(group.nic_rate().gbps() / 8 / 14));
-    const auto nics = static_cast<unsigned>(group.interior().nics_of(group.gpu(0)).size());
+    const auto nics = static_cast<unsigned>(group.servers().nics_of(group.gpu(0)).size());
     network_parts_ = std::clamp(static_cast<int>(std::bit_ceil(std::max(2U, for_nic * nics))), 1, std::max(1, each));
     local_parts_ = std::max(1, method.channels / static_cast<int>(std::min(peers, group.nodes()[0].ranks.size())));
   }
@@ -38,10 +38,10 @@ class Sends {
       phase.add_pipeline(Schedule::stream(share, chunk(protocol, share, is_local)), protocol, buffer_steps);
       // A block's threads are split between a send and a receive, which shows where NVLink could take more.
       const double effort = is_local ? 2 : 1;
-      const std::uint32_t from = phase.add_station(sender, effort);
-      const std::uint32_t to = phase.add_station(receiver, effort);
+      const std::uint32_t from = phase.add_block(sender, effort);
+      const std::uint32_t to = phase.add_block(receiver, effort);
       const NodeId nic = group_.own_nic(receiver, part);
-      join_stations(group_, phase, Algorithm::direct, part, from, to, {nic_towards(sender, part, nic), nic});
+      join_blocks(group_, phase, Algorithm::direct, part, from, to, {nic_towards(sender, part, nic), nic});
       ++part;
     }
   }
@@ -55,7 +55,7 @@ class Sends {
 
   /// With PXN, the NIC of the sender's host that is on the receiver's rail, if it serves one of the ranks.
   NodeId nic_towards(Rank sender, std::uint32_t part, NodeId destination) const {
-    const Topology& topology = group_.interior().topology();
+    const Topology& topology = group_.servers().topology();
     const NodeId own = group_.own_nic(sender, part);
     const NodeId on_rail = topology.nic_of(topology.host_of(own), destination % topology.nics_per_host());
     const auto& rails = group_.nodes()[group_.node_of(sender)].rails;

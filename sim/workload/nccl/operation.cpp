@@ -14,7 +14,7 @@ class WholeOperation : public Operation {
     const auto end = [this, alive = shared_from_this()] {
       for (Rank rank = 0; rank < plan_.ranks; ++rank) on_done_(rank);
     };
-    nccl_.network().after(nccl_.interior().host().launch, [this, end] {
+    nccl_.network().after(nccl_.servers().host().launch, [this, end] {
       if (plan_.phases.empty()) return end();
       nccl_.network().carry(plan_, end);
     });
@@ -31,9 +31,9 @@ class WholeOperation : public Operation {
 
 void Nccl::connect(Network& network) {
   network_ = &network;
-  name_wires("");
-  if (!network.takes_plans()) awaited_.resize(wires_.size());
-  for (WireId id = 0; id < wires_.size(); ++id) {
+  name_connections("");
+  if (!network.takes_plans()) awaited_.resize(connections_.size());
+  for (PeerConnectionId id = 0; id < connections_.size(); ++id) {
     const auto on_arrived = [this, id] {
       const Message message = awaited_[id].arrival.pop();
       message.listener->on_arrived(message.tag, message.posted_at);
@@ -42,15 +42,15 @@ void Nccl::connect(Network& network) {
       const Message message = awaited_[id].acknowledgment.pop();
       message.listener->on_acknowledged(message.tag);
     };
-    const Wire& wire = wires_[id];
-    network.connect({.from = wire.from,
-                     .to = wire.to,
+    const PeerConnection& connection = connections_[id];
+    network.connect({.from = connection.from,
+                     .to = connection.to,
                      .splits_messages = splits_messages_,
                      .name = names_[id],
                      .on_arrived = on_arrived,
                      .on_acknowledged = on_acknowledged,
-                     .from_gpu = wire.from_gpu,
-                     .to_gpu = wire.to_gpu,
+                     .from_gpu = connection.from_gpu,
+                     .to_gpu = connection.to_gpu,
                      .waits_for_pcie = true});
   }
 }
@@ -60,30 +60,30 @@ std::shared_ptr<Operation> Nccl::begin(const Plan& plan, Operation::OnDone on_do
   return make_sliced_operation(*this, plan, std::move(on_done));
 }
 
-void Nccl::send(WireId wire, Bytes size, std::shared_ptr<Listener> listener, std::uint64_t tag) {
+void Nccl::send(PeerConnectionId connection, Bytes size, std::shared_ptr<Listener> listener, std::uint64_t tag) {
   const Message message{std::move(listener), tag, network_->now()};
-  awaited_[wire].arrival.push(message);
-  awaited_[wire].acknowledgment.push(message);
-  network_->send(wire, size);
+  awaited_[connection].arrival.push(message);
+  awaited_[connection].acknowledgment.push(message);
+  network_->send(connection, size);
 }
 
 void Nccl::expect(const Plan& plan, double times) {
-  expected_.resize(wires_.size());
+  expected_.resize(connections_.size());
   for (const Phase& phase : plan.phases) {
     for (const Pipeline& pipeline : phase.pipelines) {
       handovers_ += times * static_cast<double>(pipeline.schedule.slices() * std::ssize(phase.hops_of(pipeline)));
     }
   }
   plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes volume) {
-    expected_[hop.wire] += times * static_cast<double>(volume);
+    expected_[hop.connection] += times * static_cast<double>(volume);
   });
 }
 
 std::vector<Traffic::Demand> Nccl::demands() const {
   std::vector<Traffic::Demand> all;
   all.reserve(expected_.size());
-  for (WireId id = 0; id < expected_.size(); ++id) {
-    all.push_back({wires_[id].from, wires_[id].to, std::llround(std::min(1e18, expected_[id]))});
+  for (PeerConnectionId id = 0; id < expected_.size(); ++id) {
+    all.push_back({connections_[id].from, connections_[id].to, std::llround(std::min(1e18, expected_[id]))});
   }
   return all;
 }

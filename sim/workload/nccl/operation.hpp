@@ -31,20 +31,20 @@ class Nccl {
     virtual void on_acknowledged(std::uint64_t tag) = 0;
   };
 
-  Nccl(const Interior& interior, const NcclSettings& settings)
-      : interior_(interior), splits_messages_(settings.split_data_on_qps) {}
+  Nccl(const ServerModel& servers, const NcclSettings& settings)
+      : servers_(servers), splits_messages_(settings.split_data_on_qps) {}
 
-  const Interior& interior() const { return interior_; }
+  const ServerModel& servers() const { return servers_; }
   Network& network() const { return *network_; }
-  std::vector<Wire>& wires() { return wires_; }
+  std::vector<PeerConnection>& connections() { return connections_; }
 
   /// For flows.csv: gives this name to the wires that have none yet.
-  void name_wires(const char* name) { names_.resize(wires_.size(), name); }
+  void name_connections(const char* name) { names_.resize(connections_.size(), name); }
   /// Once every plan is made.
   void connect(Network& network);
   /// `on_done` is called once for each rank. The operation keeps itself alive while it has work under way.
   std::shared_ptr<Operation> begin(const Plan& plan, Operation::OnDone on_done);
-  void send(WireId wire, Bytes size, std::shared_ptr<Listener> listener, std::uint64_t tag);
+  void send(PeerConnectionId connection, Bytes size, std::shared_ptr<Listener> listener, std::uint64_t tag);
 
   /// Counts a plan that will be performed so many times towards `demands` and `handovers`.
   void expect(const Plan& plan, double times);
@@ -63,9 +63,9 @@ class Nccl {
     Ring<Message> acknowledgment;
   };
 
-  const Interior& interior_;
+  const ServerModel& servers_;
   bool splits_messages_;
-  std::vector<Wire> wires_;
+  std::vector<PeerConnection> connections_;
   std::vector<const char*> names_;
   std::vector<double> expected_;
   double handovers_ = 0;

@@ -5,12 +5,12 @@
 namespace fabricsim {
 
 void Phase::add_pipeline(const Schedule& schedule, Protocol protocol, std::int64_t window) {
-  pipelines.push_back({schedule, protocol, window, static_cast<std::uint32_t>(stations.size())});
+  pipelines.push_back({schedule, protocol, window, static_cast<std::uint32_t>(blocks.size())});
 }
 
-std::uint32_t Phase::add_station(Rank rank, double effort) {
-  stations.push_back({rank, static_cast<float>(effort)});
-  return pipelines.back().end_station++;
+std::uint32_t Phase::add_block(Rank rank, double effort) {
+  blocks.push_back({rank, static_cast<float>(effort)});
+  return pipelines.back().end_block++;
 }
 
 void Phase::index_hops() {
@@ -20,18 +20,18 @@ void Phase::index_hops() {
   std::ranges::stable_sort(inputs, {}, [&](std::uint32_t hop) { return hops[hop].to; });
   std::uint32_t output = 0;
   std::uint32_t input = 0;
-  for (std::uint32_t index = 0; index < stations.size(); ++index) {
-    Station& station = stations[index];
-    station.first_output = output;
-    station.first_input = input;
+  for (std::uint32_t index = 0; index < blocks.size(); ++index) {
+    ThreadBlock& block = blocks[index];
+    block.first_output = output;
+    block.first_input = input;
     while (output < hops.size() && hops[output].from == index) ++output;
     while (input < hops.size() && hops[inputs[input]].to == index) ++input;
-    station.end_output = output;
-    station.end_input = input;
+    block.end_output = output;
+    block.end_input = input;
   }
 }
 
-Pace::Pace(const Host& host, Protocol protocol) {
+ProtocolTiming::ProtocolTiming(const Host& host, Protocol protocol) {
   if (host.is_plain()) return;
   const Host::ProtocolCost& cost = protocol == Protocol::ll      ? host.ll
                                    : protocol == Protocol::ll128 ? host.ll128

@@ -8,7 +8,7 @@
 namespace fabricsim {
 
 /// One GPU's part in one channel, or an NVSwitch's. It takes a slice from each input and gives one to each output.
-struct Station {
+struct ThreadBlock {
   Rank rank;
   float effort = 1;  ///< Thread-block time for a slice, as a multiple of the time to copy it.
   std::uint32_t first_output = 0;
@@ -21,11 +21,11 @@ struct Station {
 struct Hop {
   std::uint32_t from;
   std::uint32_t to;
-  Passage passage;
-  WireId wire = 0;          ///< If it crosses the network.
-  std::uint32_t width = 1;  ///< It carries so many slices as one.
+  GpuPath gpu_path;
+  PeerConnectionId connection = 0;  ///< If it crosses the network.
+  std::uint32_t width = 1;          ///< It carries so many slices as one.
 
-  bool crosses_network() const { return passage.way == Passage::Way::network; }
+  bool crosses_network() const { return gpu_path.way == GpuPath::Way::network; }
 };
 
 /// Stations that depend on each other and on no others. Except in a ring, each comes after those that feed it.
@@ -33,8 +33,8 @@ struct Pipeline {
   Schedule schedule;
   Protocol protocol;
   std::int64_t window;  ///< Slices that a hop's buffer holds.
-  std::uint32_t first_station;
-  std::uint32_t end_station = first_station;
+  std::uint32_t first_block;
+  std::uint32_t end_block = first_block;
 
   /// With the protocol's flags.
   Bytes on_wire(Bytes payload) const {
@@ -48,29 +48,28 @@ struct Pipeline {
 /// Pipelines that run side by side.
 struct Phase {
   std::vector<Pipeline> pipelines;
-  std::vector<Station> stations;
+  std::vector<ThreadBlock> blocks;
   std::vector<Hop> hops;              ///< In the order of their senders.
   std::vector<std::uint32_t> inputs;  ///< Indices into `hops`, in the order of their receivers.
 
   void add_pipeline(const Schedule& schedule, Protocol protocol, std::int64_t window);
   /// To the last pipeline.
-  std::uint32_t add_station(Rank rank, double effort = 1);
+  std::uint32_t add_block(Rank rank, double effort = 1);
   /// Once everything has been added.
   void index_hops();
 
-  auto outputs_of(std::uint32_t station) const {
-    return std::views::iota(stations[station].first_output, stations[station].end_output);
+  auto outputs_of(std::uint32_t block) const {
+    return std::views::iota(blocks[block].first_output, blocks[block].end_output);
   }
-  std::span<const std::uint32_t> inputs_of(std::uint32_t station) const {
-    return {inputs.begin() + stations[station].first_input, inputs.begin() + stations[station].end_input};
+  std::span<const std::uint32_t> inputs_of(std::uint32_t block) const {
+    return {inputs.begin() + blocks[block].first_input, inputs.begin() + blocks[block].end_input};
   }
   auto hops_of(const Pipeline& pipeline) const {
-    return std::views::iota(stations[pipeline.first_station].first_output,
-                            stations[pipeline.end_station - 1].end_output);
+    return std::views::iota(blocks[pipeline.first_block].first_output, blocks[pipeline.end_block - 1].end_output);
   }
   /// All that the hop carries, flags included.
   Bytes volume(const Pipeline& pipeline, const Hop& hop) const {
-    return pipeline.on_wire(hop.width * pipeline.schedule.total(hop.from - pipeline.first_station));
+    return pipeline.on_wire(hop.width * pipeline.schedule.total(hop.from - pipeline.first_block));
   }
 };
 
@@ -96,8 +95,8 @@ struct Plan {
 };
 
 /// What a protocol costs on these hosts, in seconds.
-struct Pace {
-  Pace(const Host& host, Protocol protocol);
+struct ProtocolTiming {
+  ProtocolTiming(const Host& host, Protocol protocol);
 
   double copy_per_byte = 0;
   double hop_latency = 0;

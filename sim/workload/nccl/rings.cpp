@@ -60,12 +60,12 @@ Phase lay_rings(Communicator& group, const Request& request, const Method& metho
     phase.add_pipeline(
         is_chain ? Schedule::stream(share, chunk) : Schedule::ring(group.size(), laps, share, chunk, halved),
         method.protocol, halved ? buffer_steps / 2 : buffer_steps);
-    const std::uint32_t first = phase.pipelines.back().first_station;
-    for (const RingStop& stop : stops) phase.add_station(stop.rank);
+    const std::uint32_t first = phase.pipelines.back().first_block;
+    for (const RingStop& stop : stops) phase.add_block(stop.rank);
     for (std::uint32_t place = 0; place < group.size() - (is_chain ? 1 : 0); ++place) {
       const std::uint32_t next = (place + 1) % group.size();
-      join_stations(group, phase, Algorithm::ring, channel, first + place, first + next,
-                    {stops[place].nic_out, stops[next].nic_in});
+      join_blocks(group, phase, Algorithm::ring, channel, first + place, first + next,
+                  {stops[place].nic_out, stops[next].nic_in});
     }
     ++channel;
   }

@@ -14,16 +14,16 @@ class SlicedOperation : public Nccl::Listener {
     for (const Phase& phase : plan.phases) {
       Progress& progress = phases_.emplace_back(Progress{phase, phases_.size()});
       for (const Pipeline& pipeline : phase.pipelines) {
-        for (std::uint32_t index = pipeline.first_station; index < pipeline.end_station; ++index) {
-          progress.stations.push_back({&pipeline});
-          progress.ranks[phase.stations[index].rank].stations.push_back(index);
+        for (std::uint32_t index = pipeline.first_block; index < pipeline.end_block; ++index) {
+          progress.blocks.push_back({&pipeline});
+          progress.ranks[phase.blocks[index].rank].blocks.push_back(index);
         }
       }
     }
   }
 
   void join(Rank rank) override {
-    later(network_.now() + nccl_.interior().host().launch, [this, rank] { enter(rank, 0); });
+    later(network_.now() + nccl_.servers().host().launch, [this, rank] { enter(rank, 0); });
   }
 
   /// PCIe and the wire overlap, so the slice has been streaming into the GPU since it began to arrive. Where PCIe is
@@ -34,11 +34,11 @@ class SlicedOperation : public Nccl::Listener {
     const Hop& hop = progress.phase.hops[index];
     HopState& state = progress.hops[index];
     const Bytes size = size_of(progress, hop, state.landed++);
-    const Wire& wire = nccl_.wires()[hop.wire];
-    const bool has_waited = nccl_.interior().pcie_bottleneck(wire.to, wire.to_gpu).has_value();
+    const PeerConnection& connection = nccl_.connections()[hop.connection];
+    const bool has_waited = nccl_.servers().pcie_bottleneck(connection.to, connection.to_gpu).has_value();
     const Time since = has_waited ? posted_at : network_.now() - wire_time(hop, size);
     state.last_arrival = std::max(state.last_arrival, network_.now());
-    nccl_.interior().enter(hop.passage, static_cast<double>(size), 1, occupier(since, state.last_arrival));
+    nccl_.servers().enter(hop.gpu_path, static_cast<double>(size), 1, occupier(since, state.last_arrival));
     when(state.last_arrival, state.arrived + 1 == state.landed, [this, &progress, index] { arrive(progress, index); });
   }
 
@@ -49,7 +49,7 @@ class SlicedOperation : public Nccl::Listener {
   }
 
  private:
-  struct StationState {
+  struct BlockState {
     const Pipeline* pipeline;
     std::int64_t done = 0;
     bool begun = false;
@@ -68,14 +68,14 @@ class SlicedOperation : public Nccl::Listener {
   };
 
   struct RankState {
-    std::vector<std::uint32_t> stations;
+    std::vector<std::uint32_t> blocks;
     std::size_t finished = 0;
   };
 
   struct Progress {
     const Phase& phase;
     std::size_t number;
-    std::vector<StationState> stations{};
+    std::vector<BlockState> blocks{};
     std::vector<HopState> hops = std::vector<HopState>(phase.hops.size());
     std::unordered_map<Rank, RankState> ranks{};
   };
@@ -98,28 +98,28 @@ class SlicedOperation : public Nccl::Listener {
     Time since;
     Time& end;
 
-    void operator()(Interior::Resource resource, double seconds) const {
+    void operator()(ServerModel::Resource resource, double seconds) const {
       end = std::max(end, network.occupy(resource, since, from_seconds(seconds)));
     }
   };
   Occupier occupier(Time since, Time& end) const { return {network_, since, end}; }
 
   static Bytes size_of(const Progress& progress, const Hop& hop, std::int64_t slice) {
-    const Pipeline& pipeline = *progress.stations[hop.from].pipeline;
-    return pipeline.on_wire(hop.width * pipeline.schedule.size(hop.from - pipeline.first_station, slice));
+    const Pipeline& pipeline = *progress.blocks[hop.from].pipeline;
+    return pipeline.on_wire(hop.width * pipeline.schedule.size(hop.from - pipeline.first_block, slice));
   }
 
   Time wire_time(const Hop& hop, Bytes size) const {
-    const Wire& wire = nccl_.wires()[hop.wire];
-    const Interior& interior = nccl_.interior();
-    return interior.pcie_bottleneck(wire.from, wire.from_gpu)
-        .value_or(interior.topology().capacity(wire.from))
+    const PeerConnection& connection = nccl_.connections()[hop.connection];
+    const ServerModel& servers = nccl_.servers();
+    return servers.pcie_bottleneck(connection.from, connection.from_gpu)
+        .value_or(servers.topology().capacity(connection.from))
         .time_for(size);
   }
 
   /// Whether the receiver has taken enough out of its buffer for this slice to go in.
   static bool has_room(const Progress& progress, const Hop& hop, std::int64_t slice) {
-    const StationState& receiver = progress.stations[hop.to];
+    const BlockState& receiver = progress.blocks[hop.to];
     const Pipeline& pipeline = *receiver.pipeline;
     return slice < pipeline.window || receiver.done > slice - pipeline.window + pipeline.schedule.lag();
   }
@@ -128,15 +128,15 @@ class SlicedOperation : public Nccl::Listener {
     while (number < phases_.size() && !phases_[number].ranks.contains(rank)) ++number;
     if (number == phases_.size()) return on_done_(rank);
     Progress& progress = phases_[number];
-    for (const std::uint32_t station : progress.ranks.at(rank).stations) {
-      progress.stations[station].begun = true;
-      work(progress, station);
-      make_room(progress, station);
+    for (const std::uint32_t block : progress.ranks.at(rank).blocks) {
+      progress.blocks[block].begun = true;
+      work(progress, block);
+      make_room(progress, block);
     }
   }
 
-  static bool may_work(const Progress& progress, std::uint32_t station) {
-    const StationState& state = progress.stations[station];
+  static bool may_work(const Progress& progress, std::uint32_t block) {
+    const BlockState& state = progress.blocks[block];
     const Pipeline& pipeline = *state.pipeline;
     if (!state.begun || state.busy || state.done == pipeline.schedule.slices()) return false;
     const auto has_slot = [&](std::uint32_t index) {
@@ -144,47 +144,47 @@ class SlicedOperation : public Nccl::Listener {
       return hop.crosses_network() ? state.done - progress.hops[index].acknowledged < pipeline.window
                                    : has_room(progress, hop, state.done);
     };
-    return has_received(progress, station, pipeline.schedule.needs(state.done)) &&
-           std::ranges::all_of(progress.phase.outputs_of(station), has_slot);
+    return has_received(progress, block, pipeline.schedule.needs(state.done)) &&
+           std::ranges::all_of(progress.phase.outputs_of(block), has_slot);
   }
 
-  static bool has_received(const Progress& progress, std::uint32_t station, std::int64_t slices) {
-    return std::ranges::all_of(progress.phase.inputs_of(station),
+  static bool has_received(const Progress& progress, std::uint32_t block, std::int64_t slices) {
+    return std::ranges::all_of(progress.phase.inputs_of(block),
                                [&](std::uint32_t index) { return progress.hops[index].arrived >= slices; });
   }
 
   /// The thread block copies its next slice: over NVLink into its neighbours, or into a buffer for the proxy to send.
-  void work(Progress& progress, std::uint32_t station) {
-    if (!may_work(progress, station)) return;
-    StationState& state = progress.stations[station];
+  void work(Progress& progress, std::uint32_t block) {
+    if (!may_work(progress, block)) return;
+    BlockState& state = progress.blocks[block];
     const Pipeline& pipeline = *state.pipeline;
-    const Pace pace(nccl_.interior().host(), pipeline.protocol);
-    const auto payload = static_cast<double>(pipeline.schedule.size(station - pipeline.first_station, state.done));
-    const Time copying = from_seconds(payload * progress.phase.stations[station].effort * pace.copy_per_byte);
+    const ProtocolTiming pace(nccl_.servers().host(), pipeline.protocol);
+    const auto payload = static_cast<double>(pipeline.schedule.size(block - pipeline.first_block, state.done));
+    const Time copying = from_seconds(payload * progress.phase.blocks[block].effort * pace.copy_per_byte);
     Time end = network_.now() + copying;
     const auto is_local = [&](std::uint32_t index) { return !progress.phase.hops[index].crosses_network(); };
-    auto neighbours = progress.phase.outputs_of(station) | std::views::filter(is_local);
+    auto neighbours = progress.phase.outputs_of(block) | std::views::filter(is_local);
     for (const std::uint32_t index : neighbours) {
       const Hop& hop = progress.phase.hops[index];
       const auto size = static_cast<double>(size_of(progress, hop, state.done));
-      nccl_.interior().leave(hop.passage, size, 1, occupier(network_.now(), end));
+      nccl_.servers().leave(hop.gpu_path, size, 1, occupier(network_.now(), end));
     }
     const Time arrival = end + from_seconds(pace.hop_latency) - (pipeline.cuts_through() ? copying : Time{});
     for (const std::uint32_t index : neighbours) later(arrival, [this, &progress, index] { arrive(progress, index); });
     state.busy = true;
-    later(end, [this, &progress, station] { complete(progress, station); });
+    later(end, [this, &progress, block] { complete(progress, block); });
   }
 
-  void complete(Progress& progress, std::uint32_t station) {
-    progress.stations[station].busy = false;
-    ++progress.stations[station].done;
-    for (const std::uint32_t index : progress.phase.outputs_of(station)) post(progress, index);
-    make_room(progress, station);
-    carry_on(progress, station);
+  void complete(Progress& progress, std::uint32_t block) {
+    progress.blocks[block].busy = false;
+    ++progress.blocks[block].done;
+    for (const std::uint32_t index : progress.phase.outputs_of(block)) post(progress, index);
+    make_room(progress, block);
+    carry_on(progress, block);
   }
 
-  void make_room(Progress& progress, std::uint32_t station) {
-    for (const std::uint32_t index : progress.phase.inputs_of(station)) {
+  void make_room(Progress& progress, std::uint32_t block) {
+    for (const std::uint32_t index : progress.phase.inputs_of(block)) {
       post(progress, index);
       work(progress, progress.phase.hops[index].from);
     }
@@ -193,17 +193,17 @@ class SlicedOperation : public Nccl::Listener {
   /// The proxy sends what is ready and cleared to send, timed to leave the NIC no sooner than PCIe can bring it.
   void post(Progress& progress, std::uint32_t index) {
     const Hop& hop = progress.phase.hops[index];
-    if (!hop.crosses_network() || !progress.stations[hop.to].begun) return;
+    if (!hop.crosses_network() || !progress.blocks[hop.to].begun) return;
     HopState& state = progress.hops[index];
-    while (state.cleared < progress.stations[hop.from].done && has_room(progress, hop, state.cleared)) {
+    while (state.cleared < progress.blocks[hop.from].done && has_room(progress, hop, state.cleared)) {
       const Bytes size = size_of(progress, hop, state.cleared++);
       Time fetched = network_.now();
-      nccl_.interior().leave(hop.passage, static_cast<double>(size), 1, occupier(network_.now(), fetched));
+      nccl_.servers().leave(hop.gpu_path, static_cast<double>(size), 1, occupier(network_.now(), fetched));
       const Time start = std::max(network_.now(), fetched - wire_time(hop, size));
-      state.last_post = std::max(state.last_post, start + nccl_.interior().host().proxy_latency);
+      state.last_post = std::max(state.last_post, start + nccl_.servers().host().proxy_latency);
       when(state.last_post, state.posted + 1 == state.cleared, [this, &progress, &hop, index, size] {
         ++progress.hops[index].posted;
-        nccl_.send(hop.wire, size, std::static_pointer_cast<Listener>(shared_from_this()),
+        nccl_.send(hop.connection, size, std::static_pointer_cast<Listener>(shared_from_this()),
                    (progress.number << 32U) | index);
       });
     }
@@ -214,18 +214,18 @@ class SlicedOperation : public Nccl::Listener {
     carry_on(progress, progress.phase.hops[index].to);
   }
 
-  void carry_on(Progress& progress, std::uint32_t station) {
-    work(progress, station);
-    StationState& state = progress.stations[station];
+  void carry_on(Progress& progress, std::uint32_t block) {
+    work(progress, block);
+    BlockState& state = progress.blocks[block];
     const std::int64_t slices = state.pipeline->schedule.slices();
-    if (state.finished || state.done < slices || !has_received(progress, station, slices)) return;
+    if (state.finished || state.done < slices || !has_received(progress, block, slices)) return;
     state.finished = true;
-    const Pace pace(nccl_.interior().host(), state.pipeline->protocol);
+    const ProtocolTiming pace(nccl_.servers().host(), state.pipeline->protocol);
     const Time copying =
         from_seconds(static_cast<double>(state.pipeline->schedule.last_receipt()) * pace.copy_per_byte);
-    when(network_.now() + copying, true, [this, &progress, rank = progress.phase.stations[station].rank] {
+    when(network_.now() + copying, true, [this, &progress, rank = progress.phase.blocks[block].rank] {
       RankState& own = progress.ranks.at(rank);
-      if (++own.finished == own.stations.size()) enter(rank, progress.number + 1);
+      if (++own.finished == own.blocks.size()) enter(rank, progress.number + 1);
     });
   }
 

@@ -56,8 +56,8 @@ void join_nodes(Communicator& group, Phase& phase, Algorithm algorithm, std::uin
   for (const auto& [child, parent] : tree.branches()) {
     const TreeEnds& below = ends[child];
     const TreeEnds& above = ends[parent];
-    join_stations(group, phase, algorithm, channel, below.up, above.up, {below.nic, above.nic});
-    join_stations(group, phase, algorithm, channel, above.down, below.down, {above.nic, below.nic});
+    join_blocks(group, phase, algorithm, channel, below.up, above.up, {below.nic, above.nic});
+    join_blocks(group, phase, algorithm, channel, above.down, below.down, {above.nic, below.nic});
   }
 }
 
@@ -95,14 +95,14 @@ class NvlsChannel {
 
   void reduce(std::uint32_t index) {
     const Communicator::Node& node = group_.nodes()[index];
-    const std::uint32_t first = phase_.pipelines.back().end_station;
-    for (const Rank rank : node.ranks) phase_.add_station(rank, heads_);
-    const std::uint32_t sum = phase_.add_station(node.ranks.front(), 0);
-    for (std::uint32_t offer = first; offer < sum; ++offer) link(offer, sum, Passage::Way::into_switch, heads_);
+    const std::uint32_t first = phase_.pipelines.back().end_block;
+    for (const Rank rank : node.ranks) phase_.add_block(rank, heads_);
+    const std::uint32_t sum = phase_.add_block(node.ranks.front(), 0);
+    for (std::uint32_t offer = first; offer < sum; ++offer) link(offer, sum, GpuPath::Way::into_switch, heads_);
     for (std::uint32_t head = 0; head < heads_; ++head) {
       ends_[head][index].nic = node.rail(head).nic;
       ends_[head][index].up = add_head(node, head);
-      link(sum, ends_[head][index].up, Passage::Way::out_of_switch, 1);
+      link(sum, ends_[head][index].up, GpuPath::Way::out_of_switch, 1);
     }
   }
 
@@ -112,12 +112,12 @@ class NvlsChannel {
     for (std::uint32_t head = 0; head < heads_; ++head) {
       ends_[head][index].down = is_root ? ends_[head][index].up : add_head(node, head);
     }
-    const std::uint32_t copy = phase_.add_station(node.ranks.front(), 0);
+    const std::uint32_t copy = phase_.add_block(node.ranks.front(), 0);
     for (std::uint32_t head = 0; head < heads_; ++head) {
-      link(ends_[head][index].down, copy, Passage::Way::into_switch, 1);
+      link(ends_[head][index].down, copy, GpuPath::Way::into_switch, 1);
     }
     for (const Rank rank : node.ranks) {
-      link(copy, phase_.add_station(rank, heads_), Passage::Way::out_of_switch, heads_);
+      link(copy, phase_.add_block(rank, heads_), GpuPath::Way::out_of_switch, heads_);
     }
   }
 
@@ -127,13 +127,13 @@ class NvlsChannel {
 
  private:
   std::uint32_t add_head(const Communicator::Node& node, std::uint32_t head) {
-    return phase_.add_station(node.ranks[group_.nodes().size() == 1 ? head : node.rail(head).head],
-                              group_.host().simple.block / group_.host().nvls_block);
+    return phase_.add_block(node.ranks[group_.nodes().size() == 1 ? head : node.rail(head).head],
+                            group_.host().simple.block / group_.host().nvls_block);
   }
 
-  void link(std::uint32_t from, std::uint32_t to, Passage::Way way, std::uint32_t width) {
-    const Passage passage{way, group_.gpu(phase_.stations[from].rank), group_.gpu(phase_.stations[to].rank)};
-    phase_.hops.push_back({.from = from, .to = to, .passage = passage, .width = width});
+  void link(std::uint32_t from, std::uint32_t to, GpuPath::Way way, std::uint32_t width) {
+    const GpuPath gpu_path{way, group_.gpu(phase_.blocks[from].rank), group_.gpu(phase_.blocks[to].rank)};
+    phase_.hops.push_back({.from = from, .to = to, .gpu_path = gpu_path, .width = width});
   }
 
   Communicator& group_;
@@ -161,9 +161,9 @@ Phase lay_trees(Communicator& group, const Request& request, const Method& metho
     const auto extend = [&](std::uint32_t index, std::size_t place, std::optional<std::uint32_t> previous) {
       const Communicator::Node& node = group.nodes()[index];
       const Rank rank = node.ranks[(node.rail(channel).head + place) % node.ranks.size()];
-      const std::uint32_t station = phase.add_station(rank, half_a_block);
-      if (previous) join_stations(group, phase, Algorithm::tree, channel, *previous, station);
-      return station;
+      const std::uint32_t block = phase.add_block(rank, half_a_block);
+      if (previous) join_blocks(group, phase, Algorithm::tree, channel, *previous, block);
+      return block;
     };
     for (const std::uint32_t index : tree.upwards()) {
       std::optional<std::uint32_t> last;
@@ -188,14 +188,14 @@ Phase lay_nvls(Communicator& group, const Request& request, const Method& method
     const NodeTree& tree = trees.at(channel % 2);
     phase.add_pipeline(Schedule::stream(shard, std::min(nvls_chunk(group, shard), step_size(group, Protocol::simple))),
                        Protocol::simple, buffer_steps);
-    NvlsChannel stations(group, phase);
+    NvlsChannel blocks(group, phase);
     for (const std::uint32_t node : tree.upwards()) {
-      if (reduces) stations.reduce(node);
+      if (reduces) blocks.reduce(node);
     }
     for (const std::uint32_t node : tree.upwards() | std::views::reverse) {
-      if (request.collective != Collective::reduce_scatter) stations.multicast(node, reduces && node == tree.root());
+      if (request.collective != Collective::reduce_scatter) blocks.multicast(node, reduces && node == tree.root());
     }
-    stations.join(channel++, tree);
+    blocks.join(channel++, tree);
   }
   return phase;
 }

@@ -21,7 +21,7 @@ Activity activity_of(Stream stream) {
 
 Crew::Crew(const Cluster& cluster, const Grid& grid, const std::vector<GpuId>& gpus, std::vector<Program> programs,
            std::int64_t steps)
-    : nccl_(cluster.interior, cluster.nccl), programs_(std::move(programs)), steps_(steps) {
+    : nccl_(cluster.servers, cluster.nccl), programs_(std::move(programs)), steps_(steps) {
   std::vector<WorkerId> worker_at(gpus.size());
   for (Rank rank = 0; rank < gpus.size(); ++rank) {
     Grid::Position at = grid.position_of(rank);
@@ -66,7 +66,7 @@ void Crew::form_teams(const Cluster& cluster, const Grid& grid, Stream stream) {
       add_team(cluster, stream, members, gpus);
     }
   }
-  nccl_.name_wires(name_of(activity_of(stream)));
+  nccl_.name_connections(name_of(activity_of(stream)));
 }
 
 void Crew::add_team(const Cluster& cluster, Stream stream, const std::vector<WorkerId>& members,
@@ -76,7 +76,7 @@ void Crew::add_team(const Cluster& cluster, Stream stream, const std::vector<Wor
     settings.algorithm = Algorithm::automatic;
     settings.protocol = Protocol::automatic;
   }
-  Communicator group(cluster.interior, settings, std::move(gpus), nccl_.wires());
+  Communicator group(cluster.servers, settings, std::move(gpus), nccl_.connections());
   Team& team = teams_.emplace_back(Team{stream, post(members.front(), stream).seats.size(), members,
                                         group.size() / static_cast<Rank>(members.size())});
   const Program::Queue& queue = workers_[members.front()].program->queue(stream);
@@ -91,13 +91,13 @@ void Crew::add_team(const Cluster& cluster, Stream stream, const std::vector<Wor
                  stream == Stream::tp && !uses_network ? 1 : times);
   }
   const bool uses_nvlink = std::ranges::any_of(team.plans.front().phases.front().hops, [](const Hop& hop) {
-    return !hop.crosses_network() || hop.passage.relay != hop.passage.sender;
+    return !hop.crosses_network() || hop.gpu_path.relay != hop.gpu_path.sender;
   });
   for (Rank first = 0; const WorkerId member : members) {
     Post& own = post(member, stream);
     own.seats.push_back({&team, std::exchange(first, first + team.ranks_per_member)});
     own.uses_network = own.uses_network || uses_network;
-    own.uses_nvlink = own.uses_nvlink || (uses_nvlink && !cluster.interior.host().is_plain());
+    own.uses_nvlink = own.uses_nvlink || (uses_nvlink && !cluster.servers.host().is_plain());
   }
 }
 

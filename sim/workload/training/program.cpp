@@ -21,27 +21,27 @@ struct Visit {
 class Replicas {
  public:
   /// `sizes` are each Block's parameters on one GPU.
-  Replicas(Program& program, const Recipe& recipe, const std::vector<Visit>& visits, Stream stream,
+  Replicas(Program& program, const TrainingConfig& config, const std::vector<Visit>& visits, Stream stream,
            std::array<double, 3> sizes)
-      : program_(program), recipe_(recipe), visits_(visits), stream_(stream), sizes_(sizes) {
+      : program_(program), config_(config), visits_(visits), stream_(stream), sizes_(sizes) {
     for (const Visit& visit : visits) total_ += is_first_use(visit) ? size_of(visit) : 0;
   }
 
   /// Under ZeRO-1 the weights that the last step updated are gathered during this one's first forward pass.
   void begin_step() {
-    for (double left = total_; recipe_.sharding == Sharding::zero1 && left > 0; left -= recipe_.bucket) {
-      program_.launch(stream_, Collective::all_gather, element_bytes * std::min(left, recipe_.bucket));
+    for (double left = total_; config_.sharding == Sharding::zero1 && left > 0; left -= config_.bucket) {
+      program_.launch(stream_, Collective::all_gather, element_bytes * std::min(left, config_.bucket));
     }
   }
 
   void before(std::size_t index) {
-    if (recipe_.sharding == Sharding::zero1 && is_first_use(visits_[index])) {
+    if (config_.sharding == Sharding::zero1 && is_first_use(visits_[index])) {
       used_ += size_of(visits_[index]);
-      program_.wait(stream_, std::llround(std::ceil(used_ / recipe_.bucket)));
+      program_.wait(stream_, std::llround(std::ceil(used_ / config_.bucket)));
     }
-    if (recipe_.sharding != Sharding::zero3) return;
+    if (config_.sharding != Sharding::zero3) return;
     std::size_t end = index + 1;
-    for (std::int64_t layers = 0; layers < recipe_.prefetch && end < visits_.size(); ++end) {
+    for (std::int64_t layers = 0; layers < config_.prefetch && end < visits_.size(); ++end) {
       if (visits_[end].block == Block::layer) ++layers;
     }
     while (gathers_.size() < end) {
@@ -53,9 +53,9 @@ class Replicas {
 
   void after(const Visit& visit) {
     if (visit.pass.is_forward) return;
-    if (recipe_.sharding == Sharding::zero3) return reduce(size_of(visit));
-    if (visit.pass.micro_batch + 1 < recipe_.micro_batches) return;
-    for (ready_ += size_of(visit); ready_ >= recipe_.bucket; ready_ -= recipe_.bucket) reduce(recipe_.bucket);
+    if (config_.sharding == Sharding::zero3) return reduce(size_of(visit));
+    if (visit.pass.micro_batch + 1 < config_.micro_batches) return;
+    for (ready_ += size_of(visit); ready_ >= config_.bucket; ready_ -= config_.bucket) reduce(config_.bucket);
   }
 
   void flush() { reduce(std::exchange(ready_, 0)); }
@@ -65,12 +65,12 @@ class Replicas {
   static bool is_first_use(const Visit& visit) { return visit.pass.is_forward && visit.pass.micro_batch == 0; }
   double size_of(const Visit& visit) const { return std::ceil(sizes_.at(static_cast<std::size_t>(visit.block))); }
   void reduce(double parameters) {
-    program_.launch(stream_, recipe_.sharding == Sharding::none ? Collective::all_reduce : Collective::reduce_scatter,
-                    recipe_.gradient_bytes * parameters);
+    program_.launch(stream_, config_.sharding == Sharding::none ? Collective::all_reduce : Collective::reduce_scatter,
+                    config_.gradient_bytes * parameters);
   }
 
   Program& program_;
-  const Recipe& recipe_;
+  const TrainingConfig& config_;
   const std::vector<Visit>& visits_;
   Stream stream_;
   std::array<double, 3> sizes_;
@@ -83,21 +83,21 @@ class Replicas {
 /// A block's compute, and the communication inside it.
 class BlockWriter {
  public:
-  BlockWriter(Program& program, const Recipe& recipe)
+  BlockWriter(Program& program, const TrainingConfig& config)
       : program_(program),
-        recipe_(recipe),
-        flops_(recipe.model.layer_flops(recipe.sequence)),
-        tp_(static_cast<double>(recipe.grid.size().tp)),
-        tokens_(static_cast<double>(recipe.micro_batch * recipe.sequence) / static_cast<double>(recipe.grid.size().cp)),
-        activation_(tokens_ * recipe.model.width() * element_bytes) {}
+        config_(config),
+        flops_(config.model.layer_flops(config.sequence)),
+        tp_(static_cast<double>(config.grid.size().tp)),
+        tokens_(static_cast<double>(config.micro_batch * config.sequence) / static_cast<double>(config.grid.size().cp)),
+        activation_(tokens_ * config.model.width() * element_bytes) {}
 
   /// The part of an activation that each GPU holds between layers.
-  double held_activation() const { return activation_ / (recipe_.sequence_parallel ? tp_ : 1); }
+  double held_activation() const { return activation_ / (config_.sequence_parallel ? tp_ : 1); }
 
   void write(const Visit& visit) {
     const bool is_forward = visit.pass.is_forward;
-    pace_ = (is_forward ? recipe_.forward_seconds_per_flop : recipe_.backward_seconds_per_flop) * tokens_ / tp_;
-    if (visit.block == Block::output) compute(recipe_.model.output_flops());
+    pace_ = (is_forward ? config_.forward_seconds_per_flop : config_.backward_seconds_per_flop) * tokens_ / tp_;
+    if (visit.block == Block::output) compute(config_.model.output_flops());
     if (visit.block == Block::layer) is_forward ? forward() : backward();
   }
 
@@ -135,30 +135,30 @@ class BlockWriter {
   }
 
   /// An overlapped product is done in one part for each GPU, and one of them must come after the data, or before it.
-  double overlapped(double flops) const { return recipe_.tp_overlap ? flops * (tp_ - 1) / tp_ : 0; }
+  double overlapped(double flops) const { return config_.tp_overlap ? flops * (tp_ - 1) / tp_ : 0; }
   void gather_into(double flops) {
-    exchange(Stream::tp, Collective::all_gather, recipe_.sequence_parallel && tp_ > 1 ? activation_ : 0,
+    exchange(Stream::tp, Collective::all_gather, config_.sequence_parallel && tp_ > 1 ? activation_ : 0,
              overlapped(flops));
     compute(flops - overlapped(flops));
   }
   void reduce_from(double flops) {
     compute(flops - overlapped(flops));
-    exchange(Stream::tp, recipe_.sequence_parallel ? Collective::reduce_scatter : Collective::all_reduce,
+    exchange(Stream::tp, config_.sequence_parallel ? Collective::reduce_scatter : Collective::all_reduce,
              tp_ > 1 ? activation_ : 0, overlapped(flops));
   }
 
   void exchange_context(Collective collective) {
-    if (recipe_.grid.size().cp == 1) return;
-    const auto tokens = static_cast<double>(recipe_.micro_batch * recipe_.sequence);
-    exchange(Stream::cp, collective, 2 * tokens * recipe_.model.kv_width() / tp_ * element_bytes);
+    if (config_.grid.size().cp == 1) return;
+    const auto tokens = static_cast<double>(config_.micro_batch * config_.sequence);
+    exchange(Stream::cp, collective, 2 * tokens * config_.model.kv_width() / tp_ * element_bytes);
   }
   void exchange_tokens() {
-    if (recipe_.grid.ep() == 1) return;
-    exchange(Stream::ep, Collective::all_to_all, held_activation() * static_cast<double>(recipe_.model.top_k));
+    if (config_.grid.ep() == 1) return;
+    exchange(Stream::ep, Collective::all_to_all, held_activation() * static_cast<double>(config_.model.top_k));
   }
 
   Program& program_;
-  const Recipe& recipe_;
+  const TrainingConfig& config_;
   Transformer::LayerFlops flops_;
   double tp_;
   double tokens_;
@@ -174,22 +174,22 @@ std::vector<Visit> visits_in(const Pass& pass, const std::vector<std::int64_t>& 
   return visits;
 }
 
-std::vector<Replicas> make_replicas(Program& program, const Recipe& recipe, const std::vector<Visit>& visits) {
-  const Transformer& model = recipe.model;
-  const Grid::Position& size = recipe.grid.size();
+std::vector<Replicas> make_replicas(Program& program, const TrainingConfig& config, const std::vector<Visit>& visits) {
+  const Transformer& model = config.model;
+  const Grid::Position& size = config.grid.size();
   const auto tp = static_cast<double>(size.tp);
   const double embedding = model.embedding_parameters() / tp;
-  const double feed_forward = model.feed_forward_parameters() / tp / static_cast<double>(recipe.grid.ep());
-  const bool has_expert_groups = recipe.grid.ep() > 1;
+  const double feed_forward = model.feed_forward_parameters() / tp / static_cast<double>(config.grid.ep());
+  const bool has_expert_groups = config.grid.ep() > 1;
   std::vector<Replicas> replicas;
   if (size.dp * size.cp > 1) {
     replicas.emplace_back(
-        program, recipe, visits, Stream::dp,
+        program, config, visits, Stream::dp,
         std::array{embedding, model.attention_parameters() / tp + (has_expert_groups ? 0 : feed_forward),
                    model.tied && size.pp == 1 ? 0 : embedding});
   }
-  if (has_expert_groups && size.dp * size.cp > recipe.grid.ep()) {
-    replicas.emplace_back(program, recipe, visits, Stream::expert_dp, std::array{0.0, feed_forward, 0.0});
+  if (has_expert_groups && size.dp * size.cp > config.grid.ep()) {
+    replicas.emplace_back(program, config, visits, Stream::expert_dp, std::array{0.0, feed_forward, 0.0});
   }
   return replicas;
 }
@@ -219,16 +219,16 @@ void Program::wait(Stream stream, std::int64_t ticket) {
   if (ticket > 0) instructions.push_back({Instruction::Op::wait, stream, ticket});
 }
 
-Program write_program(const Recipe& recipe, std::int64_t stage) {
-  const std::int64_t stages = recipe.grid.size().pp;
-  const std::vector<std::int64_t> layers = deal_layers(recipe.model.layers.value(), stages * recipe.virtual_stages);
-  const std::vector<Pass> passes = order_passes(stage, stages, recipe.virtual_stages, recipe.micro_batches);
+Program write_program(const TrainingConfig& config, std::int64_t stage) {
+  const std::int64_t stages = config.grid.size().pp;
+  const std::vector<std::int64_t> layers = deal_layers(config.model.layers.value(), stages * config.virtual_stages);
+  const std::vector<Pass> passes = order_passes(stage, stages, config.virtual_stages, config.micro_batches);
   std::vector<Visit> visits;
   for (const Pass& pass : passes) std::ranges::copy(visits_in(pass, layers), std::back_inserter(visits));
 
   Program program;
-  BlockWriter blocks(program, recipe);
-  std::vector<Replicas> replicas = make_replicas(program, recipe, visits);
+  BlockWriter blocks(program, config);
+  std::vector<Replicas> replicas = make_replicas(program, config, visits);
   std::ranges::for_each(replicas, &Replicas::begin_step);
   for (std::size_t index = 0; const Pass& pass : passes) {
     const Stream stream = pass.is_forward ? Stream::forward : Stream::backward;
@@ -247,7 +247,7 @@ Program write_program(const Recipe& recipe, std::int64_t stage) {
   }
   std::ranges::for_each(replicas, &Replicas::flush);
   std::ranges::for_each(replicas, &Replicas::await_all);
-  program.compute(to_seconds(recipe.optimizer));
+  program.compute(to_seconds(config.optimizer));
   return program;
 }
 

@@ -52,7 +52,7 @@ struct Program {
 enum class Sharding : std::uint8_t { none, zero1, zero3 };
 
 /// All that decides a step of a transformer's training, checked and with its defaults worked out.
-struct Recipe {
+struct TrainingConfig {
   const Transformer& model;
   const Grid& grid;
   std::int64_t virtual_stages;
@@ -70,6 +70,6 @@ struct Recipe {
   Time optimizer;
 };
 
-Program write_program(const Recipe& recipe, std::int64_t stage);
+Program write_program(const TrainingConfig& config, std::int64_t stage);
 
 }  // namespace fabricsim

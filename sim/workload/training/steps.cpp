@@ -59,7 +59,7 @@ class TrainingTraffic : public Traffic {
       std::vector<std::string> names;
       for (const WorkerId id : workers | std::views::take(most_named)) {
         const Crew::Worker& worker = crew_.workers()[id];
-        names.push_back(fmt::format("rank {} on {}", worker.first_rank, crew_.nccl().interior().name(worker.gpus[0])));
+        names.push_back(fmt::format("rank {} on {}", worker.first_rank, crew_.nccl().servers().name(worker.gpus[0])));
       }
       const std::size_t others = workers.size() * crew_.workers().front().gpus.size() - names.size();
       parts.push_back(fmt::format("waiting for {}: {}{}", awaited, join(names, ", "),

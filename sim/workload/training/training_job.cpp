@@ -27,19 +27,19 @@ class TrainingJob : public Job {
 
     Transformer model = *model_;
     under_key("model", [&] { model.resolve(); });
-    const Host& host = cluster.interior.host();
-    const Recipe recipe = make_recipe(model, grid, host);
+    const Host& host = cluster.servers.host();
+    const TrainingConfig config = make_config(model, grid, host);
     std::vector<Program> programs;
     programs.reserve(grid.size().pp);
-    for (std::int64_t stage = 0; stage < grid.size().pp; ++stage) programs.push_back(write_program(recipe, stage));
+    for (std::int64_t stage = 0; stage < grid.size().pp; ++stage) programs.push_back(write_program(config, stage));
     report.tokens =
-        static_cast<double>(recipe.micro_batches * micro_batch_ * grid.size().dp) * static_cast<double>(sequence_);
+        static_cast<double>(config.micro_batches * micro_batch_ * grid.size().dp) * static_cast<double>(sequence_);
     const double forward_flops =
         report.tokens * model.flops_per_token(sequence_) / 3 / static_cast<double>(gpus.size());
     const double bubble =
-        static_cast<double>(grid.size().pp - 1) / static_cast<double>(recipe.virtual_stages * recipe.micro_batches);
+        static_cast<double>(grid.size().pp - 1) / static_cast<double>(config.virtual_stages * config.micro_batches);
     report.ideal_step =
-        optimizer_ + from_seconds(forward_flops * (recipe.forward_seconds_per_flop + recipe.backward_seconds_per_flop) *
+        optimizer_ + from_seconds(forward_flops * (config.forward_seconds_per_flop + config.backward_seconds_per_flop) *
                                   (1 + bubble));
     report.seconds_at_peak =
         report.tokens * model.flops_per_token(sequence_) / (host.tflops * 1e12 * static_cast<double>(gpus.size()));
@@ -48,8 +48,8 @@ class TrainingJob : public Job {
         {fmt::format(
              "{:.3g} billion parameters on tp {} x cp {} x pp {} x dp {}; micro-batches: {}, virtual stages: {}",
              model.parameters() / 1e9, grid.size().tp, grid.size().cp, grid.size().pp, grid.size().dp,
-             recipe.micro_batches, recipe.virtual_stages),
-         find_impossibility(recipe, host)});
+             config.micro_batches, config.virtual_stages),
+         find_impossibility(config, host)});
   }
 
  private:
@@ -154,7 +154,7 @@ class TrainingJob : public Job {
     return batch / at_once;
   }
 
-  Recipe make_recipe(const Transformer& model, const Grid& grid, const Host& host) const {
+  TrainingConfig make_config(const Transformer& model, const Grid& grid, const Host& host) const {
     require_divisor("parallel.tp", parallel_.tp, model.heads.value(), "attention heads");
     require_divisor("parallel.cp", parallel_.cp, sequence_, "tokens of a sequence");
     require_divisor("parallel.ep", parallel_.ep, model.experts, "experts of each layer");
@@ -185,19 +185,19 @@ class TrainingJob : public Job {
   }
 
   /// Each parameter has a 2-byte weight, a gradient, and 12 bytes of Adam's state. Activations come on top.
-  std::optional<std::string> find_impossibility(const Recipe& recipe, const Host& host) const {
-    if (recipe.forward_seconds_per_flop * host.tflops * 1e12 < 1) {
+  std::optional<std::string> find_impossibility(const TrainingConfig& config, const Host& host) const {
+    if (config.forward_seconds_per_flop * host.tflops * 1e12 < 1) {
       return "layer_forward is faster than host.tflops allows";
     }
-    const Transformer& model = recipe.model;
-    const Grid::Position& size = recipe.grid.size();
+    const Transformer& model = config.model;
+    const Grid::Position& size = config.grid.size();
     const auto ep = static_cast<double>(parallel_.ep);
     const double all = model.parameters() / static_cast<double>(size.tp * size.pp);
     const double experts =
         static_cast<double>(*model.layers) * model.feed_forward_parameters() / static_cast<double>(size.tp * size.pp);
     const double held = all - experts + experts / ep;
     const double shard = all / static_cast<double>(size.dp * size.cp);
-    const double bytes = (2 + recipe.gradient_bytes) * (sharding_ == Sharding::zero3 ? shard : held) +
+    const double bytes = (2 + config.gradient_bytes) * (sharding_ == Sharding::zero3 ? shard : held) +
                          12 * (sharding_ == Sharding::none ? held : shard);
     if (!host.memory || bytes <= static_cast<double>(*host.memory)) return std::nullopt;
     return fmt::format("weights, gradients and optimizer state need {:.0f} GB on each GPU, which has {}", bytes / 1e9,

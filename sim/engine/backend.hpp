@@ -1,0 +1,65 @@
+#pragma once
+
+#include "experiment/experiment.hpp"
+#include "experiment/result.hpp"
+#include "fabric/scheduler.hpp"
+
+namespace fabricsim {
+
+/// The network beneath a run's jobs, at one fidelity.
+class NetworkBackend {
+ public:
+  using Id = std::uint32_t;
+  /// Called as soon as the news is known, which can be before its time.
+  using OnNotice = std::function<void(Id, Time, Notice::Kind)>;
+  /// If the collective failed, a notice has named the connection.
+  using OnCarried = std::function<void(Time, bool succeeded)>;
+
+  struct SenderReading {
+    NodeId from;
+    NodeId to;
+    Sender::Limit limit;
+    bool is_active;
+  };
+
+  NetworkBackend() = default;
+  NetworkBackend(const NetworkBackend&) = delete;
+  NetworkBackend& operator=(const NetworkBackend&) = delete;
+  virtual ~NetworkBackend() = default;
+
+  /// Connections are numbered from 0.
+  virtual Id open(const Network::Connection& connection, const Experiment::JobPlan& job) = 0;
+  virtual void post(Time now, Id id, Bytes size) = 0;
+  /// At flow fidelity only. `ids` are by wire, and outlive the call.
+  virtual void carry(Time now, const Plan& plan, const std::vector<Id>& ids, OnCarried on_carried) = 0;
+
+  /// When it next has work, or `never`.
+  virtual Time next_step() const = 0;
+  virtual void step(Time now) = 0;
+  /// A step plays this much time at once, so only at its multiples can the network be read.
+  virtual Time step_length() const { return Time{1}; }
+
+  virtual Delivery delivered(Id id) const = 0;
+  /// Bytes, at a time since the last step.
+  virtual std::vector<double> delivered_by_job(Time time) const = 0;
+  // Only packets have these three.
+  virtual void read_ports(Time /*time*/, FabricReading& /*reading*/) const {}
+  /// Of each job's first few connections, in the order opened.
+  virtual std::vector<SenderReading> read_senders() const { return {}; }
+  virtual TimeUse time_use(Id /*id*/, Time /*now*/) const { return {}; }
+  virtual std::optional<std::string> describe_deadlock() const = 0;
+  /// Fills in the counters, as of `result.end`.
+  virtual void wind_up(RunResult& result) = 0;
+};
+
+inline GpuPath gpu_path_of(const Network::Connection& connection, const ServerModel& servers) {
+  return {GpuPath::Way::network, connection.from_gpu.value_or(servers.gpu_behind(connection.from)),
+          connection.to_gpu.value_or(servers.gpu_behind(connection.to))};
+}
+
+std::unique_ptr<NetworkBackend> make_packet_backend(const Experiment& experiment, Random random,
+                                                    NetworkBackend::OnNotice on_notice, const Scheduling& scheduling);
+std::unique_ptr<NetworkBackend> make_flow_backend(const Experiment& experiment, Random random,
+                                                  NetworkBackend::OnNotice on_notice);
+
+}  // namespace fabricsim

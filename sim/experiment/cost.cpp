@@ -1,0 +1,68 @@
+// The constants were measured with `./dev bench --only estimates` and the larger cases of docs/performance.md. They
+// decide only the order of runs and whether one fits, never a result.
+
+#include "experiment/cost.hpp"
+
+#include <algorithm>
+
+namespace fabricsim {
+namespace {
+
+constexpr double bare_process_bytes = 11e6;
+
+/// Packets sent for each that is delivered.
+double resending(const Experiment& experiment, const Workload& work) {
+  if (work.packets == 0) return 1;
+  const Transport& transport = *work.main_transport;
+  const auto round_trip = static_cast<double>(transport.framing().packets_per_round_trip(work.main_path));
+  // Each sender keeps a packet in flight, and what the last link cannot hold is trimmed.
+  double sent = 1 + (work.main_path.trims ? work.fan_in / round_trip : 0);
+  if (transport.flow_control() == FlowControl::none) return sent;
+
+  // Go-back-N wastes a round trip on a loss. If the NAK or the resend is lost too, it wastes all that it sends until
+  // the timeout, which in a collective is no more than a few slices.
+  const double until_timeout = std::min(
+      round_trip * to_seconds(transport.timeout()) / to_seconds(transport.framing().round_trip(work.main_path)),
+      work.handovers > 0 ? 256 : work.packets / work.connections / 2);
+  for (const FaultPlan::Placed& placed : experiment.faults().faults()) {
+    const double loss = placed.fault->loss.rate.value_or(0);
+    const double share_hit = std::min(1.0, 4.0 * static_cast<double>(placed.ports.size()) /
+                                               static_cast<double>(experiment.topology().ports().size()));
+    sent += share_hit * (loss * round_trip + 2 * loss * loss * until_timeout);
+  }
+  return sent;
+}
+
+}  // namespace
+
+Cost packet_cost(const Experiment& experiment, const Workload& work) {
+  const auto ports = static_cast<double>(experiment.topology().ports().size());
+  const double senders = std::min<double>(work.connections, experiment.topology().nics());
+  const double memory = 1500 * ports + 2000 * work.qps + 3000 * work.lone_flows + 10e3 * senders;
+  // A hop costs more once the state has outgrown the cache, and when an incast leaves a node one packet a window.
+  const double hop =
+      60e-9 * (1 + 1.3 * memory / (memory + 100e6)) * (1 + std::min(2.0, work.fan_in / work.fan_out / 128));
+  return {3e-3 + 4e-6 * ports + 8e-6 * work.qps + 2e-6 * work.handovers +
+              hop * work.link_crossings * resending(experiment, work),
+          static_cast<Bytes>(std::min(bare_process_bytes + memory, 1e18))};
+}
+
+Cost flow_cost(const Experiment& experiment, const Workload& work) {
+  const auto ports = static_cast<double>(experiment.topology().ports().size());
+  const bool is_lossy = std::ranges::any_of(experiment.faults().faults(), [](const FaultPlan::Placed& placed) {
+    return placed.fault->effect == Fault::Effect::loss && !placed.fault->is_harmless();
+  });
+  const double probes = work.connections == 0 ? 0 : is_lossy ? 0.2 : 0.02;
+  // A long collective is followed only so far, but a training step has many.
+  const double followed = work.has_training ? work.handovers : std::min(work.handovers, is_lossy ? 1e8 : 2e6);
+  // Whenever a flow ends, the links are shared out again among those under way.
+  const double sharing = work.lone_flows * std::min<double>(work.lone_flows, experiment.topology().nics());
+  const bool pools_links = work.main_transport != nullptr && work.main_transport->spread().paths > 32;
+  const double memory = 800 * ports + (work.has_training ? 2900 : 900) * work.connections +
+                        work.lone_flows * (3000 + (pools_links ? 24 * std::pow(ports, 2.0 / 3) : 0));
+  return {
+      3e-3 + probes + 3e-6 * ports + 4e-6 * work.connections + (is_lossy ? 40e-9 : 15e-9) * followed + 30e-9 * sharing,
+      static_cast<Bytes>(std::min(bare_process_bytes + memory, 1e18))};
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "experiment/experiment.hpp"
+
+namespace fabricsim {
+
+struct Cost {
+  double cpu_seconds = 0;
+  Bytes memory = 0;
+};
+
+/// What one run should take on the machine of docs/performance.md, at either fidelity.
+Cost packet_cost(const Experiment& experiment, const Workload& work);
+Cost flow_cost(const Experiment& experiment, const Workload& work);
+
+}  // namespace fabricsim

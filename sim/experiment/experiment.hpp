@@ -1,0 +1,93 @@
+#pragma once
+
+#include "experiment/settings.hpp"
+#include "fabric/fault_plan.hpp"
+#include "fabric/provisioning.hpp"
+
+namespace fabricsim {
+
+/// A wired topology with its routes, which many experiments can share.
+struct RoutedTopology {
+  /// Throws InputError.
+  RoutedTopology(std::shared_ptr<Shape> its_shape, const Host& host);
+  RoutedTopology(const RoutedTopology&) = delete;
+  RoutedTopology& operator=(const RoutedTopology&) = delete;
+
+  std::shared_ptr<Shape> shape;
+  Topology topology;
+  Routes routes;
+  Places places;
+};
+
+/// The work in one run, if nothing is lost.
+struct Workload {
+  double bytes = 0;
+  double connections = 0;
+  double qps = 0;
+  double lone_flows = 0;  ///< Connections that belong to no collective.
+  double fan_in = 1;      ///< The most connections into one NIC, and out of one.
+  double fan_out = 1;
+  double packets = 0;
+  double link_crossings = 0;                  ///< ACKs included.
+  double handovers = 0;                       ///< Of collectives' slices.
+  const Transport* main_transport = nullptr;  ///< Of the largest connection.
+  PathFacts main_path;
+  bool has_training = false;
+  const Transport* reordered = nullptr;  ///< One that will take the reordering of its packets for loss.
+  std::vector<std::string> jobs;         ///< Each in a few words.
+  std::vector<std::string> caveats;
+};
+
+/// Settings that have been checked against each other and had their defaults worked out: a run, once given a seed.
+class Experiment {
+ public:
+  struct JobPlan {
+    std::size_t index;
+    std::string name;
+    const Job* job;
+    const Transport* transport;
+    std::size_t lane;
+    std::optional<std::size_t> after{};
+  };
+
+  /// Throws InputError.
+  Experiment(RunSettings settings, std::shared_ptr<const RoutedTopology> routed);
+  Experiment(const Experiment&) = delete;
+  Experiment& operator=(const Experiment&) = delete;
+
+  RunSettings& settings() { return settings_; }
+  const RunSettings& settings() const { return settings_; }
+  const Topology& topology() const { return routed_->topology; }
+  const Provisioning& provisioning() const { return provisioning_; }
+  const FaultPlan& faults() const { return faults_; }
+  const ServerModel& servers() const { return servers_; }
+  const std::vector<JobPlan>& jobs() const { return jobs_; }
+  /// Those that `record.links` names, by the end that sends.
+  const std::vector<PortId>& recorded_ports() const { return recorded_ports_; }
+  bool is_flow() const { return settings_.fidelity == RunSettings::Fidelity::flow; }
+  bool is_fault_free() const;
+  std::unique_ptr<Experiment> without_faults() const;
+  /// Why `auto` may not choose flow fidelity, if it may not.
+  std::optional<std::string> need_for_packets() const;
+
+  /// The jobs' traffic for one seed. Throws InputError.
+  std::vector<std::unique_ptr<Traffic>> lay_out(std::uint64_t seed) const;
+  /// Throws InputError if a job needs a route that the healthy fabric lacks.
+  Workload survey(std::uint64_t seed) const;
+  std::vector<std::string> warnings() const;
+
+ private:
+  std::vector<Lane> assign_lanes();
+  void link_jobs();
+  std::optional<std::string> warn_of_slow_pcie() const;
+
+  RunSettings settings_;
+  std::shared_ptr<const RoutedTopology> routed_;
+  std::vector<JobPlan> jobs_;
+  Provisioning provisioning_;
+  FaultPlan faults_;
+  ServerModel servers_;
+  std::vector<PortId> recorded_ports_;
+};
+
+}  // namespace fabricsim

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fabric/counters.hpp"
+#include "transport/time_use.hpp"
+#include "workload/job.hpp"
+
+namespace fabricsim {
+
+enum class Status : std::uint8_t { ok, failed, deadlock, unfinished, error };
+
+inline const std::vector<std::string> status_names{"ok", "failed", "deadlock", "unfinished", "error"};
+
+inline std::string_view name_of(Status status) { return status_names.at(static_cast<std::size_t>(status)); }
+
+/// A modelled failure is a verdict too.
+inline bool is_verdict(Status status) { return status <= Status::deadlock; }
+
+struct FlowResult {
+  NodeId from = 0;
+  NodeId to = 0;
+  std::string name{};
+  Bytes delivered = 0;
+  std::optional<Time> start{};
+  std::optional<Time> end{};  ///< When the sender had its last ACK.
+};
+
+/// The GPU whose compute took longest for its work.
+struct Straggler {
+  GpuId gpu;
+  double slowness;
+};
+
+struct Series {
+  std::string name{};
+  std::string subject{};
+  std::vector<std::pair<Time, double>> points{};
+};
+
+struct JobResult {
+  Status status = Status::unfinished;
+  std::string detail{};  ///< Why it is not ok.
+  std::optional<Time> start{};
+  std::optional<Time> end{};  ///< When it finished, first failed, or was stopped.
+  std::int64_t iterations = 1;
+  std::optional<CollectiveSize> collective{};
+  std::optional<TrainingReport> training{};
+  std::optional<Time> time_without_faults{};  ///< If a run was made to find it.
+  std::optional<Time> estimate{};             ///< By a closed form, of an iteration or a step on the healthy fabric.
+  std::optional<TimeUse> time_use{};          ///< Shares of its connections' time.
+  std::optional<Straggler> straggler{};
+  std::vector<Span> spans{};
+  std::vector<FlowResult> flows{};
+};
+
+struct RunResult {
+  std::vector<JobResult> jobs;
+  std::vector<PortCounters> ports;  ///< By PortId; empty if the run crashed.
+  std::vector<double> host_busy;    ///< Seconds, by resource inside the hosts.
+  Time start{};                     ///< Of the first job.
+  Time end{};
+  bool is_flow = false;  ///< Then there are no queues to count, and the counts of packets are estimates.
+  std::int64_t packets = 0;
+  std::int64_t messages = 0;
+  std::int64_t retransmits = 0;
+  std::int64_t timeouts = 0;
+  FrameCounts frames;
+  std::vector<std::string> faults_not_met;
+  std::vector<std::string> caveats;  ///< What flow fidelity met that it represents only roughly.
+  std::vector<Series> series;
+  double cpu_seconds = 0;
+  Bytes peak_memory = 0;
+
+  bool has_crashed() const { return ports.empty() && jobs.front().status == Status::error; }
+};
+
+}  // namespace fabricsim

@@ -1,0 +1,97 @@
+// What an experiment's jobs will ask of the network, found without running them.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "experiment/experiment.hpp"
+
+namespace fabricsim {
+namespace {
+
+class WorkloadCounter {
+ public:
+  explicit WorkloadCounter(const Experiment& experiment)
+      : experiment_(experiment), into_(experiment.topology().nics()), out_of_(experiment.topology().nics()) {}
+
+  void add(const Experiment::JobPlan& plan, const Traffic& traffic) {
+    const std::vector<Traffic::Demand> demands = traffic.demands();
+    total.jobs.push_back(plan.name + ": " + traffic.describe());
+    for (const std::string& key : plan.job->idle_keys()) {
+      total.caveats.push_back(fmt::format("jobs.{}.{} has no effect with the job's other settings", plan.name, key));
+    }
+    if (traffic.training()) add_training(plan, traffic);
+    total.handovers += traffic.handovers();
+    if (traffic.handovers() == 0) total.lone_flows += static_cast<double>(demands.size());
+    if (demands.empty() && (experiment_.settings().host->is_plain() || traffic.handovers() == 0)) {
+      total.caveats.push_back(fmt::format("job '{}' sends nothing over the network", plan.name));
+    }
+    for (const Traffic::Demand& demand : demands) add_connection(plan, demand);
+    if (takes_reordering_for_loss(plan, demands)) total.reordered = plan.transport;
+    if (const auto caveat = traffic.caveat()) total.caveats.push_back(fmt::format("job '{}': {}", plan.name, *caveat));
+  }
+
+  Workload total;
+
+ private:
+  void add_training(const Experiment::JobPlan& plan, const Traffic& traffic) {
+    total.has_training = true;
+    const auto is_taken = [&](GpuId gpu) { return !computing_.insert(gpu).second; };
+    if (std::ranges::count_if(traffic.gpus(), is_taken) == 0 || plan.after) return;
+    total.caveats.push_back(
+        fmt::format("job '{}' shares GPUs with another training job, yet each computes at their full speed; give each "
+                    "its own `hosts`",
+                    plan.name));
+  }
+
+  /// The first connection that has a choice of routes stands for all.
+  bool takes_reordering_for_loss(const Experiment::JobPlan& plan, const std::vector<Traffic::Demand>& demands) const {
+    const Provisioning& fabric = experiment_.provisioning();
+    const bool nic_sprays = plan.transport->spread().paths > 1;
+    if (!nic_sprays && !fabric.scatters(plan.lane)) return false;
+    for (const Traffic::Demand& demand : demands) {
+      const PathFacts route = fabric.path(demand.from, demand.to, 1, plan.lane);
+      if (route.branches) return !plan.transport->tolerates_reordering(route);
+    }
+    return false;
+  }
+
+  void add_connection(const Experiment::JobPlan& plan, const Traffic::Demand& demand) {
+    const Provisioning& fabric = experiment_.provisioning();
+    const auto links = static_cast<double>(fabric.routes().route(demand.from, demand.to).size());
+    if (links == 0) {
+      throw InputError(join_keys("jobs." + plan.name, demand.key),
+                       fmt::format("{} is unreachable from {}: no route of switches joins them",
+                                   fabric.topology().name(demand.to), fabric.topology().name(demand.from)));
+    }
+    const auto packets = static_cast<double>(divide_up(demand.bytes, plan.transport->framing().mtu));
+    total.bytes += static_cast<double>(demand.bytes);
+    ++total.connections;
+    total.qps += plan.transport->qps();
+    total.packets += packets;
+    total.link_crossings += links * packets * (1 + 1.0 / plan.transport->ack_every());
+    total.fan_in = std::max(total.fan_in, ++into_[demand.to]);
+    total.fan_out = std::max(total.fan_out, ++out_of_[demand.from]);
+    if (demand.bytes <= largest_) return;
+    largest_ = demand.bytes;
+    total.main_transport = plan.transport;
+    total.main_path = fabric.path(demand.from, demand.to, 1, plan.lane);
+  }
+
+  const Experiment& experiment_;
+  std::set<GpuId> computing_;
+  std::vector<double> into_;  ///< Connections, by NIC.
+  std::vector<double> out_of_;
+  Bytes largest_ = 0;
+};
+
+}  // namespace
+
+Workload Experiment::survey(std::uint64_t seed) const {
+  const std::vector<std::unique_ptr<Traffic>> traffic = lay_out(seed);
+  WorkloadCounter counter(*this);
+  for (const JobPlan& plan : jobs_) counter.add(plan, *traffic[plan.index]);
+  return std::move(counter.total);
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,161 @@
+#include "import/import.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "import/layout.hpp"
+#include "import/readers.hpp"
+#include "scenario/reader.hpp"
+
+namespace fabricsim {
+namespace importing {
+namespace {
+
+struct Format {
+  const char* name;
+  void (*read)(Source&, Findings&);
+  bool is_topology = false;
+};
+
+constexpr Format ns3_topology{"an ns-3 RDMA topology", read_ns3_topology, true};
+constexpr Format ns3_flows{"an ns-3 RDMA flow file", read_ns3_flows};
+constexpr Format ns3_sizes{"a flow size distribution", read_ns3_sizes};
+constexpr Format htsim_topology{"an htsim topology", read_htsim_topology, true};
+constexpr Format htsim_matrix{"an htsim connection matrix", read_htsim_matrix};
+constexpr Format simai_topology{"a SimAI topology", read_simai_topology, true};
+constexpr Format aicb_workload{"an AICB workload", read_aicb_workload};
+constexpr Format csv_flows{"a CSV of flows", read_csv_flows};
+
+bool has_links(Source& source) {
+  constexpr int lines_looked_at = 1000;
+  const auto is_rate = [](const Word& word) {
+    return lower_case(word.text).ends_with("bps") || lower_case(word.text).ends_with("b/s");
+  };
+  for (int line = 0; line < lines_looked_at; ++line) {
+    const Words words = source.next_words();
+    if (words.size() == 5 || std::ranges::any_of(words, is_rate)) return true;
+  }
+  return false;
+}
+
+/// These begin with numbers, and each with a different count of them.
+const Format* recognise_counts(Source& source, const Words& first) {
+  const auto is_number = [](const Word& word) { return looks_numeric(word.text); };
+  const auto numbers = std::ranges::find_if_not(first, is_number) - first.begin();
+  // A CSV that lacks its header is none of them.
+  const std::string& start = first[0].text;
+  if (start.find(';') != std::string::npos || std::ranges::count(start, ',') > 1 || start.ends_with(',')) {
+    return nullptr;
+  }
+  if (first.size() == 1) return &ns3_flows;
+  if (first.size() == 3 && numbers == 3) return has_links(source) ? &ns3_topology : nullptr;
+  if (first.size() == 6 && numbers == 5) return &simai_topology;
+  return with_units_attached(first).size() == 2 ? &ns3_sizes : nullptr;
+}
+
+const Format* recognise_words(Source& source, const Words& first) {
+  const auto is_one_of = [](const Words& words, const std::vector<std::string>& keys) {
+    return !words.empty() && match_word(words[0].text, keys).has_value();
+  };
+  if (lower_case(first[0].text).starts_with("hybrid_") ||
+      (first.size() == 1 && is_one_of(first, {"MICRO", "DATA", "MODEL"}))) {
+    return &aicb_workload;
+  }
+  Words words = first;
+  if (is_one_of(words, {"Nodes"})) words = source.next_words(":=");
+  if (is_one_of(words, {"Tiers", "Podsize", "Tier"})) return &htsim_topology;
+  const bool is_flow = !words.empty() && words[0].text.find("->") != std::string::npos;
+  return is_flow || is_one_of(first, {"Nodes", "Connections", "Triggers", "Failures"}) ? &htsim_matrix : nullptr;
+}
+
+const Format& recognise(Source& source) {
+  const Words first = source.next_words(":=");
+  const Format* format = first.empty() ? nullptr : recognise_words(source, first);
+  source.rewind();
+  const Words counts = source.next_words();
+  if (format == nullptr && !counts.empty() && looks_numeric(counts[0].text)) format = recognise_counts(source, counts);
+  // A CSV's title can read like another format's first line, and their comments like a CSV's header.
+  if (has_csv_header(source, /*may_be_comment=*/format == nullptr)) format = &csv_flows;
+  source.rewind();
+  if (format != nullptr) return *format;
+  if (first.empty()) source.abandon({"", 1, 1}, "", "the file is empty");
+  source.abandon(first[0], "",
+                 "this is not a file that can be imported. Those are the ns-3 RDMA model's topology, flows and size "
+                 "distribution, htsim's .topo and .cm, SimAI's topology and AICB workload, and a CSV of flows with a "
+                 "header such as src,dst,size,start_us");
+}
+
+struct Input {
+  Source source;
+  const Format* format = nullptr;
+};
+
+/// The topology is read first, since it gives the traffic's numbers their meaning.
+Findings read_all(std::vector<Input>& inputs) {
+  Findings findings;
+  const Input* topology = nullptr;
+  const auto for_each_input = [&](const auto& action) {
+    for (Input& input : inputs) {
+      try {
+        if (input.source.errors().empty()) action(input);
+      } catch (const Source::Abandoned& /*reported below*/) {
+        continue;
+      }
+    }
+  };
+  for_each_input([](Input& input) { input.format = &recognise(input.source); });
+  for_each_input([&](Input& input) {
+    if (!input.format->is_topology) return;
+    if (topology != nullptr) {
+      input.source.abandon(
+          {}, "",
+          fmt::format("this is a topology, and so is {}; import one of them", topology->source.path().string()));
+    }
+    topology = &input;
+    input.format->read(input.source, findings);
+  });
+  for_each_input([&](Input& input) {
+    if (!input.format->is_topology) input.format->read(input.source, findings);
+  });
+
+  std::vector<Problem> errors;
+  for (const Input& input : inputs) std::ranges::copy(input.source.errors(), std::back_inserter(errors));
+  if (!errors.empty()) throw LocatedError(std::move(errors));
+  return findings;
+}
+
+}  // namespace
+}  // namespace importing
+
+ImportedScenario import_scenario(std::vector<ImportedFile> files, const std::vector<std::string>& assignments) {
+  std::vector<importing::Input> inputs;
+  inputs.reserve(files.size());
+  for (ImportedFile& file : files) inputs.push_back({importing::Source(file.path, std::move(file.text))});
+  importing::Findings findings = importing::read_all(inputs);
+  importing::complete(findings);
+
+  ImportedScenario scenario;
+  std::vector<std::string> names;
+  std::vector<std::string> described;
+  for (const importing::Input& input : inputs) {
+    scenario.formats.emplace_back(input.format->name);
+    names.push_back(input.source.path().filename().string());
+    described.push_back(fmt::format("{} ({})", names.back(), input.format->name));
+  }
+  importing::Draft& draft = findings.draft;
+  draft.add("title", importing::text_entry(draft.document().mark, "Imported from " + join(names, " and ")));
+  for (const std::string& assignment : assignments) draft.assign(assignment);
+
+  const std::string changes = assignments.empty() ? "" : ", with --set " + join(assignments, " --set ");
+  scenario.text = importing::lay_out(
+      draft, fmt::format("Made by `fabricsim import` from {}{}.", join(described, " and "), changes));
+  scenario.document = draft.take_document();
+  for (const importing::Draft::Caveat& caveat : draft.caveats()) {
+    scenario.warnings.emplace_back(LocatedError(caveat.mark, "", importing::printable(caveat.text)).what());
+  }
+  return scenario;
+}
+
+}  // namespace fabricsim

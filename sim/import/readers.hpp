@@ -1,0 +1,89 @@
+#pragma once
+
+#include "import/draft.hpp"
+#include "import/source.hpp"
+#include "topology/topology.hpp"
+
+namespace fabricsim::importing {
+
+/// A tree as htsim numbers it.
+struct TreeShape {
+  std::int64_t spines;
+  std::int64_t spines_per_pod;
+  std::int64_t cores_per_spine;
+  std::int64_t core_bundle;
+};
+
+/// What traffic needs to know of the imported topology.
+struct KnownFabric {
+  Mark mark;
+  std::int64_t hosts;
+  std::int64_t nics_per_host;
+  Rate rate;  ///< Of the first NIC.
+  /// By the file's node number, where that is not simply the NIC's; nothing for a switch.
+  std::vector<std::optional<NodeId>> nics{};
+  std::optional<TreeShape> tree{};
+  bool has_gpus = false;
+};
+
+/// What the traffic asks of a stand-in, if there is no topology file.
+struct Needs {
+  enum class Shape : std::uint8_t { any, fat_tree, gpu_servers };
+  static constexpr std::int64_t gpus_per_server = 8;
+
+  Mark mark{};
+  std::int64_t hosts = 2;
+  std::int64_t nics_per_host = 1;
+  Shape shape = Shape::any;
+
+  void raise(const Mark& cause, std::int64_t least_hosts, Shape wanted = Shape::any) {
+    if (!mark.source || least_hosts > hosts) mark = cause;
+    hosts = std::max(hosts, least_hosts);
+    shape = std::max(shape, wanted);
+  }
+};
+
+/// One of htsim's `failure` lines.
+struct FailedUplink {
+  Mark mark;
+  std::int64_t spine;
+  std::int64_t link;
+};
+
+/// A size distribution, which becomes a job once the hosts are known.
+struct SizeCurve {
+  Mark mark;
+  Entry points;
+  double mean;
+};
+
+/// What the files have said so far. The topology is read first.
+struct Findings {
+  Draft draft;
+  std::optional<KnownFabric> fabric;
+  Needs needs;
+  std::vector<FailedUplink> failures;
+  std::vector<SizeCurve> curves;
+  std::optional<Time> first_start;  ///< Of the listed flows.
+};
+
+// Each reader records what is wrong in the source, and throws Source::Abandoned in place of adding to the findings.
+void read_ns3_topology(Source& source, Findings& findings);
+void read_ns3_flows(Source& source, Findings& findings);
+void read_ns3_sizes(Source& source, Findings& findings);
+void read_htsim_topology(Source& source, Findings& findings);
+void read_htsim_matrix(Source& source, Findings& findings);
+void read_simai_topology(Source& source, Findings& findings);
+void read_aicb_workload(Source& source, Findings& findings);
+void read_csv_flows(Source& source, Findings& findings);
+
+/// Unless an earlier file has chosen the transport.
+void use_htsim_transport(const Source& source, Draft& draft);
+
+/// Whether one of its first rows names a source, a destination or a size, and another of the three.
+bool has_csv_header(Source& source, bool may_be_comment);
+
+/// Makes up the topology or the traffic that no file gave, and adds what had to wait for it. Throws LocatedError.
+void complete(Findings& findings);
+
+}  // namespace fabricsim::importing
