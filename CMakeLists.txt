@@ -21,6 +21,10 @@ if(NOT DEFINED CMAKE_UNITY_BUILD)
 endif()
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
+# The layers also go into the shared library. With their symbols hidden, that costs the program no speed.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+
 # Fused multiply-adds would make results depend on the processor.
 add_compile_options(-Wall -Wextra -Wpedantic -ffp-contract=off)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
@@ -57,6 +61,7 @@ endif()
 # layer(NAME LAYERS_AND_LIBRARIES_THAT_IT_USES...) builds sim/NAME.
 function(layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS sim/${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX /main.cpp$)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC sim)
   target_link_libraries(${name} PUBLIC ${ARGN})
@@ -79,6 +84,7 @@ layer(scenario experiment yaml-cpp::yaml-cpp)
 layer(import scenario)
 layer(study scenario engine Boost::headers cereal::cereal nlohmann_json::nlohmann_json)
 layer(cli study import)
+layer(main cli CLI11::CLI11)
 
 include(GNUInstallDirs)
 file(RELATIVE_PATH bundle_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/fabricsim)
@@ -86,9 +92,16 @@ target_compile_definitions(scenario PRIVATE FABRICSIM_INSTALLED_BUNDLE="${bundle
                            PUBLIC FABRICSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(study PUBLIC FABRICSIM_VERSION="${PROJECT_VERSION}")
 
-file(GLOB sources CONFIGURE_DEPENDS sim/main/*.cpp)
-add_executable(fabricsim ${sources})
-target_link_libraries(fabricsim PRIVATE cli CLI11::CLI11)
+add_executable(fabricsim sim/main/main.cpp)
+target_link_libraries(fabricsim PRIVATE main)
+
+# For S4U programs.
+add_library(library SHARED sim/library/load_platform.cpp)
+set_target_properties(library PROPERTIES OUTPUT_NAME fabricsim EXPORT_NAME fabricsim SOVERSION 0)
+target_include_directories(library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(library PRIVATE main PUBLIC PkgConfig::SimGrid)
+target_compile_features(library INTERFACE cxx_std_17)
+
 include(packaging/install.cmake)
 
 if(FABRICSIM_TESTS)

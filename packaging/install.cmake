@@ -2,7 +2,15 @@
 
 set(bundle ${CMAKE_INSTALL_DATADIR}/fabricsim)
 install(TARGETS fabricsim)
-install(DIRECTORY analysis nics scenarios topologies DESTINATION ${bundle} PATTERN __pycache__ EXCLUDE)
+# In lib/ itself, so that the bundle is as far from the library as from the program.
+install(TARGETS library EXPORT fabricsim LIBRARY DESTINATION lib INCLUDES DESTINATION include)
+install(FILES include/fabricsim.hpp DESTINATION include)
+install(EXPORT fabricsim NAMESPACE fabricsim:: FILE fabricsim-targets.cmake DESTINATION lib/cmake/fabricsim)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(fabricsim-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES packaging/fabricsim-config.cmake ${PROJECT_BINARY_DIR}/fabricsim-config-version.cmake
+        DESTINATION lib/cmake/fabricsim)
+install(DIRECTORY analysis examples nics scenarios topologies DESTINATION ${bundle} PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY packaging/completion DESTINATION ${bundle}/packaging)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC PATTERN *.py EXCLUDE PATTERN __pycache__ EXCLUDE)
@@ -19,7 +27,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3, python3-matplotlib, python3-jinja2")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS fonts-wqy-microhei)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS slurm-client)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libsimgrid-dev, slurm-client")
 set(CPACK_PACKAGE_DESCRIPTION "Runs collectives, incasts and training steps over RoCEv2 and lossy transports,
 and reports the answer, its cause and a chart.")
 include(CPack)

@@ -30,6 +30,8 @@ struct RunOptions {
   bool no_charts = false;
   bool strict = false;
   std::string language = "en";
+  std::vector<std::string> program;  ///< The MPI program and its arguments.
+  Launcher s4u_launcher;             ///< If this process is an S4U program.
 };
 
 struct TopologyOptions {

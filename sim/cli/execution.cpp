@@ -4,6 +4,7 @@
 
 #include <fstream>
 
+#include "cli/program.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "study/machine.hpp"
@@ -21,11 +22,12 @@ std::string advice_on_size(const Case& one, Bytes memory) {
                      readable(one.workload.connections), fits_as_flows ? "`fidelity: flow`, " : "");
 }
 
-/// A run that crashed is tried again, since the cause may have been the machine's.
+/// A run that crashed is tried again, since the cause may have been the machine's. So is one with a user's program,
+/// which may have changed, or may read files that have.
 void take_kept_runs(const RunStore& store, std::vector<Run>& runs, bool afresh) {
   std::size_t kept = store.fetch(runs);
   for (Run& run : runs) {
-    if (!run.result || !(afresh || run.result->has_crashed())) continue;
+    if (!run.result || !(afresh || run.result->has_crashed() || run.result->output)) continue;
     store.forget(run);
     run.result.reset();
     --kept;
@@ -46,6 +48,8 @@ SlurmArray prepare_array(const OutputFolder& output, const RunOptions& options) 
   for (const std::string& assignment : options.study.assignments) array.command.push_back("--set=" + assignment);
   for (const std::string& design : options.study.designs) array.command.push_back("--design=" + design);
   array.command.push_back(fmt::format("--threads={}", options.allowance.threads.value_or(1)));
+  for (const std::string& word : options.program) array.command.push_back("--program=+" + word);
+  if (!options.program.empty()) array.command.push_back("--directory=" + fs::current_path().string());
   array.on_submitted = [folder](const std::string& job, std::size_t tasks) {
     fmt::print(stderr, "submitted Slurm job {}, of {}; the logs go to {}\n", job, counted(tasks, "task"),
                folder.string());
@@ -100,7 +104,8 @@ StudyRuns execute_missing(const Study& study, const OutputFolder& folder, const 
 }
 
 ExitStatus slurm_task_command(const RunOptions& options, const fs::path& list) {
-  const Study study = options.study.load(list.parent_path() / "scenario.yaml", options.study.file.parent_path());
+  Study study = options.study.load(list.parent_path() / "scenario.yaml", options.study.file.parent_path());
+  study.launcher = choose_launcher(study, options);
   const RunStore store(list.parent_path().parent_path() / "runs", study);
   std::vector<Run> runs = runs_of_task(study, store, list);
   store.fetch(runs);  // Slurm starts a preempted task over.

@@ -4,6 +4,7 @@
 
 #include "cli/analysis.hpp"
 #include "cli/execution.hpp"
+#include "cli/program.hpp"
 #include "cli/results_table.hpp"
 #include "cli/warnings.hpp"
 #include "core/text_file.hpp"
@@ -35,12 +36,14 @@ std::string command_for(const RunOptions& options) {
   std::string command = "fabricsim run " + for_shell(options.study.file.string());
   for (const std::string& assignment : options.study.assignments) command += " --set " + for_shell(assignment);
   for (const std::string& design : options.study.designs) command += " --design " + for_shell(design);
+  if (!options.program.empty()) command += " --";
+  for (const std::string& word : options.program) command += " " + for_shell(word);
   return command;
 }
 
 bool is_acceptable(const Summary::Row& row, bool strict) {
-  const Status status = row.run->result->jobs[row.job].status;
-  return strict ? status == Status::ok : is_verdict(status);
+  const JobResult& job = row.run->result->jobs[row.job];
+  return strict ? job.status == Status::ok : is_verdict(job.status) && !job.is_programs_fault;
 }
 
 std::function<void()> waiting_notice(const std::filesystem::path& folder) {
@@ -51,6 +54,7 @@ void save(OutputFolder& folder, const Study& study, const StudyRuns& all, const 
           const RunOptions& options) {
   stage_results(folder, study, all, summary, {options.study.title(study), command_for(options)});
   remove_stale_charts(folder.path());
+  remove_stale_logs(folder.path());
   folder.commit();
 }
 
@@ -63,7 +67,8 @@ ExitStatus save_interrupted(OutputFolder& folder, const Study& study, const Stud
   if (finished > 0 && !has_earlier) save(folder, study, all, Summary(study, all.runs), options);
   std::string message =
       fmt::format("interrupted: {} of {} runs had finished", finished, all.runs.size() + all.at_range_ends.size());
-  if (finished > 0) message += " and are saved in " + folder.path().string() + "; the same command runs the rest";
+  if (finished > 0) message += " and are saved in " + folder.path().string();
+  if (finished > 0 && !study.launcher) message += "; the same command runs the rest";
   fmt::print(stderr, "{}{}\n", message, has_earlier ? ". The earlier result files are untouched" : "");
   return exit_interrupted;
 }
@@ -93,7 +98,8 @@ Study StudyOptions::load(const std::filesystem::path& source, const std::filesys
 }
 
 ExitStatus run_command(const RunOptions& options) {
-  const Study study = options.study.load();
+  Study study = options.study.load();
+  study.launcher = choose_launcher(study, options);
   const Checks checks(study);
   if (!options.on_slurm) refuse_what_cannot_fit(study, options.allowance.memory);
   const std::filesystem::path path = options.output.empty() ? "results" / options.study.file.stem() : options.output;
@@ -109,6 +115,7 @@ ExitStatus run_command(const RunOptions& options) {
   print_results(study, summary, Summary(study, all.at_range_ends, all.runs), options.study.title(study));
   const bool as_expected = report_checks(checks.judge(summary));
   fmt::print("\nResults: {}\n", (folder.path() / "summary.csv").string());
+  if (study.launcher) fmt::print("The program's output: {}\n", (folder.path() / "output").string());
   if (!options.no_charts && !run_analysis("charts", folder.path(), options.language)) {
     warn("the results are saved, but their charts could not be drawn");
   }

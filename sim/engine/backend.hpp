@@ -13,7 +13,7 @@ class NetworkBackend {
   /// Called as soon as the news is known, which can be before its time.
   using OnNotice = std::function<void(Id, Time, Notice::Kind)>;
   /// If the collective failed, a notice has named the connection.
-  using OnCarried = std::function<void(Time, bool succeeded)>;
+  using OnTransferred = std::function<void(Time, bool succeeded)>;
 
   struct SenderReading {
     NodeId from;
@@ -31,7 +31,7 @@ class NetworkBackend {
   virtual Id open(const Network::Connection& connection, const Experiment::JobPlan& job) = 0;
   virtual void post(Time now, Id id, Bytes size) = 0;
   /// At flow fidelity only. `ids` are by wire, and outlive the call.
-  virtual void carry(Time now, const Plan& plan, const std::vector<Id>& ids, OnCarried on_carried) = 0;
+  virtual void transfer(Time now, const Plan& plan, const std::vector<Id>& ids, OnTransferred on_transferred) = 0;
 
   /// When it next has work, or `never`.
   virtual Time next_step() const = 0;
@@ -49,7 +49,7 @@ class NetworkBackend {
   virtual TimeUse time_use(Id /*id*/, Time /*now*/) const { return {}; }
   virtual std::optional<std::string> describe_deadlock() const = 0;
   /// Fills in the counters, as of `result.end`.
-  virtual void wind_up(RunResult& result) = 0;
+  virtual void fill_counters(RunResult& result) = 0;
 };
 
 inline GpuPath gpu_path_of(const Network::Connection& connection, const ServerModel& servers) {

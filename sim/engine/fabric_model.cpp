@@ -10,7 +10,8 @@ void FabricModel::at(Time time, std::function<void()> action) {
 }
 
 double FabricModel::next_occurring_event(double /*now*/) {
-  if (closed_) return -1;
+  demand_ = hooks_.demand();
+  if (demand_ != Demand::waiting) return -1;
   const Time due = next_due();
   exhausted_ = due > stop_ || due >= never;
   asked_ = std::max(now_, !exhausted_ ? due : stop_ < never ? stop_ : now_);
@@ -18,25 +19,37 @@ double FabricModel::next_occurring_event(double /*now*/) {
 }
 
 void FabricModel::update_actions_state(double /*now*/, double delta) {
-  if (closed_) return;
+  if (demand_ == Demand::over) return;
+  if (demand_ == Demand::idle) return catch_up(from_seconds(delta));
   if (delta < to_seconds(asked_ - now_)) {  // Another of SimGrid's models came first.
     now_ = std::min(asked_, now_ + from_seconds(delta));
     return;
   }
   now_ = asked_;
-  if (exhausted_) {
-    hooks_.on_exhausted();
-    return;
-  }
-  if (backend_.next_step() <= now_) {
-    hooks_.before_step();
-    backend_.step(now_);
-  }
+  if (exhausted_) return hooks_.on_exhausted();
+  if (backend_.next_step() <= now_) step();
   while (!timers_.empty() && timers_.top().time <= now_) {
     const std::function<void()> action = std::move(timers_.top().action);
     timers_.pop();
     action();
   }
+}
+
+/// A program has computed or slept, and meanwhile the fabric's pauses, faults and timers went on.
+void FabricModel::catch_up(Time elapsed) {
+  const bool is_past_stop = elapsed >= stop_ - now_;
+  const Time end = is_past_stop ? stop_ : now_ + elapsed;
+  while (backend_.next_step() < end) {
+    now_ = std::max(now_, backend_.next_step());
+    step();
+  }
+  now_ = end;
+  if (is_past_stop) hooks_.on_exhausted();
+}
+
+void FabricModel::step() {
+  hooks_.before_step();
+  backend_.step(now_);
 }
 
 }  // namespace fabricsim

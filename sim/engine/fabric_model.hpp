@@ -7,13 +7,21 @@
 
 namespace fabricsim {
 
-/// The network and the jobs' timers, as one SimGrid model. SimGrid asks when the next thing is due, moves its
-/// clock there, and has it done.
+/// The network and the jobs' timers, as one SimGrid model. SimGrid asks each of its models when the next thing is due,
+/// moves its clock to the earliest, and tells them all.
 ///
 /// The time is kept here in whole picoseconds: SimGrid's double cannot hold one beyond about 5,000 s.
 class FabricModel : public simgrid::kernel::resource::Model {
  public:
+  /// Pauses and stale timers can keep the fabric busy for ever, so it asks for time only while a job waits on it.
+  enum class Demand : std::uint8_t {
+    waiting,  ///< A job has a message or a timer under way.
+    idle,     ///< None has, but a program may yet send.
+    over,
+  };
+
   struct Hooks {
+    std::function<Demand()> demand;
     std::function<void()> before_step;
     /// Nothing more will happen, at least before the stop time.
     std::function<void()> on_exhausted;
@@ -23,8 +31,6 @@ class FabricModel : public simgrid::kernel::resource::Model {
 
   Time now() const { return now_; }
   void at(Time time, std::function<void()> action);
-  /// Lets SimGrid's main loop return, although pauses and stale timers could keep the fabric busy for ever.
-  void close() { closed_ = true; }
 
   double next_occurring_event(double now) override;
   void update_actions_state(double now, double delta) override;
@@ -39,14 +45,16 @@ class FabricModel : public simgrid::kernel::resource::Model {
   };
 
   Time next_due() const { return std::min(backend_.next_step(), timers_.empty() ? never : timers_.top().time); }
+  void catch_up(Time elapsed);
+  void step();
 
   NetworkBackend& backend_;
   Time stop_;
   Hooks hooks_;
   Time now_{};
+  Demand demand_ = Demand::over;  ///< Until it is first asked: SimGrid also updates its models as a platform loads.
   Time asked_{};
   bool exhausted_ = false;
-  bool closed_ = false;
   std::uint64_t timers_set_ = 0;
   std::priority_queue<Timer, std::vector<Timer>, std::greater<>> timers_;
 };

@@ -1,4 +1,4 @@
-// Flow fidelity: each transfer is priced as if alone, and then shares the links with the others.
+// Flow fidelity: each transfer is costed as if alone, and then shares the links with the others.
 
 #include "engine/backend.hpp"
 #include "fabric/connections.hpp"
@@ -27,15 +27,12 @@ class FlowBackend : public NetworkBackend {
   }
 
   void post(Time now, Id id, Bytes size) override {
-    Account& account = accounts_[id];
-    ensure(account.pieces == 0, "flow fidelity carries one message at a time on a connection");
-    const Bytes piece = Connections::piece_of(size, account.transport->qps());
-    for (; size > 0; size -= piece)
-      begin(now, {.connection = id, .qp = account.pieces++, .size = std::min(piece, size)});
+    if (accounts_[id].pieces > 0) return waiting_[id].push(size);
+    begin_message(now, id, size);
   }
 
-  void carry(Time now, const Plan& plan, const std::vector<Id>& ids, OnCarried on_carried) override {
-    Transfer transfer{.plan = &plan, .connections = &ids, .on_carried = std::move(on_carried)};
+  void transfer(Time now, const Plan& plan, const std::vector<Id>& ids, OnTransferred on_transferred) override {
+    Transfer transfer{.plan = &plan, .connections = &ids, .on_transferred = std::move(on_transferred)};
     plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes volume) {
       transfer.connection = ids[hop.connection];
       transfer.size += volume;
@@ -78,7 +75,7 @@ class FlowBackend : public NetworkBackend {
 
   std::optional<std::string> describe_deadlock() const override { return std::nullopt; }
 
-  void wind_up(RunResult& result) override {
+  void fill_counters(RunResult& result) override {
     for (auto& [id, transfer] : transfers_) {
       if (transfer.cost.subflows) charge(transfer, sharing_.left(id, result.end));
       deliver(transfer, 1 - transfer.left);
@@ -105,13 +102,14 @@ class FlowBackend : public NetworkBackend {
     GpuPath gpu_path;
     Delivery delivered{};
     std::uint32_t pieces = 0;  ///< Of the message under way.
+    Time last_arrival{};
   };
 
   /// A collective, or else one QP's piece of a message.
   struct Transfer {
     const Plan* plan = nullptr;
     const std::vector<Id>* connections = nullptr;
-    OnCarried on_carried{};
+    OnTransferred on_transferred{};
     Id connection = 0;  ///< Of a collective, any.
     std::uint32_t qp = 0;
     Bytes size = 0;
@@ -136,7 +134,14 @@ class FlowBackend : public NetworkBackend {
     }
   }
 
-  /// Pricing waits for the next step, so that pinned routes are planned for all that begins together.
+  void begin_message(Time now, Id id, Bytes size) {
+    Account& account = accounts_[id];
+    const Bytes piece = Connections::piece_of(size, account.transport->qps());
+    for (; size > 0; size -= piece)
+      begin(now, {.connection = id, .qp = account.pieces++, .size = std::min(piece, size)});
+  }
+
+  /// Costing waits for the next step, so that pinned routes are planned for all that begins together.
   void begin(Time now, Transfer transfer) {
     begun_at_ = now;
     uncosted_.push_back(transfers_begun_);
@@ -159,7 +164,8 @@ class FlowBackend : public NetworkBackend {
   void cost(Time now, Transfer& transfer) {
     transfer.cost = transfer.plan != nullptr
                         ? plan_costs_.cost(*transfer.plan, *transfer.connections)
-                        : message_cost(context_, transfer.connection, transfer.qp, transfer.size, pcie_uses(transfer));
+                        : message_cost(context_, transfer.connection, transfer.qp, transfer.size, pcie_uses(transfer),
+                                       accounts_[transfer.connection].last_arrival == Time{});
     transfer.costed_at = now;
     if (transfer.waits_until > now) {
       transfer.cost.seconds += to_seconds(transfer.waits_until - now) / std::max(transfer.left, 1e-9);
@@ -178,7 +184,7 @@ class FlowBackend : public NetworkBackend {
     plan_costs_.forget();
   }
 
-  /// Counts what the transfer has done at its present price.
+  /// Counts what the transfer has done at its present cost.
   void charge(Transfer& transfer, double left) {
     const TransferCost& cost = transfer.cost;
     const double share = transfer.left - left;
@@ -220,10 +226,21 @@ class FlowBackend : public NetworkBackend {
       delivered_[accounts_[transfer.connection].job] += (1 - transfer.left) * static_cast<double>(transfer.size);
     }
     if (cost.failure) on_notice_(cost.failure->connection, now, cost.failure->kind);
-    if (transfer.plan != nullptr) return transfer.on_carried(now, !cost.failure);
+    if (transfer.plan != nullptr) return transfer.on_transferred(now, !cost.failure);
     if (cost.failure || --accounts_[transfer.connection].pieces > 0) return;
-    on_notice_(transfer.connection, now + from_seconds(cost.latency), Notice::Kind::arrived);
-    on_notice_(transfer.connection, now + from_seconds(cost.latency + cost.reply_latency), Notice::Kind::acknowledged);
+    end_message(now, transfer.connection, cost);
+  }
+
+  /// A connection's messages arrive in order, and the next is sent as soon as this one has left.
+  void end_message(Time now, Id id, const TransferCost& cost) {
+    Time& arrival = accounts_[id].last_arrival;
+    const Time held_up = std::max(Time{}, arrival - now - from_seconds(cost.latency));
+    arrival = now + held_up + from_seconds(cost.latency);
+    on_notice_(id, arrival, Notice::Kind::arrived);
+    on_notice_(id, now + held_up + from_seconds(cost.latency + cost.reply_latency), Notice::Kind::acknowledged);
+    if (const auto found = waiting_.find(id); found != waiting_.end() && !found->second.empty()) {
+      begin_message(now, id, found->second.pop());
+    }
   }
 
   const Experiment& experiment_;
@@ -234,6 +251,7 @@ class FlowBackend : public NetworkBackend {
   PlanCostModel plan_costs_;
   Sharing sharing_;
   std::vector<Account> accounts_;
+  std::unordered_map<Id, Ring<Bytes>> waiting_;  ///< The sizes of the messages behind the one under way.
   std::map<Sharing::Id, Transfer> transfers_;
   Sharing::Id transfers_begun_ = 0;
   std::vector<Sharing::Id> uncosted_;

@@ -9,12 +9,13 @@
 
 namespace fabricsim {
 
-JobRunner::JobRunner(const Context& context, const Experiment::JobPlan& plan, std::unique_ptr<Traffic> traffic)
+JobRunner::JobRunner(const Context& context, const Experiment::JobPlan& plan, Traffic& traffic)
     : context_(context),
       plan_(plan),
-      traffic_(std::move(traffic)),
-      result_{.iterations = traffic_->iterations(), .collective = traffic_->collective()} {
-  result_.estimate = estimate_time(*traffic_, context.experiment.topology(), plan.transport->framing());
+      traffic_(traffic),
+      has_actor_(!plan.job->is_program()),
+      result_{.iterations = traffic_.facts.iterations, .collective = traffic_.facts.collective} {
+  result_.estimate = estimate_time(traffic_, context.experiment.topology(), plan.transport->framing());
 }
 
 /// A flow exists only while it has something to send; a collective's connection may wait for its rank's peers.
@@ -30,32 +31,34 @@ std::optional<TimeUse> JobRunner::time_use() const {
   const double total = std::accumulate(use.amounts.begin(), use.amounts.end(), 0.0);
   if (total == 0) return std::nullopt;
   const double open = static_cast<double>(connections_.size()) * to_seconds(*result_.end - *result_.start);
-  const double busy_share = result_.collective || traffic_->training() ? std::min(1.0, busy / open) : 1;
+  const double busy_share = traffic_.facts.reuses_connections() ? std::min(1.0, busy / open) : 1;
   for (double& amount : use.amounts) amount *= busy_share / total;
   use[Occupation::peer] = 1 - busy_share;
   return use;
 }
 
-void JobRunner::live() {
-  while (under_way_ > 0 && !abandoned_) {
+void JobRunner::run_as_actor() {
+  while (!abandoned_ && (!result_.start || under_way_ > 0)) {
     has_work_->acquire();
     for (; !inbox_.empty(); inbox_.pop_front()) inbox_.front()();
   }
   conclude(Status::error, "the job stalled with nothing under way");
 }
 
-void JobRunner::hand_over(Time time, std::function<void()> action) {
+void JobRunner::schedule(Time time, std::function<void()> action) {
   context_.model.at(time, [this, action = std::move(action)]() mutable {
     if (under_way_ == 0 || abandoned_) return;
+    if (!has_actor_) return action();
     inbox_.push_back(std::move(action));
     if (inbox_.size() == 1) has_work_->release();
   });
 }
 
 void JobRunner::start_when_due() {
-  hand_over(std::max(now(), plan_.job->start), [this] {
+  ++under_way_;
+  schedule(std::max(now(), plan_.job->start), [this] {
     result_.start = now();
-    traffic_->start(*this);
+    traffic_.start(*this);
     --under_way_;
   });
 }
@@ -63,7 +66,7 @@ void JobRunner::start_when_due() {
 void JobRunner::cut_short(Status status, const std::string& reason) {
   conclude(status, reason);
   abandoned_ = true;
-  has_work_->release();
+  if (has_actor_) has_work_->release();
 }
 
 Network::ConnectionId JobRunner::connect(Connection connection) {
@@ -91,7 +94,7 @@ void JobRunner::send(ConnectionId connection, Bytes size) {
   ++under_way_;
 }
 
-void JobRunner::carry(const Plan& plan, std::function<void()> on_done) {
+void JobRunner::transfer(const Plan& plan, std::function<void()> on_done) {
   plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes volume) {
     count_message(hop.connection, volume);
     connections_[hop.connection].in_plan = true;
@@ -106,13 +109,13 @@ void JobRunner::carry(const Plan& plan, std::function<void()> on_done) {
     on_done();
   };
   ++under_way_;
-  context_.backend.carry(now(), plan, opened_,
-                         [this, end](Time time, bool succeeded) { hand_over(time, [=] { end(succeeded); }); });
+  context_.backend.transfer(now(), plan, opened_,
+                            [this, end](Time time, bool succeeded) { schedule(time, [=] { end(succeeded); }); });
 }
 
 void JobRunner::after(Time delay, std::function<void()> action) {
   ++under_way_;
-  hand_over(now() + std::min(delay, never - now()), [this, action = std::move(action)] {
+  schedule(now() + std::min(delay, never - now()), [this, action = std::move(action)] {
     action();
     --under_way_;
   });
@@ -121,7 +124,7 @@ void JobRunner::after(Time delay, std::function<void()> action) {
 void JobRunner::finish() { conclude(Status::ok, ""); }
 
 void JobRunner::notify(ConnectionId connection, Time time, Notice::Kind kind) {
-  hand_over(time, [this, connection, kind] { take(connections_[connection], kind); });
+  schedule(time, [this, connection, kind] { take(connections_[connection], kind); });
 }
 
 void JobRunner::take(ConnectionState& state, Notice::Kind kind) {
@@ -168,6 +171,7 @@ void JobRunner::conclude(Status status, std::string detail) {
   result_.status = status;
   result_.detail = std::move(detail);
   result_.end = now();
+  on_verdict();
   for (JobRunner* follower : followers_) {
     if (status == Status::ok) {
       follower->start_when_due();
@@ -191,11 +195,13 @@ JobResult JobRunner::result() const {
   if (result.status == Status::failed && failures_ > 1) {
     result.detail += fmt::format("; {} failed too", counted(failures_ - 1, "other connection"));
   }
-  result.training = traffic_->training();
-  result.spans = traffic_->spans();
+  result.training = traffic_.facts.training;
+  if (result.training) result.training->seconds = traffic_.seconds();
+  result.spans = traffic_.spans();
   result.time_use = time_use();
-  if (result.training) result.straggler = context_.servers.slowest_of(traffic_->gpus());
-  if (const std::string waits = traffic_->describe_waits(); !waits.empty()) result.detail += "; " + waits;
+  if (result.training) result.straggler = context_.servers.slowest_of(traffic_.facts.gpus);
+  if (const std::string waits = traffic_.describe_waits(experiment().servers()); !waits.empty())
+    result.detail += "; " + waits;
   for (ConnectionId id = 0; id < connections_.size(); ++id) {
     const ConnectionState& state = connections_[id];
     const Bytes delivered = state.first_post ? context_.backend.delivered(opened_[id]).bytes : 0;
@@ -203,7 +209,7 @@ JobResult JobRunner::result() const {
     ensure(ended ? delivered == state.posted : delivered <= state.posted,
            "a connection did not deliver each byte exactly once");
     // A collective's connection is not done merely because it has nothing to send.
-    const bool complete = ended && ((!result.collective && !result.training) || result.status == Status::ok);
+    const bool complete = ended && (!traffic_.facts.reuses_connections() || result.status == Status::ok);
     result.flows.push_back({state.request.from, state.request.to, state.request.name, delivered, state.first_post,
                             complete ? std::optional(state.last_ack) : std::nullopt});
   }

@@ -3,6 +3,7 @@
 #include <deque>
 #include <simgrid/s4u/Semaphore.hpp>
 
+#include "engine/collectives.hpp"
 #include "engine/fabric_model.hpp"
 #include "engine/server_state.hpp"
 #include "experiment/experiment.hpp"
@@ -10,8 +11,8 @@
 
 namespace fabricsim {
 
-/// One job as a SimGrid actor, and the network as that job sees it.
-class JobRunner : public Network {
+/// One job in a run, and the network as that job sees it. A built-in job is one SimGrid actor; a program has its own.
+class JobRunner final : public Network {
  public:
   /// Who is to be told about each of the carrier's connections.
   struct Owner {
@@ -27,16 +28,22 @@ class JobRunner : public Network {
     ServerState& servers;
   };
 
-  JobRunner(const Context& context, const Experiment::JobPlan& plan, std::unique_ptr<Traffic> traffic);
+  JobRunner(const Context& context, const Experiment::JobPlan& plan, Traffic& traffic);
 
-  /// The actor's body. It returns when nothing that the job began is still under way.
-  void live();
+  /// The body of a built-in job's actor. It returns when nothing that the job began is still under way.
+  void run_as_actor();
 
   void start_when_due();
   void follow(JobRunner& earlier) { earlier.followers_.push_back(this); }
   void notify(ConnectionId connection, Time time, Notice::Kind kind);
-  /// Ends the job because the run is ending.
+  /// Gives the job this verdict, unless it has one, and drops all that it has under way.
   void cut_short(Status status, const std::string& reason);
+  /// It calls SimGrid no more.
+  void leave_simgrid() { has_actor_ = false; }
+
+  bool is_busy() const { return under_way_ > 0 && !abandoned_; }
+  bool has_verdict() const { return result_.end.has_value(); }
+  std::function<void()> on_verdict = [] {};
 
   std::optional<Time> estimate() const { return result_.estimate; }
   Delivery delivered() const;
@@ -50,11 +57,18 @@ class JobRunner : public Network {
   Time compute(std::span<const GpuId> gpus, Time start, Time work) override {
     return context_.servers.compute(gpus, start, work);
   }
-  Time occupy(ServerModel::Resource resource, Time since, Time duration) override {
+  void connect_peers(const PeerConnections& peers) override { collectives_.emplace(*this, peers); }
+  std::shared_ptr<Operation> begin(const Plan& plan, Operation::OnDone on_done) override {
+    return collectives_->begin(plan, std::move(on_done));
+  }
+
+  // For its collectives, or its program.
+  const Experiment& experiment() const { return context_.experiment; }
+  Time occupy(ServerModel::Resource resource, Time since, Time duration) {
     return context_.servers.occupy(resource, since, duration);
   }
-  bool takes_plans() const override { return context_.experiment.is_flow(); }
-  void carry(const Plan& plan, std::function<void()> on_done) override;
+  /// Hands a whole plan to the flow back end.
+  void transfer(const Plan& plan, std::function<void()> on_done);
 
  private:
   struct ConnectionState {
@@ -68,8 +82,8 @@ class JobRunner : public Network {
     bool failed = false;
   };
 
-  /// Has the actor do this at that time.
-  void hand_over(Time time, std::function<void()> action);
+  /// Has the job's actor, if it has one, do this at that time.
+  void schedule(Time time, std::function<void()> action);
   /// Opens the connection if this is its first message.
   void count_message(ConnectionId connection, Bytes size);
   void take(ConnectionState& state, Notice::Kind kind);
@@ -79,16 +93,18 @@ class JobRunner : public Network {
 
   Context context_;
   const Experiment::JobPlan& plan_;
-  std::unique_ptr<Traffic> traffic_;
+  Traffic& traffic_;
+  bool has_actor_;
   simgrid::s4u::SemaphorePtr has_work_ = simgrid::s4u::Semaphore::create(0);
   std::deque<std::function<void()>> inbox_;
   std::deque<ConnectionState> connections_;
   std::vector<NetworkBackend::Id> opened_;  ///< By connection, once it has a `first_post`.
   std::vector<JobRunner*> followers_;
-  std::int64_t under_way_ = 1;  ///< Timers and unacknowledged messages; at first, the job's own start.
+  std::int64_t under_way_ = 0;  ///< Timers, unacknowledged messages and the job's own start.
   std::size_t failures_ = 0;
   bool abandoned_ = false;
   JobResult result_;
+  std::optional<Collectives> collectives_;
 };
 
 }  // namespace fabricsim

@@ -32,7 +32,8 @@ class PacketBackend : public NetworkBackend {
     account.posted += size;
     ++messages_;
   }
-  void carry(Time /*now*/, const Plan& /*plan*/, const std::vector<Id>& /*ids*/, OnCarried /*on_carried*/) override {
+  void transfer(Time /*now*/, const Plan& /*plan*/, const std::vector<Id>& /*ids*/,
+                OnTransferred /*on_carried*/) override {
     ensure(false, "a whole collective was handed to the packet fabric");
   }
 
@@ -80,7 +81,7 @@ class PacketBackend : public NetworkBackend {
 
   std::optional<std::string> describe_deadlock() const override { return fabric_.describe_deadlock(); }
 
-  void wind_up(RunResult& result) override {
+  void fill_counters(RunResult& result) override {
     result.ports = fabric_.port_counters(result.end);
     result.retransmits = fabric_.total(&Endpoint::retransmits);
     result.timeouts = fabric_.total(&Endpoint::timeouts);

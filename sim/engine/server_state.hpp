@@ -12,8 +12,9 @@ class ServerState {
  public:
   explicit ServerState(const Experiment& experiment);
 
-  /// As in Network.
+  /// Queues for a resource inside a server, from `since` on. Returns when that turn will be over.
   Time occupy(ServerModel::Resource resource, Time since, Time duration);
+  /// As in Network.
   Time compute(std::span<const GpuId> gpus, Time start, Time work);
 
   const std::vector<double>& busy_seconds() const { return busy_seconds_; }

@@ -1,37 +1,15 @@
 #include "engine/simulate.hpp"
 
-#include <simgrid/version.h>
 #include <xbt/log.h>
 
-#include <simgrid/s4u/Actor.hpp>
 #include <simgrid/s4u/Engine.hpp>
-#include <simgrid/s4u/Host.hpp>
-#include <simgrid/s4u/NetZone.hpp>
 
-#include "engine/job_runner.hpp"
+#include "engine/process_end.hpp"
+#include "engine/program_runner.hpp"
 #include "engine/recorder.hpp"
 
 namespace fabricsim {
 namespace {
-
-namespace s4u = simgrid::s4u;
-
-// SimGrid 4 renamed these.
-#if SIMGRID_VERSION_MAJOR >= 4
-constexpr const char* timing_precision = "precision/timing";
-s4u::Host* add_launcher(s4u::Engine& engine) { return engine.get_netzone_root()->add_host("launcher", 1.0); }
-void add_actor(s4u::Host* host, const std::string& name, const std::function<void()>& code) {
-  host->add_actor(name, code);
-}
-#else
-constexpr const char* timing_precision = "surf/precision";
-s4u::Host* add_launcher(s4u::Engine& /*engine*/) {
-  return s4u::create_full_zone("cluster")->create_host("launcher", 1.0);
-}
-void add_actor(s4u::Host* host, const std::string& name, const std::function<void()>& code) {
-  s4u::Actor::create(name, host, code);
-}
-#endif
 
 class Simulation {
  public:
@@ -40,42 +18,38 @@ class Simulation {
         options_(options),
         backend_(make_backend(Random(seed))),
         servers_(experiment),
-        model_(std::make_shared<FabricModel>(*backend_, experiment.settings().stop,
-                                             FabricModel::Hooks{[this] { before_step(); }, [this] { cut_short(); }})) {
-    std::vector<std::unique_ptr<Traffic>> traffic = experiment.lay_out(seed);
-    const JobRunner::Context context{experiment, *model_, *backend_, owners_, servers_};
-    for (const Experiment::JobPlan& plan : experiment.jobs()) {
-      jobs_.emplace_back(context, plan, std::move(traffic[jobs_.size()]));
+        traffic_(experiment.lay_out(seed)) {}
+
+  ProgramTraffic& program_traffic() { return dynamic_cast<ProgramTraffic&>(*traffic_[experiment_.program()->index]); }
+
+  /// Returns the hosts of the user's program, if there is one.
+  std::vector<s4u::Host*> set_up(s4u::Engine& engine) {
+    Platform platform(engine, experiment_);
+    model_ = std::make_shared<FabricModel>(
+        *backend_, experiment_.settings().stop,
+        FabricModel::Hooks{[this] { return demand(); }, [this] { before_step(); }, [this] { cut_short(); }});
+    engine.add_model(model_);
+    add_jobs();
+    if (options_.records) add_recorder();
+
+    std::vector<s4u::Host*> hosts;
+    if (const Experiment::JobPlan* const plan = experiment_.program()) {
+      program_.emplace(jobs_[plan->index], program_traffic(), platform);
+      for (const HostId host : program_traffic().program.hosts) hosts.push_back(platform.host(host));
     }
-    if (!options.records) return;
-    Time start = never;
-    Time expected{};
-    for (const Experiment::JobPlan& plan : experiment.jobs()) {
-      start = std::min(start, plan.job->start);
-      expected = std::max(expected, jobs_[plan.index].estimate().value_or(Time{}));
+    platform.seal();
+    for (const Experiment::JobPlan& plan : experiment_.jobs()) {
+      if (!plan.job->is_program()) platform.add_actor(0, plan.name, [&job = jobs_[plan.index]] { job.run_as_actor(); });
     }
-    recorder_.emplace(experiment, *backend_, start, expected);
+    if (program_) program_->adopt_new_actors();
+    return hosts;
   }
 
-  void run(s4u::Engine& engine) {
-    s4u::Host* const launcher = add_launcher(engine);
-    launcher->get_englobing_zone()->seal();
-    engine.add_model(model_);
-
-    running_ = jobs_.size();
-    for (std::size_t index = 0; index < jobs_.size(); ++index) {
-      JobRunner& job = jobs_[index];
-      if (const auto earlier = experiment_.jobs()[index].after) {
-        job.follow(jobs_[*earlier]);
-      } else {
-        job.start_when_due();
-      }
-      add_actor(launcher, experiment_.jobs()[index].name, [this, &job] {
-        job.live();
-        if (--running_ == 0) model_->close();
-      });
-    }
-    engine.run();
+  /// The program has ended the process, or is about to. SimGrid may be gone.
+  void abandon(const std::function<void(ProgramRunner&)>& explain) {
+    for (JobRunner& job : jobs_) job.leave_simgrid();
+    explain(*program_);
+    for (JobRunner& job : jobs_) job.cut_short(Status::unfinished, "the program ended the run");
   }
 
   RunResult result() {
@@ -83,7 +57,7 @@ class Simulation {
     result.start = result.end = model_->now();
     if (recorder_) result.series = recorder_->finish(result.end);
     result.host_busy = servers_.busy_seconds();
-    backend_->wind_up(result);
+    backend_->fill_counters(result);
     std::erase_if(result.faults_not_met, [&](const std::string& name) { return servers_.has_met(name); });
     for (const JobRunner& job : jobs_) {
       result.jobs.push_back(job.result());
@@ -91,6 +65,7 @@ class Simulation {
       result.start = std::min(result.start, result.jobs.back().start.value_or(never));
       result.packets += job.delivered().packets;
     }
+    if (program_) program_->amend(result.jobs[experiment_.program()->index]);
     return result;
   }
 
@@ -101,6 +76,36 @@ class Simulation {
     };
     return experiment_.is_flow() ? make_flow_backend(experiment_, random, pass_on)
                                  : make_packet_backend(experiment_, random, pass_on, options_.scheduling);
+  }
+
+  void add_jobs() {
+    const JobRunner::Context context{experiment_, *model_, *backend_, owners_, servers_};
+    for (const Experiment::JobPlan& plan : experiment_.jobs()) jobs_.emplace_back(context, plan, *traffic_[plan.index]);
+    for (const Experiment::JobPlan& plan : experiment_.jobs()) {
+      if (plan.after) {
+        jobs_[plan.index].follow(jobs_[*plan.after]);
+      } else {
+        jobs_[plan.index].start_when_due();
+      }
+    }
+  }
+
+  void add_recorder() {
+    Time start = never;
+    Time expected{};
+    for (const Experiment::JobPlan& plan : experiment_.jobs()) {
+      start = std::min(start, plan.job->start);
+      expected = std::max(expected, jobs_[plan.index].estimate().value_or(Time{}));
+    }
+    recorder_.emplace(experiment_, *backend_, start, expected);
+  }
+
+  /// It is asked at every step, so it looks first at the job that was busy at the last.
+  FabricModel::Demand demand() {
+    for (std::size_t left = jobs_.size(); left > 0; --left, last_busy_ = (last_busy_ + 1) % jobs_.size()) {
+      if (jobs_[last_busy_].is_busy()) return FabricModel::Demand::waiting;
+    }
+    return std::ranges::all_of(jobs_, &JobRunner::has_verdict) ? FabricModel::Demand::over : FabricModel::Demand::idle;
   }
 
   void before_step() {
@@ -127,27 +132,52 @@ class Simulation {
   const SimulationOptions& options_;
   std::unique_ptr<NetworkBackend> backend_;
   ServerState servers_;
+  std::vector<std::unique_ptr<Traffic>> traffic_;
   std::vector<JobRunner::Owner> owners_;
   std::shared_ptr<FabricModel> model_;
   std::deque<JobRunner> jobs_;
+  std::optional<ProgramRunner> program_;
   std::optional<Recorder> recorder_;
-  std::size_t running_ = 0;
+  std::size_t last_busy_ = 0;
   std::chrono::steady_clock::time_point reported_at_ = std::chrono::steady_clock::now();
 };
 
-}  // namespace
-
-RunResult simulate(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options) {
+RunResult run_built_in_jobs(Simulation& simulation) {
   xbt_log_control_set("root.thresh:warning");
-  s4u::Engine engine("fabricsim");
-  s4u::Engine::set_config(timing_precision, 1e-12);
+  static s4u::Engine engine("fabricsim");
+  for (const std::string& setting : Platform::configuration(false)) s4u::Engine::set_config(setting);
   s4u::Engine::set_config("contexts/stack-size", 512);
 #ifdef FABRICSIM_SANITIZED
   s4u::Engine::set_config("contexts/factory:thread");  // A sanitizer cannot follow SimGrid's own switching of stacks.
 #endif
-  Simulation simulation(experiment, seed, options);
-  simulation.run(engine);
+  simulation.set_up(engine);
+  engine.run();
   return simulation.result();
+}
+
+}  // namespace
+
+void simulate(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options,
+              const std::function<void(RunResult)>& on_result) {
+  // It is never destroyed, since SimGrid calls into it until the process has gone.
+  static Simulation& simulation = *new Simulation(experiment, seed, options);
+  if (experiment.program() == nullptr) return on_result(run_built_in_jobs(simulation));
+
+  ensure(options.launcher != nullptr, "a job is a program, and none was given");
+  const auto on_crash = [&](int signal) {
+    simulation.abandon([&](ProgramRunner& program) { program.on_crash(signal); });
+    on_result(simulation.result());
+  };
+  const auto on_exit = [&](int status) {
+    simulation.abandon([&](ProgramRunner& program) { program.on_exit(status); });
+    on_result(simulation.result());
+  };
+  const auto set_up = [&](s4u::Engine& engine) {
+    std::vector<s4u::Host*> hosts = simulation.set_up(engine);
+    before_process_ends(on_crash, on_exit);  // In place of the handlers that the engine has installed.
+    return hosts;
+  };
+  on_exit(options.launcher({simulation.program_traffic().program, experiment.servers().host(), seed, set_up}));
 }
 
 }  // namespace fabricsim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/launcher.hpp"
 #include "experiment/experiment.hpp"
 #include "experiment/result.hpp"
 #include "fabric/scheduler.hpp"
@@ -11,9 +12,12 @@ struct SimulationOptions {
   /// Told now and then how much payload has been delivered.
   std::function<void(Bytes)> on_progress{};
   bool records = false;  ///< Time series.
+  Launcher launcher{};   ///< If a job is a user's program.
 };
 
-/// Runs one simulation. SimGrid cannot be reset, so a process can call this only once.
-RunResult simulate(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options);
+/// Runs one simulation, and calls `on_result` once. If a user's program ends the process, that is its last act. SimGrid
+/// cannot be reset, so a process can call this only once, and should then end with _exit.
+void simulate(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options,
+              const std::function<void(RunResult)>& on_result);
 
 }  // namespace fabricsim

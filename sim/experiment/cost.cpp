@@ -23,7 +23,7 @@ double resending(const Experiment& experiment, const Workload& work) {
   // the timeout, which in a collective is no more than a few slices.
   const double until_timeout = std::min(
       round_trip * to_seconds(transport.timeout()) / to_seconds(transport.framing().round_trip(work.main_path)),
-      work.handovers > 0 ? 256 : work.packets / work.connections / 2);
+      work.slice_hops > 0 ? 256 : work.packets / work.connections / 2);
   for (const FaultPlan::Placed& placed : experiment.faults().faults()) {
     const double loss = placed.fault->loss.rate.value_or(0);
     const double share_hit = std::min(1.0, 4.0 * static_cast<double>(placed.ports.size()) /
@@ -42,7 +42,7 @@ Cost packet_cost(const Experiment& experiment, const Workload& work) {
   // A hop costs more once the state has outgrown the cache, and when an incast leaves a node one packet a window.
   const double hop =
       60e-9 * (1 + 1.3 * memory / (memory + 100e6)) * (1 + std::min(2.0, work.fan_in / work.fan_out / 128));
-  return {3e-3 + 4e-6 * ports + 8e-6 * work.qps + 2e-6 * work.handovers +
+  return {3e-3 + 4e-6 * ports + 8e-6 * work.qps + 2e-6 * work.slice_hops +
               hop * work.link_crossings * resending(experiment, work),
           static_cast<Bytes>(std::min(bare_process_bytes + memory, 1e18))};
 }
@@ -54,7 +54,7 @@ Cost flow_cost(const Experiment& experiment, const Workload& work) {
   });
   const double probes = work.connections == 0 ? 0 : is_lossy ? 0.2 : 0.02;
   // A long collective is followed only so far, but a training step has many.
-  const double followed = work.has_training ? work.handovers : std::min(work.handovers, is_lossy ? 1e8 : 2e6);
+  const double followed = work.has_training ? work.slice_hops : std::min(work.slice_hops, is_lossy ? 1e8 : 2e6);
   // Whenever a flow ends, the links are shared out again among those under way.
   const double sharing = work.lone_flows * std::min<double>(work.lone_flows, experiment.topology().nics());
   const bool pools_links = work.main_transport != nullptr && work.main_transport->spread().paths > 32;

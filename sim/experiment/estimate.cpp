@@ -4,7 +4,7 @@ namespace fabricsim {
 
 /// Nothing can finish before its busiest NIC has sent, or received, all its bytes.
 std::optional<Time> estimate_time(const Traffic& traffic, const Topology& topology, const Framing& framing) {
-  if (const auto training = traffic.training()) return training->ideal_step;
+  if (const auto& training = traffic.facts.training) return training->ideal_step;
   std::vector<std::array<double, 2>> bits(topology.nics());
   for (const Traffic::Demand& demand : traffic.demands()) {
     const auto on_wire = static_cast<double>(demand.bytes + divide_up(demand.bytes, framing.mtu) * framing.overhead);
@@ -17,7 +17,8 @@ std::optional<Time> estimate_time(const Traffic& traffic, const Topology& topolo
       seconds = std::max(seconds, most / topology.capacity(nic).bps);
     }
   }
-  return seconds > 0 ? std::optional(from_seconds(seconds / static_cast<double>(traffic.iterations()))) : std::nullopt;
+  return seconds > 0 ? std::optional(from_seconds(seconds / static_cast<double>(traffic.facts.iterations)))
+                     : std::nullopt;
 }
 
 }  // namespace fabricsim

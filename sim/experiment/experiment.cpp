@@ -67,6 +67,10 @@ void Experiment::link_jobs() {
   std::ranges::transform(jobs_, std::back_inserter(names), &JobPlan::name);
   std::vector<Wait> waits;
   for (std::size_t index = 0; index < jobs_.size(); ++index) {
+    if (jobs_[index].job->is_program() && &jobs_[index] != program()) {
+      throw InputError("jobs." + names[index],
+                       fmt::format("a run can have only one program, and '{}' is one too", program()->name));
+    }
     const std::optional<std::string>& after = jobs_[index].job->after;
     if (!after) continue;
     const auto earlier = static_cast<std::size_t>(std::ranges::find(names, *after) - names.begin());
@@ -81,6 +85,11 @@ void Experiment::link_jobs() {
     throw InputError("jobs." + names[cycle.front()] + ".after",
                      "this job ends up waiting for itself, in a cycle of `after`");
   }
+}
+
+const Experiment::JobPlan* Experiment::program() const {
+  const auto found = std::ranges::find_if(jobs_, [](const JobPlan& plan) { return plan.job->is_program(); });
+  return found == jobs_.end() ? nullptr : &*found;
 }
 
 std::vector<std::unique_ptr<Traffic>> Experiment::lay_out(std::uint64_t seed) const {

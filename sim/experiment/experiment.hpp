@@ -29,7 +29,7 @@ struct Workload {
   double fan_out = 1;
   double packets = 0;
   double link_crossings = 0;                  ///< ACKs included.
-  double handovers = 0;                       ///< Of collectives' slices.
+  double slice_hops = 0;                      ///< Of collectives' slices.
   const Transport* main_transport = nullptr;  ///< Of the largest connection.
   PathFacts main_path;
   bool has_training = false;
@@ -62,6 +62,8 @@ class Experiment {
   const FaultPlan& faults() const { return faults_; }
   const ServerModel& servers() const { return servers_; }
   const std::vector<JobPlan>& jobs() const { return jobs_; }
+  /// The job that is a user's program, if any.
+  const JobPlan* program() const;
   /// Those that `record.links` names, by the end that sends.
   const std::vector<PortId>& recorded_ports() const { return recorded_ports_; }
   bool is_flow() const { return settings_.fidelity == RunSettings::Fidelity::flow; }

@@ -54,6 +54,7 @@ struct JobResult {
   std::optional<Straggler> straggler{};
   std::vector<Span> spans{};
   std::vector<FlowResult> flows{};
+  bool is_programs_fault = false;  ///< A user's program went wrong, and not the network.
 };
 
 struct RunResult {
@@ -71,6 +72,7 @@ struct RunResult {
   std::vector<std::string> faults_not_met;
   std::vector<std::string> caveats;  ///< What flow fidelity met that it represents only roughly.
   std::vector<Series> series;
+  std::optional<std::string> output;  ///< What a user's program wrote to stdout and stderr.
   double cpu_seconds = 0;
   Bytes peak_memory = 0;
 

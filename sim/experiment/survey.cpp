@@ -16,19 +16,21 @@ class WorkloadCounter {
 
   void add(const Experiment::JobPlan& plan, const Traffic& traffic) {
     const std::vector<Traffic::Demand> demands = traffic.demands();
-    total.jobs.push_back(plan.name + ": " + traffic.describe());
+    total.jobs.push_back(plan.name + ": " + traffic.facts.description);
     for (const std::string& key : plan.job->idle_keys()) {
       total.caveats.push_back(fmt::format("jobs.{}.{} has no effect with the job's other settings", plan.name, key));
     }
-    if (traffic.training()) add_training(plan, traffic);
-    total.handovers += traffic.handovers();
-    if (traffic.handovers() == 0) total.lone_flows += static_cast<double>(demands.size());
-    if (demands.empty() && (experiment_.settings().host->is_plain() || traffic.handovers() == 0)) {
+    if (traffic.facts.training) add_training(plan, traffic);
+    const double slice_hops = traffic.slice_hops();
+    total.slice_hops += slice_hops;
+    if (slice_hops == 0) total.lone_flows += static_cast<double>(demands.size());
+    if (demands.empty() && !traffic.facts.is_program && (experiment_.settings().host->is_plain() || slice_hops == 0)) {
       total.caveats.push_back(fmt::format("job '{}' sends nothing over the network", plan.name));
     }
     for (const Traffic::Demand& demand : demands) add_connection(plan, demand);
     if (takes_reordering_for_loss(plan, demands)) total.reordered = plan.transport;
-    if (const auto caveat = traffic.caveat()) total.caveats.push_back(fmt::format("job '{}': {}", plan.name, *caveat));
+    if (const auto& caveat = traffic.facts.caveat)
+      total.caveats.push_back(fmt::format("job '{}': {}", plan.name, *caveat));
   }
 
   Workload total;
@@ -37,7 +39,7 @@ class WorkloadCounter {
   void add_training(const Experiment::JobPlan& plan, const Traffic& traffic) {
     total.has_training = true;
     const auto is_taken = [&](GpuId gpu) { return !computing_.insert(gpu).second; };
-    if (std::ranges::count_if(traffic.gpus(), is_taken) == 0 || plan.after) return;
+    if (std::ranges::count_if(traffic.facts.gpus, is_taken) == 0 || plan.after) return;
     total.caveats.push_back(
         fmt::format("job '{}' shares GPUs with another training job, yet each computes at their full speed; give each "
                     "its own `hosts`",

@@ -8,7 +8,7 @@ CriticalPath::Outcome CriticalPath::follow(const Phase& phase, const Pipeline& p
   pipeline_ = &pipeline;
   timings_ = timings;
   random_ = &random;
-  pace_.emplace(host_, pipeline.protocol);
+  rules_.emplace(host_, pipeline);
   first_hop_ = phase.blocks[pipeline.first_block].first_output;
   done_.assign(pipeline.end_block - pipeline.first_block, {});
   hops_.assign(timings.size(), {});
@@ -27,21 +27,21 @@ CriticalPath::Outcome CriticalPath::follow(const Phase& phase, const Pipeline& p
   double halfway = 0;
   for (std::int64_t slice = 0; slice < followed; ++slice) {
     const double size = is_whole ? static_cast<double>(schedule.largest(slice)) : average;
-    const Turn turn{slice, schedule.needs(slice), size, average > 0 ? size / average : 1};
-    for (std::uint32_t block = pipeline.first_block; block < pipeline.end_block; ++block) play(block, turn);
+    const Turn turn{slice, rules_->prerequisites(slice), size, average > 0 ? size / average : 1};
+    for (std::uint32_t block = pipeline.first_block; block < pipeline.end_block; ++block) copy_slice(block, turn);
     if (outcome_.failed_hop) return outcome_;
     if (!is_whole && slice + 1 == followed / 2) halfway = latest_and_mean(slice).first;
   }
   const auto [latest, mean] = latest_and_mean(followed - 1);
   double rest = 0;
   if (!is_whole) {
-    // The slowest hop shows in the latest station's pace. A ring's delays add up all the way round, which shows in the
+    // The slowest hop shows in the latest block's pace. A ring's delays add up all the way round, which shows in the
     // mean.
     outcome_.share_followed = static_cast<double>(followed) / static_cast<double>(slices_);
     rest = (latest - halfway) * 2 * (1 / outcome_.share_followed - 1);
     if (schedule.lag() > 0) rest = std::max(rest, mean / outcome_.share_followed - latest);
   }
-  rest += static_cast<double>(schedule.last_receipt()) * pace_->copy_per_byte;
+  rest += rules_->last_copy_seconds();
   outcome_.seconds = latest + rest;
   note_finishes(followed - 1, rest);
   return outcome_;
@@ -65,31 +65,27 @@ std::pair<double, double> CriticalPath::latest_and_mean(std::int64_t slice) {
   return {latest, sum / static_cast<double>(hops_.size())};
 }
 
-double CriticalPath::room_for(const Hop& hop, std::int64_t slice) {
-  if (slice < pipeline_->window) return hop.crosses_network() ? ready_[phase_->blocks[hop.to].rank] : 0;
-  return done_[hop.to - pipeline_->first_block][slice - pipeline_->window + pipeline_->schedule.lag()];
+/// When the hop's receiver was done with so many slices, or had begun the phase.
+double CriticalPath::consumed_at(const Hop& hop, std::int64_t count) {
+  return count == 0 ? ready_[phase_->blocks[hop.to].rank] : done_[hop.to - pipeline_->first_block][count - 1];
 }
 
-[[gnu::flatten]] void CriticalPath::play(std::uint32_t block, const Turn& turn) {
+[[gnu::flatten]] void CriticalPath::copy_slice(std::uint32_t block, const Turn& turn) {
   const std::int64_t slice = turn.slice;
   History& done = done_[block - pipeline_->first_block];
   double start = slice == 0 ? ready_[phase_->blocks[block].rank] : done[slice - 1];
-  if (turn.needs > 0) {
-    for (const std::uint32_t index : phase_->inputs_of(block)) {
-      start = std::max(start, hops_[index - first_hop_].arrived[turn.needs - 1]);
-    }
-  }
-  for (const std::uint32_t index : phase_->outputs_of(block)) {
-    const Hop& hop = phase_->hops[index];
-    if (!hop.crosses_network()) {
-      start = std::max(start, room_for(hop, slice));
-    } else if (slice >= pipeline_->window) {
-      const double arrived = hops_[index - first_hop_].arrived[slice - pipeline_->window];
-      start = std::max(start, arrived + timings_[index - first_hop_].reply_latency);
-    }
-  }
+  const auto arrival = [&](std::uint32_t hop, std::int64_t count) {
+    return hops_[hop - first_hop_].arrived[count - 1];
+  };
+  SliceRules::visit_waits(
+      *phase_, block, turn.needs,
+      [&](std::uint32_t hop, std::int64_t count) { start = std::max(start, arrival(hop, count)); },
+      [&](std::uint32_t hop, std::int64_t count) {
+        start = std::max(start, arrival(hop, count) + timings_[hop - first_hop_].reply_latency);
+      },
+      [&](std::uint32_t hop, std::int64_t count) { start = std::max(start, consumed_at(phase_->hops[hop], count)); });
 
-  const double copying = turn.size * phase_->blocks[block].effort * pace_->copy_per_byte;
+  const double copying = rules_->copy_seconds(phase_->blocks[block], turn.size);
   double end = start + copying;
   double transit = copying;
   for (const std::uint32_t index : phase_->outputs_of(block)) {
@@ -104,7 +100,7 @@ double CriticalPath::room_for(const Hop& hop, std::int64_t slice) {
     if (phase_->hops[index].crosses_network()) {
       transmit(index, end, turn);
     } else {
-      hops_[index - first_hop_].arrived[slice] = end + pace_->hop_latency - (pipeline_->cuts_through() ? copying : 0);
+      hops_[index - first_hop_].arrived[slice] = rules_->nvlink_arrival(end, copying);
     }
   }
 }
@@ -116,7 +112,7 @@ void CriticalPath::transmit(std::uint32_t index, double ready, const Turn& turn)
   HopTiming::Qp& qp = timing.qps[state.next_qp];
   if (++state.next_qp == timing.qps.size()) state.next_qp = 0;
   const LossDelay loss_delay = qp.loss_sampler.draw(turn.slice + qps >= slices_, *random_);
-  const double posted = std::max(ready, room_for(phase_->hops[index], turn.slice));
+  const double posted = std::max(ready, consumed_at(phase_->hops[index], turn.needs.consumed));
   const double in_turn =
       turn.slice == 0 ? posted + timing.cold_start + turn.scale * qp.transit : state.sent + turn.scale * timing.pace;
   state.sent = std::max(posted + turn.scale * qp.transit, in_turn) + loss_delay.blocking;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "flow/response.hpp"
-#include "workload/nccl/plan.hpp"
+#include "workload/nccl/slice_rules.hpp"
 
 namespace fabricsim {
 
@@ -19,8 +19,8 @@ struct HopTiming {
   std::vector<Qp> qps;  ///< Slices take turns on these; a hop inside a host has one.
 };
 
-/// The longest chain of dependencies through a pipeline, slice by slice. It follows the same rules as the packet
-/// fidelity's events, but since each hop's speed is known beforehand, the times come from a plain recurrence.
+/// The longest chain of dependencies through a pipeline, slice by slice. Each hop's speed is known beforehand,
+/// so the times that the slice rules give come from a recurrence, and need no events.
 class CriticalPath {
  public:
   struct Outcome {
@@ -54,13 +54,13 @@ class CriticalPath {
 
   struct Turn {
     std::int64_t slice;
-    std::int64_t needs;
+    SliceRules::Prerequisites needs;
     double size;   ///< In bytes.
     double scale;  ///< Against the average.
   };
 
-  void play(std::uint32_t block, const Turn& turn);
-  double room_for(const Hop& hop, std::int64_t slice);
+  void copy_slice(std::uint32_t block, const Turn& turn);
+  double consumed_at(const Hop& hop, std::int64_t count);
   void transmit(std::uint32_t index, double ready, const Turn& turn);
   void note_finishes(std::int64_t slice, double rest);
   std::pair<double, double> latest_and_mean(std::int64_t slice);
@@ -70,7 +70,7 @@ class CriticalPath {
   const Pipeline* pipeline_ = nullptr;
   std::span<HopTiming> timings_;
   Random* random_ = nullptr;
-  std::optional<ProtocolTiming> pace_;
+  std::optional<SliceRules> rules_;
   std::uint32_t first_hop_ = 0;
   std::int64_t slices_ = 0;
   std::vector<double> ready_;  ///< By rank, when it began this phase.

@@ -21,8 +21,8 @@ TransferCost PlanCostModel::cost(const Plan& plan, std::span<const Paths::Id> co
   if (known.warm) return *known.warm;
 
   // Without loss a few slices show the pace. With it, rare stalls must have their chance.
-  const std::int64_t handovers = known.is_lossy ? 100'000'000 : 1'000'000;
-  const std::int64_t most_slices = std::max<std::int64_t>(32, handovers / known.hops / 4 * 4);
+  const std::int64_t slice_hops = known.is_lossy ? 100'000'000 : 1'000'000;
+  const std::int64_t most_slices = std::max<std::int64_t>(32, slice_hops / known.hops / 4 * 4);
   TransferCost cost{known.subflows};
   met_new_connection_ = false;
   critical_path_.begin_plan(plan.ranks);

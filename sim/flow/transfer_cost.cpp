@@ -55,7 +55,7 @@ TransferCost cost_without_route(FlowContext& context, Paths::Id id) {
 }
 
 TransferCost message_cost(FlowContext& context, Paths::Id id, std::size_t qp, Bytes size,
-                          const std::vector<Use>& in_hosts) {
+                          const std::vector<Use>& in_hosts, bool is_first) {
   const FlowConnection& connection = context.paths.connection(id);
   if (connection.paths.empty()) return cost_without_route(context, id);
   const PathFacts route = context.responses.route(connection);
@@ -64,9 +64,10 @@ TransferCost message_cost(FlowContext& context, Paths::Id id, std::size_t qp, By
 
   const WireLoad load(*connection.transport, size, 1);
   const Loss loss = connection.loss_of(qp);
-  TransferCost cost{.subflows = {}, .seconds = response.clean().cold_start, .lost = load.packets * loss.data.chance};
+  TransferCost cost{
+      .subflows = {}, .seconds = is_first ? response.clean().cold_start : 0, .lost = load.packets * loss.data.chance};
   const double per_piece = response.clean().stream_per_byte * static_cast<double>(size) / static_cast<double>(pieces);
-  LossSampler loss_sampler = response.loss_sampler(loss, true, context.random);
+  LossSampler loss_sampler = response.loss_sampler(loss, is_first, context.random);
   double lateness = 0;
   for (std::int64_t piece = 0; piece < pieces && !cost.failure; ++piece) {
     const LossDelay loss_delay = loss_sampler.draw(piece + 1 == pieces, context.random);

@@ -39,9 +39,10 @@ struct FlowContext {
 /// The price of a connection that has no route.
 TransferCost cost_without_route(FlowContext& context, Paths::Id id);
 
-/// For one QP's piece of a message, which also needs `in_hosts`.
+/// For one QP's piece of a message, which also needs `in_hosts`. Only a connection's first message pays for its cold
+/// start.
 TransferCost message_cost(FlowContext& context, Paths::Id id, std::size_t qp, Bytes size,
-                          const std::vector<Use>& in_hosts);
+                          const std::vector<Use>& in_hosts, bool is_first);
 /// How many times longer that piece keeps its links than ideal sharing would, among the transfers that are there now.
 double crowding_penalty(FlowContext& context, const Sharing& sharing, Paths::Id id, Bytes size,
                         const TransferCost& cost);

@@ -1,6 +1,9 @@
 #include "main/command_line.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
 
 #include "core/quantity.hpp"
 #include "core/text_file.hpp"
@@ -56,9 +59,10 @@ void add_memory(CLI::App& command, std::optional<Bytes>& memory) {
 }
 
 /// `--slurm="--time=10 -p debug"` is taken as `--slurm --time=10 -p debug`.
-std::vector<std::string> spread_arguments(int argc, char** argv) {
+std::vector<std::string> spread_arguments(const std::vector<std::string>& arguments) {
+  const auto dashes = std::ranges::find(arguments, "--");
   std::vector<std::string> words;
-  for (const std::string word : std::span(argv, static_cast<std::size_t>(argc)).subspan(1)) {
+  for (const std::string& word : std::ranges::subrange(arguments.begin(), dashes)) {
     const bool is_joined = word.starts_with("--slurm=");
     const bool is_quoted = !words.empty() && words.back() == "--slurm" && word.find(" -") != std::string::npos;
     if (is_joined) words.emplace_back("--slurm");
@@ -67,12 +71,19 @@ std::vector<std::string> spread_arguments(int argc, char** argv) {
                                                : std::vector{word};
     words.insert(words.end(), parts.begin(), parts.end());
   }
+  words.insert(words.end(), dashes, arguments.end());
   return words;
+}
+
+ExitStatus complain(const std::exception& error, ExitStatus status) {
+  std::ignore = std::fprintf(stderr, "error: %s\n", error.what());
+  return status;
 }
 
 class CommandLine {
  public:
-  CommandLine() {
+  explicit CommandLine(Launcher s4u_launcher) {
+    run_.s4u_launcher = std::move(s4u_launcher);
     program_.set_version_flag("--version", "fabricsim " FABRICSIM_VERSION);
     program_.require_subcommand(0, 1);
     program_.footer("Examples:\n  fabricsim list\n  fabricsim run incast\n  fabricsim run --help");
@@ -93,6 +104,7 @@ class CommandLine {
       print_completions(program_, {words.begin() + 1, words.end()});
       return exit_ok;
     }
+    take_program(words);
     // What `run` does not know is then sbatch's.
     program_.get_subcommand("run")->allow_extras(std::ranges::count(words, "--slurm") > 0);
     try {
@@ -106,6 +118,22 @@ class CommandLine {
   }
 
  private:
+  /// All that follows `run SCENARIO --` is a program's. Before the scenario, `--` only ends the options.
+  void take_program(std::vector<std::string>& words) {
+    const auto dashes = std::ranges::find(words, "--");
+    if (dashes == words.end() || words.front() != "run") return;
+    try {
+      CommandLine before({});
+      before.program_.get_subcommand("run")->allow_extras();
+      before.program_.parse(std::vector(std::make_reverse_iterator(dashes), words.rend()));
+    } catch (const CLI::RequiredError&) {
+      return;
+    } catch (const CLI::ParseError&) {  // NOLINT(bugprone-empty-catch): the real parse reports it.
+    }
+    run_.program.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+
   CLI::App& add(const std::string& name, const char* meaning, std::initializer_list<const char*> examples,
                 const std::function<ExitStatus()>& action) {
     std::string footer = "Examples:";
@@ -116,7 +144,7 @@ class CommandLine {
   void add_run() {
     CLI::App& run = add("run", "Simulate a scenario, print a comparison and draw charts",
                         {" incast", " spine-drop --set repeats=3 --design MetaRoCE",
-                         " mine.yaml --slurm --partition=batch --time=2:00:00"},
+                         " mine.yaml --slurm --partition=batch --time=2:00:00", " mpi.yaml -- ./app --its-own flags"},
                         [this] {
                           run_.sbatch_options = program_.get_subcommand("run")->remaining();
                           return run_command(run_);
@@ -212,6 +240,11 @@ class CommandLine {
     CLI::App& task = *add("slurm-task", "", {}, [this] { return slurm_task_command(run_, path_); }).group("");
     add_study_options(task, run_.study);
     add_count(task, "--threads", run_.allowance.threads, "");
+    // Each word has a + before it, so that an empty one or a flag is taken as a value.
+    task.add_option("--program")->type_size(1)->take_all()->each([this](const std::string& word) {
+      run_.program.push_back(word.substr(1));
+    });
+    task.add_option_function<std::string>("--directory", [](const std::string& path) { fs::current_path(path); });
     task.add_option("list", path_)->required();
   }
 
@@ -228,6 +261,21 @@ class CommandLine {
 
 }  // namespace
 
-ExitStatus dispatch(int argc, char** argv) { return CommandLine().carry_out(spread_arguments(argc, argv)); }
+ExitStatus run_command_line(const std::vector<std::string>& arguments, Launcher s4u_launcher) {
+  // Whatever must not be cut short holds this signal back.
+  std::ignore = std::signal(SIGINT, [](int /*number*/) { _exit(exit_interrupted); });
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // The write fails instead, as on a full disk.
+  try {
+    const ExitStatus status = CommandLine(std::move(s4u_launcher)).carry_out(spread_arguments(arguments));
+    if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write to stdout");
+    return status;
+  } catch (const LocatedError& error) {
+    return complain(error, exit_bad_input);
+  } catch (const InputError& error) {
+    return complain(error, exit_bad_input);
+  } catch (const std::exception& error) {
+    return complain(error, exit_failure);
+  }
+}
 
 }  // namespace fabricsim

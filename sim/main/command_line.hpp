@@ -7,8 +7,8 @@
 
 namespace fabricsim {
 
-/// Reads the arguments and carries out the command. Throws InputError and LocatedError.
-ExitStatus dispatch(int argc, char** argv);
+/// Carries out the command that follows the program's name, and prints any error.
+ExitStatus run_command_line(const std::vector<std::string>& arguments, Launcher s4u_launcher = {});
 
 void add_nccl_test_options(CLI::App& command, NcclTestOptions& options);
 

@@ -1,5 +1,6 @@
 #include "study/child.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -20,17 +21,22 @@ namespace {
 
 constexpr int out_of_memory = EX_OSERR;
 
-RunResult run_with_twin(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options) {
+using OnResult = std::function<void(RunResult)>;
+
+void run_with_twin(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options,
+                   const OnResult& on_result) {
   // The twin goes first: a process that has used SimGrid cannot fork another run.
   const std::unique_ptr<Experiment> healthy = experiment.without_faults();
-  const RunResult twin = Child(*healthy, seed, {.scheduling = options.scheduling}).collect();
-  if (twin.has_crashed()) return crashed(experiment, twin.jobs.front().detail);
-  RunResult result = simulate(experiment, seed, options);
-  for (std::size_t index = 0; index < twin.jobs.size(); ++index) {
-    const JobResult& job = twin.jobs[index];
-    if (job.status == Status::ok) result.jobs[index].time_without_faults = job.end.value() - job.start.value();
-  }
-  return result;
+  const RunResult twin =
+      Child(*healthy, seed, {.scheduling = options.scheduling, .launcher = options.launcher}).collect();
+  if (twin.has_crashed()) return on_result(crashed(experiment, twin.jobs.front().detail));
+  simulate(experiment, seed, options, [&](RunResult result) {
+    for (std::size_t index = 0; index < twin.jobs.size(); ++index) {
+      const JobResult& job = twin.jobs[index];
+      if (job.status == Status::ok) result.jobs[index].time_without_faults = job.end.value() - job.start.value();
+    }
+    on_result(std::move(result));
+  });
 }
 
 [[noreturn]] void run_and_exit(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options,
@@ -39,18 +45,39 @@ RunResult run_with_twin(const Experiment& experiment, std::uint64_t seed, const 
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   // An exception could not get out of SimGrid, nor be put into words with no memory left.
   std::set_new_handler([] { _exit(out_of_memory); });
-  std::string packed;
+  const OnResult write = [file](const RunResult& result) {
+    if (!write_all(file, pack(result))) _exit(EX_IOERR);
+  };
   try {
-    packed = pack(with_healthy_twin ? run_with_twin(experiment, seed, options) : simulate(experiment, seed, options));
+    (with_healthy_twin ? run_with_twin : simulate)(experiment, seed, options, write);
   } catch (const std::bad_alloc&) {
     _exit(out_of_memory);
   } catch (const std::exception& error) {
-    packed = pack(crashed(experiment, std::string("internal error: ") + error.what()));
+    write(crashed(experiment, std::string("internal error: ") + error.what()));
   }
-  _exit(write_all(file, packed) ? EX_OK : EX_IOERR);
+  std::ignore = std::fflush(nullptr);  // A user's program may have left files open.
+  _exit(EX_OK);
 }
 
+/// Runs go side by side, so a user's program has no terminal.
+void redirect_streams(int output) {
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(dup2(output, STDOUT_FILENO), STDERR_FILENO);
+  std::ignore = std::setvbuf(stdout, nullptr, _IOLBF, 0);
+}
+
+std::string read_output(int file) {
+  constexpr off_t most = 16 * MiB;
+  const off_t size = lseek(file, 0, SEEK_END);
+  if (size > most) checked(ftruncate(file, most), "ftruncate");
+  lseek(file, 0, SEEK_SET);
+  return read_all(file) + (size > most ? fmt::format("\n[fabricsim kept the first {} of {} bytes]\n", most, size) : "");
+}
+
+/// With a user's program the exit status is the program's, and the result tells of it.
 RunResult outcome_of(const Experiment& experiment, int status, int file) {
+  lseek(file, 0, SEEK_SET);
+  if (std::optional<RunResult> result = unpack(read_all(file))) return std::move(*result);
   if (WIFSIGNALED(status)) {
     return crashed(experiment, fmt::format("the run's process ended on a signal: {}{}", strsignal(WTERMSIG(status)),
                                            WTERMSIG(status) == SIGKILL ? ", perhaps for lack of memory" : ""));
@@ -58,9 +85,8 @@ RunResult outcome_of(const Experiment& experiment, int status, int file) {
   if (WEXITSTATUS(status) == out_of_memory) return crashed(experiment, "the run ran out of memory");
   // That is no fault of the run's, and must not be written over earlier results as if it were.
   if (WEXITSTATUS(status) == EX_IOERR) throw std::runtime_error("a run's result is beyond the limit on a file's size");
-  lseek(file, 0, SEEK_SET);
-  std::optional<RunResult> result = unpack(read_all(file));
-  return result ? std::move(*result) : crashed(experiment, "the run's process ended without a result");
+  return crashed(experiment,
+                 fmt::format("the run's process exited with status {}, without a result", WEXITSTATUS(status)));
 }
 
 }  // namespace
@@ -75,8 +101,13 @@ RunResult crashed(const Experiment& experiment, const std::string& reason) {
 Child::Child(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options, bool with_healthy_twin)
     : experiment_(experiment),
       result_file_(checked(memfd_create("result", MFD_CLOEXEC), "memfd_create")),
+      output_file_(experiment.program() == nullptr
+                       ? std::nullopt
+                       : std::optional(checked(memfd_create("output", MFD_CLOEXEC), "memfd_create"))),
       pid_(fork_dependant()) {
-  if (pid_ == 0) run_and_exit(experiment, seed, options, with_healthy_twin, result_file_);
+  if (pid_ != 0) return;
+  if (output_file_) redirect_streams(*output_file_);
+  run_and_exit(experiment, seed, options, with_healthy_twin, result_file_);
 }
 
 Child::~Child() {
@@ -85,6 +116,7 @@ Child::~Child() {
     waitpid(pid_, nullptr, 0);
   }
   close(result_file_);
+  if (output_file_) close(*output_file_);
 }
 
 bool Child::has_ended() const {
@@ -102,6 +134,7 @@ RunResult Child::collect() {
     return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
   };
   result.is_flow = experiment_.is_flow();
+  if (output_file_) result.output = read_output(*output_file_);
   result.cpu_seconds = seconds(usage.ru_utime) + seconds(usage.ru_stime);
   result.peak_memory = usage.ru_maxrss * KiB;
   return result;

@@ -27,6 +27,7 @@ class Child {
  private:
   const Experiment& experiment_;
   int result_file_;
+  std::optional<int> output_file_;
   pid_t pid_;
 };
 

@@ -50,7 +50,9 @@ OutputFolder::~OutputFolder() {
 }
 
 void OutputFolder::stage(const std::string& name, const std::function<void(std::ostream&)>& write) {
-  std::ofstream file(workshop() / "staged" / name, std::ios::binary);
+  const fs::path path = workshop() / "staged" / name;
+  fs::create_directories(path.parent_path());
+  std::ofstream file(path, std::ios::binary);
   write(file);
   file.close();
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot write " + (path_ / name).string());
@@ -66,14 +68,22 @@ void OutputFolder::commit() {
 void OutputFolder::finish_commit() const {
   const fs::path committed = workshop() / "committed";
   if (!fs::exists(committed)) return;
-  const std::vector<fs::path> files(fs::directory_iterator(committed), {});
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(committed)) {
+    const fs::path name = entry.path().lexically_relative(committed);
+    if (entry.is_directory()) {
+      fs::create_directory(path_ / name);
+    } else {
+      files.push_back(name);
+    }
+  }
   // While a large file is open, replacing it does not have to free it, and takes no time.
   std::vector<std::ifstream> replaced;
   for (const fs::path& file : files) {
-    if (fs::is_regular_file(path_ / file.filename())) replaced.emplace_back(path_ / file.filename());
+    if (!file.has_parent_path() && fs::is_regular_file(path_ / file)) replaced.emplace_back(path_ / file);
   }
-  for (const fs::path& file : files) fs::rename(file, path_ / file.filename());
-  fs::remove(committed);
+  for (const fs::path& file : files) fs::rename(committed / file, path_ / file);
+  fs::remove_all(committed);
 }
 
 }  // namespace fabricsim

@@ -34,14 +34,15 @@ void serialize(Archive& archive, Series& series) {
 template <class Archive>
 void serialize(Archive& archive, JobResult& job) {
   archive(job.status, job.detail, job.start, job.end, job.iterations, job.collective, job.training,
-          job.time_without_faults, job.estimate, job.time_use, job.straggler, job.spans, job.flows);
+          job.time_without_faults, job.estimate, job.time_use, job.straggler, job.spans, job.flows,
+          job.is_programs_fault);
 }
 
 template <class Archive>
 void serialize(Archive& archive, RunResult& run) {
   archive(run.jobs, run.ports, run.host_busy, run.start, run.end, run.packets, run.messages, run.retransmits,
-          run.timeouts, run.frames, run.faults_not_met, run.caveats, run.series, run.is_flow, run.cpu_seconds,
-          run.peak_memory);
+          run.timeouts, run.frames, run.faults_not_met, run.caveats, run.series, run.output, run.is_flow,
+          run.cpu_seconds, run.peak_memory);
 }
 
 namespace {

@@ -32,7 +32,8 @@ struct Running {
         child(*one.experiment, run.seed,
               {.scheduling = {.threads = threads},
                .on_progress = [this](Bytes bytes) { *delivered = bytes; },
-               .records = study.is_recorded(run)},
+               .records = study.is_recorded(run),
+               .launcher = study.launcher},
               one.needs_healthy_twin) {}
 
   const Case& one;
@@ -79,7 +80,8 @@ class Pool {
     running_.remove_if([&](Running& current) {
       const double work = current.one.cost.cpu_seconds;
       if (!current.child.has_ended()) {
-        partial_work += work * static_cast<double>(*current.delivered) / (1 + current.one.workload.bytes);
+        partial_work +=
+            work * std::min(1.0, static_cast<double>(*current.delivered) / (1 + current.one.workload.bytes));
         return false;
       }
       current.run.result = current.child.collect();

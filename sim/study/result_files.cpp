@@ -1,6 +1,7 @@
 #include "study/result_files.hpp"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 
@@ -139,7 +140,26 @@ class CsvWriter {
   std::ostream& out_;
 };
 
+/// Such as "3-RoCEv2-0.1%-seed1.log". The case's number keeps apart names that differ only in what is replaced.
+std::string name_of_log(const Study& study, const Run& run) {
+  constexpr std::size_t longest = 200;
+  const Case& one = study.case_of(run);
+  std::string name = fmt::format("{}-{}", run.case_index + 1, one.design);
+  for (const SweptValue& value : one.swept) name += "-" + value.label();
+  std::ranges::replace_if(name, [](unsigned char letter) { return letter <= ' ' || letter == '/'; }, '_');
+  return fmt::format("{}-seed{}.log", name.size() > longest ? std::to_string(run.case_index + 1) + "-case" : name,
+                     run.seed);
+}
+
 }  // namespace
+
+void remove_stale_logs(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  for (const std::filesystem::path& file :
+       std::vector<std::filesystem::path>(std::filesystem::directory_iterator(folder / "output", ignored), {})) {
+    if (fnmatch("[0-9]*-*-seed[0-9]*.log", file.filename().c_str(), 0) == 0) std::filesystem::remove(file, ignored);
+  }
+}
 
 void stage_results(OutputFolder& folder, const Study& study, const StudyRuns& all, const Summary& summary,
                    const Provenance& provenance) {
@@ -153,6 +173,10 @@ void stage_results(OutputFolder& folder, const Study& study, const StudyRuns& al
   folder.stage("ranges.csv", [&](std::ostream& out) {
     CsvWriter(study, out).write_summary(Summary(study, all.at_range_ends, runs), true);
   });
+  for (const Run& run : finished(runs)) {
+    if (!run.result->output) continue;
+    folder.stage("output/" + name_of_log(study, run), [&](std::ostream& out) { out << *run.result->output; });
+  }
   folder.stage("run.json", [&](std::ostream& out) { write_manifest(out, study, all, summary, provenance); });
 }
 

@@ -143,7 +143,7 @@ Case Study::prepare(Point& point) {
 void Study::choose_fidelity() {
   // A count and not a time, so that a faster release gives a scenario the same fidelity.
   const auto is_affordable = [](const Case& one) {
-    return 6 * one.workload.link_crossings + 100 * one.workload.handovers <= 12e9;
+    return 6 * one.workload.link_crossings + 100 * one.workload.slice_hops <= 12e9;
   };
   auto open = cases_ | std::views::filter([](const Case& one) {
                 return one.experiment->settings().fidelity == RunSettings::Fidelity::automatic;

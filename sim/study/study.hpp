@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/launcher.hpp"
 #include "experiment/cost.hpp"
 #include "experiment/result.hpp"
 #include "scenario/scenario.hpp"
@@ -71,6 +72,8 @@ class Study {
   bool is_at(const Case& one, const std::vector<Named<std::string>>& values) const;
   /// Whether --design, or --set on one of these keys, may have left out the cases that have these values.
   bool may_be_left_out(const std::vector<Named<std::string>>& values) const;
+
+  Launcher launcher;  ///< For its MPI or S4U job. It never comes from the scenario.
 
  private:
   Case prepare(Point& point);

@@ -2,78 +2,46 @@
 
 #include <fmt/core.h>
 
-#include <map>
+#include <set>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "workload/nccl/algorithms.hpp"
-#include "workload/nccl/operation.hpp"
+#include "workload/graph/graph_traffic.hpp"
 #include "workload/placement.hpp"
 
 namespace fabricsim {
 namespace {
 
-class CollectiveTraffic : public Traffic {
- public:
-  CollectiveTraffic(const ServerModel& servers, const NcclSettings& settings, std::vector<GpuId> gpus,
-                    const Request& request, std::int64_t iterations)
-      : nccl_(servers, settings), gpus_(std::move(gpus)), request_(request), iterations_(iterations) {
-    Communicator group(servers, settings, gpus_, nccl_.connections());
-    plan_ = plan_collective(group, request);
-    shares_hosts_ = group.nodes().size() < group.size();
-    nccl_.expect(plan_, static_cast<double>(iterations));
+/// Every rank launches the collective and waits for it, so many times.
+std::unique_ptr<Traffic> make_collective_traffic(const ServerModel& servers, const NcclSettings& settings,
+                                                 std::vector<GpuId> gpus, const Request& request,
+                                                 std::int64_t iterations) {
+  Graph graph;
+  graph.iterations = iterations;
+  graph.templates = {{node::Launch{0, 0}, node::Wait{0}}};
+  Graph::Group everyone{{}, {request}};
+  std::set<std::uint32_t> nvlink_domains;
+  for (Rank rank = 0; rank < gpus.size(); ++rank) {
+    graph.workers.push_back({.first_rank = rank, .gpus = {gpus[rank]}, .groups = {0}});
+    graph.streams.push_back({rank, 0});
+    everyone.members.push_back(rank);
+    nvlink_domains.insert(servers.domain_of(gpus[rank]));
   }
+  graph.add_group(std::move(everyone), {gpus}, servers, settings);
 
-  std::vector<Demand> demands() const override { return nccl_.demands(); }
-  double handovers() const override { return nccl_.handovers(); }
-  std::int64_t iterations() const override { return iterations_; }
-  std::optional<CollectiveSize> collective() const override {
-    return CollectiveSize{request_.size, bus_factor(request_.collective, plan_.ranks), plan_.method};
+  const Method method = graph.groups.front().plans.front().front().method;
+  Traffic::Facts facts{
+      .description =
+          fmt::format("{} with protocol {}, {} on {}", name_of(method.algorithm), name_of(method.protocol),
+                      counted(gpus.size(), "rank"), counted(static_cast<std::size_t>(method.channels), "channel")),
+      .collective = {{request.size, bus_factor(request.collective, static_cast<Rank>(gpus.size())), method}}};
+  if (nvlink_domains.size() < gpus.size() && servers.host().is_plain()) {
+    facts.caveat =
+        "transfers between the GPUs of a plain host take no time; `host: h100` and the like have NVLink and PCIe";
   }
-  std::vector<GpuId> gpus() const override { return gpus_; }
-  std::string describe() const override {
-    return fmt::format("{} with protocol {}, {} on {}", name_of(plan_.method.algorithm), name_of(plan_.method.protocol),
-                       counted(plan_.ranks, "rank"),
-                       counted(static_cast<std::size_t>(plan_.method.channels), "channel"));
-  }
-  std::optional<std::string> caveat() const override {
-    if (!shares_hosts_ || !nccl_.servers().host().is_plain()) return std::nullopt;
-    return "transfers between the GPUs of a plain host take no time; `host: h100` and the like have NVLink and PCIe";
-  }
-
-  void start(Network& network) override {
-    nccl_.connect(network);
-    for (Rank rank = 0; rank < plan_.ranks; ++rank) join(rank, 0);
-  }
-
- private:
-  struct Iteration {
-    std::shared_ptr<Operation> operation;
-    Rank joined = 0;
-  };
-
-  void join(Rank rank, std::int64_t number) {
-    if (number == iterations_) {
-      if (++finished_ == plan_.ranks) nccl_.network().finish();
-      return;
-    }
-    Iteration& iteration = open_[number];
-    if (!iteration.operation) {
-      iteration.operation = nccl_.begin(plan_, [this, number](Rank done) { join(done, number + 1); });
-    }
-    iteration.operation->join(rank);
-    if (++iteration.joined == plan_.ranks) open_.erase(number);
-  }
-
-  Nccl nccl_;
-  std::vector<GpuId> gpus_;
-  Request request_;
-  std::int64_t iterations_;
-  Plan plan_{};
-  bool shares_hosts_ = false;
-  std::map<std::int64_t, Iteration> open_;  ///< Those that some rank has yet to join.
-  Rank finished_ = 0;
-};
+  facts.gpus = std::move(gpus);
+  return make_graph_traffic(std::move(graph), std::move(facts));
+}
 
 class CollectiveJob : public Job {
  public:
@@ -88,7 +56,7 @@ class CollectiveJob : public Job {
     if (is_direct(collective()) && settings.algorithm == Algorithm::ring) settings.algorithm = Algorithm::direct;
     settings.algorithm = algorithm_.value_or(settings.algorithm);
     settings.protocol = protocol_.value_or(settings.protocol);
-    return std::make_unique<CollectiveTraffic>(cluster.servers, settings, std::move(gpus), request, iterations_);
+    return make_collective_traffic(cluster.servers, settings, std::move(gpus), request, iterations_);
   }
 
  private:

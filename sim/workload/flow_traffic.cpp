@@ -1,139 +1,122 @@
+// Flows as a graph: each is a stream of its sender's, which waits for what the flow waits for and then sends it.
+
 #include "workload/flow_traffic.hpp"
 
 #include <algorithm>
-#include <map>
+#include <deque>
+#include <unordered_map>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "topology/cycles.hpp"
+#include "workload/graph/executor.hpp"
+#include "workload/graph/graph_traffic.hpp"
 
 namespace fabricsim {
 namespace {
 
-/// Counts down what each flow waits for: its start time, earlier flows and a signal.
-class StartingGate {
+/// The first streams are the flows', in order. The first signals are their ends, and the named ones follow.
+Graph graph_of(const std::vector<Flow>& flows) {
+  Graph graph;
+  const auto count = static_cast<std::uint32_t>(flows.size());
+  const auto named = [&](Flow::Signal signal) {
+    graph.signals = std::max(graph.signals, count + signal + 1);
+    return count + signal;
+  };
+  std::unordered_map<NodeId, Graph::WorkerId> worker_at;
+  const auto add_stream = [&](NodeId nic, std::vector<Graph::Node> nodes) {
+    const Graph::WorkerId worker = worker_at.try_emplace(nic, worker_at.size()).first->second;
+    graph.streams.push_back({worker, static_cast<std::uint32_t>(graph.templates.size())});
+    graph.templates.push_back(std::move(nodes));
+  };
+
+  graph.signals = count;
+  graph.messages.reserve(count);
+  for (std::uint32_t index = 0; index < count; ++index) {
+    const Flow& flow = flows[index];
+    graph.messages.push_back({flow.from, flow.to, flow.size, flow.name, flow.key, flow.from_gpu, flow.to_gpu});
+    std::vector<Graph::Node> nodes;
+    if (flow.start > 0s) nodes.emplace_back(node::Sleep{flow.start});
+    for (const std::uint32_t earlier : flow.after) nodes.emplace_back(node::Await{earlier});
+    if (flow.awaits != Flow::no_signal) nodes.emplace_back(node::Await{named(flow.awaits), flow.times});
+    nodes.insert(nodes.end(), {node::Send{index}, node::Signal{index}});
+    if (flow.on_end != Flow::no_signal) nodes.emplace_back(node::Signal{named(flow.on_end)});
+    add_stream(flow.from, std::move(nodes));
+  }
+  for (std::uint32_t index = 0; index < count; ++index) {
+    if (flows[index].on_arrival == Flow::no_signal) continue;
+    graph.messages[index].inbox = graph.inboxes++;
+    add_stream(flows[index].to,
+               {node::Receive{graph.messages[index].inbox}, node::Signal{named(flows[index].on_arrival)}});
+  }
+  graph.workers.resize(worker_at.size());
+  return graph;
+}
+
+/// Delivers every message at once, to show which flows would start at all.
+class InstantNetwork : public Network {
  public:
-  StartingGate(const std::vector<Flow>& flows, std::function<void(std::uint32_t)> start)
-      : flows_(flows), start_(std::move(start)), awaited_(flows.size()), followers_(flows.size()) {
-    for (std::uint32_t index = 0; index < flows.size(); ++index) {
-      const Flow& flow = flows[index];
-      awaited_[index] = 1 + flow.after.size();
-      for (const std::uint32_t earlier : flow.after) followers_[earlier].push_back(index);
-      if (flow.awaits == Flow::no_signal) continue;
-      ++awaited_[index];
-      listeners_[{flow.awaits, flow.times}].push_back(index);
-    }
+  ConnectionId connect(Connection connection) override {
+    connections_.push_back(std::move(connection));
+    return static_cast<ConnectionId>(connections_.size() - 1);
   }
-
-  void on_due(std::uint32_t index) { release(index); }
-  void on_arrival(std::uint32_t index) { raise(flows_[index].on_arrival); }
-  void on_end(std::uint32_t index) {
-    for (const std::uint32_t follower : followers_[index]) release(follower);
-    raise(flows_[index].on_end);
+  void send(ConnectionId id, Bytes /*size*/) override {
+    events_.insert(events_.end(), {connections_[id].on_arrived, connections_[id].on_acknowledged});
   }
+  void connect_peers(const PeerConnections& /*peers*/) override {}
+  std::shared_ptr<Operation> begin(const Plan& /*plan*/, Operation::OnDone /*on_done*/) override { return nullptr; }
+  Time compute(std::span<const GpuId> /*gpus*/, Time start, Time /*work*/) override { return start; }
+  Time now() const override { return never; }  // So that no sleep can take any longer.
+  void after(Time /*delay*/, std::function<void()> action) override { events_.push_back(std::move(action)); }
+  void finish() override {}
 
-  bool is_waiting(std::uint32_t index) const { return awaited_[index] > 0; }
-
- private:
-  void release(std::uint32_t index) {
-    if (--awaited_[index] == 0) start_(index);
-  }
-
-  void raise(Flow::Signal signal) {
-    if (signal == Flow::no_signal) return;
-    const auto found = listeners_.find({signal, ++raised_[signal]});
-    if (found == listeners_.end()) return;
-    for (const std::uint32_t listener : found->second) release(listener);
-  }
-
-  const std::vector<Flow>& flows_;
-  std::function<void(std::uint32_t)> start_;
-  std::vector<std::size_t> awaited_;
-  std::vector<std::vector<std::uint32_t>> followers_;
-  std::map<Flow::Signal, std::uint32_t> raised_;
-  std::map<std::pair<Flow::Signal, std::uint32_t>, std::vector<std::uint32_t>> listeners_;
-};
-
-class FlowTraffic : public Traffic {
- public:
-  explicit FlowTraffic(std::vector<Flow> flows)
-      : flows_(std::move(flows)),
-        gate_(flows_, [this](std::uint32_t index) { network_->send(connections_[index], flows_[index].size); }) {}
-
-  std::vector<Demand> demands() const override {
-    std::vector<Demand> all;
-    all.reserve(flows_.size());
-    for (const Flow& flow : flows_) all.push_back({flow.from, flow.to, flow.size, flow.key});
-    return all;
-  }
-
-  std::string describe() const override { return counted(flows_.size(), "flow"); }
-
-  void start(Network& network) override {
-    network_ = &network;
-    for (std::uint32_t index = 0; index < flows_.size(); ++index) {
-      const Flow& flow = flows_[index];
-      connections_.push_back(network.connect({.from = flow.from,
-                                              .to = flow.to,
-                                              .name = flow.name,
-                                              .on_arrived = [this, index] { gate_.on_arrival(index); },
-                                              .on_acknowledged = [this, index] { end(index); },
-                                              .from_gpu = flow.from_gpu,
-                                              .to_gpu = flow.to_gpu}));
-      network.after(flow.start, [this, index] { gate_.on_due(index); });
-    }
-    if (flows_.empty()) network.finish();
+  void run() {
+    for (; !events_.empty(); events_.pop_front()) events_.front()();
   }
 
  private:
-  void end(std::uint32_t index) {
-    gate_.on_end(index);
-    if (++ended_ == flows_.size()) network_->finish();
-  }
-
-  std::vector<Flow> flows_;
-  StartingGate gate_;
-  std::vector<Network::ConnectionId> connections_;
-  std::size_t ended_ = 0;
-  Network* network_ = nullptr;
+  std::vector<Connection> connections_;
+  std::deque<std::function<void()>> events_;
 };
+
+void refuse_cycles(const std::vector<Flow>& flows) {
+  std::vector<Wait> waits;
+  for (std::uint32_t index = 0; index < flows.size(); ++index) {
+    for (const std::uint32_t earlier : flows[index].after) waits.emplace_back(index, earlier);
+  }
+  const auto cycle = find_cycle(waits);
+  if (cycle.empty()) return;
+  std::vector<std::string> names;
+  std::ranges::transform(cycle, std::back_inserter(names), [&](std::uint32_t index) { return flows[index].name; });
+  throw InputError(flows[cycle.front()].key + ".after",
+                   "these flows wait for each other in a cycle: " + join(names, ", "));
+}
 
 }  // namespace
 
 std::vector<std::uint32_t> flows_that_never_start(const std::vector<Flow>& flows) {
-  std::vector<std::uint32_t> started;
-  StartingGate gate(flows, [&](std::uint32_t index) { started.push_back(index); });
-  for (std::uint32_t index = 0; index < flows.size(); ++index) gate.on_due(index);
-  while (!started.empty()) {
-    const std::uint32_t index = started.back();
-    started.pop_back();
-    gate.on_arrival(index);
-    gate.on_end(index);
-  }
+  const Graph graph = graph_of(flows);
+  InstantNetwork network;
+  Executor executor(graph, network);
+  network.run();
   std::vector<std::uint32_t> waiting;
   for (std::uint32_t index = 0; index < flows.size(); ++index) {
-    if (gate.is_waiting(index)) waiting.push_back(index);
+    if (executor.is_blocked(index)) waiting.push_back(index);
   }
   return waiting;
 }
 
 std::unique_ptr<Traffic> make_flow_traffic(std::vector<Flow> flows) {
-  std::vector<Wait> waits;
-  for (std::uint32_t index = 0; index < flows.size(); ++index) {
-    for (const std::uint32_t earlier : flows[index].after) waits.emplace_back(index, earlier);
+  refuse_cycles(flows);
+  const auto awaits_signal = [](const Flow& flow) { return flow.awaits != Flow::no_signal; };
+  if (std::ranges::any_of(flows, awaits_signal)) {
+    for (const std::uint32_t index : flows_that_never_start(flows)) {
+      if (!awaits_signal(flows[index])) continue;
+      throw InputError(flows[index].key + ".awaits",
+                       "this flow would never start: the flows that can start do not raise the signal often enough");
+    }
   }
-  if (const auto cycle = find_cycle(waits); !cycle.empty()) {
-    std::vector<std::string> names;
-    std::ranges::transform(cycle, std::back_inserter(names), [&](std::uint32_t index) { return flows[index].name; });
-    throw InputError(flows[cycle.front()].key + ".after",
-                     "these flows wait for each other in a cycle: " + join(names, ", "));
-  }
-  for (const std::uint32_t index : flows_that_never_start(flows)) {
-    if (flows[index].awaits == Flow::no_signal) continue;
-    throw InputError(flows[index].key + ".awaits",
-                     "this flow would never start: the flows that can start do not raise the signal often enough");
-  }
-  return std::make_unique<FlowTraffic>(std::move(flows));
+  return make_graph_traffic(graph_of(flows), {.description = counted(flows.size(), "flow")});
 }
 
 }  // namespace fabricsim

@@ -11,6 +11,7 @@ std::shared_ptr<Job> make_training_job();
 std::shared_ptr<Job> make_replay_job();
 std::shared_ptr<Job> make_checkpoint_job();
 std::shared_ptr<Job> make_cold_start_job();
+std::shared_ptr<Job> make_program_job();
 
 const Kinds<Job>& job_kinds() {
   static const Kinds<Job> kinds = [] {
@@ -20,7 +21,9 @@ const Kinds<Job>& job_kinds() {
                            {"training", make_training_job},
                            {"replay", make_replay_job},
                            {"checkpoint", make_checkpoint_job},
-                           {"cold-start", make_cold_start_job}});
+                           {"cold-start", make_cold_start_job},
+                           {"mpi", make_program_job},
+                           {"s4u", make_program_job}});
     return all;
   }();
   return kinds;

@@ -2,7 +2,7 @@
 
 #include "core/random.hpp"
 #include "workload/network.hpp"
-#include "workload/training/rank_timeline.hpp"
+#include "workload/training/report.hpp"
 
 namespace fabricsim {
 
@@ -23,30 +23,40 @@ class Traffic {
     std::string key{};  ///< Where the job's settings ask for it.
   };
 
-  Traffic() = default;
+  /// What is known of it before it runs.
+  struct Facts {
+    std::string description;                     ///< What was chosen for it, for `check`.
+    std::optional<std::string> caveat{};         ///< What the model leaves out that the user should know of.
+    std::vector<GpuId> gpus{};                   ///< By rank, if it has ranks.
+    std::optional<CollectiveSize> collective{};  ///< If it is one collective, repeated.
+    std::optional<TrainingReport> training{};    ///< All but its times.
+    std::int64_t iterations = 1;
+    bool is_program = false;
+
+    /// Whether a connection can be idle and yet have more to send.
+    bool reuses_connections() const { return collective || training || is_program; }
+  };
+
+  explicit Traffic(Facts its_facts) : facts(std::move(its_facts)) {}
   Traffic(const Traffic&) = delete;
   Traffic& operator=(const Traffic&) = delete;
   virtual ~Traffic() = default;
 
   /// What it will send, connection by connection.
   virtual std::vector<Demand> demands() const = 0;
+  /// How often its collectives pass a slice from one thread block to another. Each is an event at packet fidelity.
+  virtual double slice_hops() const { return 0; }
+
   virtual void start(Network& network) = 0;
 
-  virtual std::int64_t iterations() const { return 1; }
-  virtual std::optional<CollectiveSize> collective() const { return std::nullopt; }
-  virtual std::optional<TrainingReport> training() const { return std::nullopt; }
-  /// What a few of its ranks did, if it has compute.
+  /// The mean time that its ranks have spent on each activity, for each step.
+  virtual std::array<double, activities> seconds() const { return {}; }
+  /// What a few of its ranks did.
   virtual std::vector<Span> spans() const { return {}; }
   /// Who is waiting for what, for a job that did not finish; empty if it has nothing to add.
-  virtual std::string describe_waits() const { return ""; }
-  /// By rank, if it has ranks.
-  virtual std::vector<GpuId> gpus() const { return {}; }
-  /// What was chosen for it, for `check`.
-  virtual std::string describe() const = 0;
-  /// What the model leaves out that the user should know of.
-  virtual std::optional<std::string> caveat() const { return std::nullopt; }
-  /// The slices that its collectives hand from station to station, which cost packet fidelity time as packets do.
-  virtual double handovers() const { return 0; }
+  virtual std::string describe_waits(const ServerModel& /*servers*/) const { return ""; }
+
+  const Facts facts;
 };
 
 struct Cluster {
@@ -65,6 +75,8 @@ struct Job : Kinded {
   Settings declare() final;
   /// Throws InputError.
   virtual std::unique_ptr<Traffic> lay_out(Cluster& cluster, Random random) const = 0;
+  /// Whether it is a user's MPI or S4U program.
+  virtual bool is_program() const { return false; }
   /// Those of its keys that are set, but that its other settings leave with nothing to do.
   virtual std::vector<std::string> idle_keys() const { return {}; }
 

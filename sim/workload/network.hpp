@@ -1,13 +1,28 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "workload/nccl/plan.hpp"
 
 namespace fabricsim {
 
-/// All that a job knows of the network. Each job has its own.
+/// One collective under way.
+class Operation : public std::enable_shared_from_this<Operation> {
+ public:
+  using OnDone = std::function<void(Rank)>;
+
+  Operation() = default;
+  Operation(const Operation&) = delete;
+  Operation& operator=(const Operation&) = delete;
+  virtual ~Operation() = default;
+
+  /// The rank launches its kernel. It must be done with its communicator's earlier operations.
+  virtual void join(Rank rank) = 0;
+};
+
+/// All that a job knows of the network and the servers, whatever their fidelity. Each job has its own.
 class Network {
  public:
   using ConnectionId = std::uint32_t;
@@ -32,20 +47,19 @@ class Network {
 
   virtual ConnectionId connect(Connection connection) = 0;
   virtual void send(ConnectionId connection, Bytes size) = 0;
+
+  /// Before any other connection. `peers` must outlive the job, like the plans that use them.
+  virtual void connect_peers(const PeerConnections& peers) = 0;
+  /// `on_done` is called once for each rank. The operation keeps itself alive while it has work under way.
+  virtual std::shared_ptr<Operation> begin(const Plan& plan, Operation::OnDone on_done) = 0;
+
+  /// When these GPUs, starting together, will all have done so much work, counted at their full speed.
+  virtual Time compute(std::span<const GpuId> gpus, Time start, Time work) = 0;
+
   virtual Time now() const = 0;
   virtual void after(Time delay, std::function<void()> action) = 0;
   /// The job has done what it set out to do.
   virtual void finish() = 0;
-
-  /// When these GPUs, starting together, will all have done so much work, counted at their full speed.
-  virtual Time compute(std::span<const GpuId> gpus, Time start, Time work) = 0;
-  /// Queues for a resource inside a host, from `since` on. Returns when that turn will be over.
-  virtual Time occupy(ServerModel::Resource resource, Time since, Time duration) = 0;
-
-  /// At flow fidelity a collective is not sent slice by slice, but handed over whole.
-  virtual bool takes_plans() const = 0;
-  /// The plan must outlive the job, and its wires be the job's first connections.
-  virtual void carry(const Plan& plan, std::function<void()> on_done) = 0;
 };
 
 }  // namespace fabricsim

@@ -7,7 +7,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "workload/placement.hpp"
-#include "workload/training/steps.hpp"
+#include "workload/training/step_graph.hpp"
 
 namespace fabricsim {
 namespace {
@@ -18,16 +18,16 @@ class ReplayJob : public Job {
     const std::vector<GpuId> gpus = placement_.choose_gpus(cluster, random, gpus_per_host_);
     const Grid grid = under_key("parallel", [&] { return Grid(parallel_, std::ssize(gpus)); });
     const std::vector<const Layer*> layers = under_key("blocks", [&] { return unroll(); });
-    Program program = write_step(layers, grid);
+    StepTemplate step = write_step(layers, grid);
 
     TrainingReport report{steps_, std::ssize(gpus), 0, 0, {}};
-    for (const Program::Instruction& instruction : program.instructions) {
-      if (instruction.op != Program::Instruction::Op::compute) continue;
-      report.ideal_step += std::min(Time{instruction.amount}, never - report.ideal_step);
-    }
-    return make_training_traffic(cluster, grid, gpus, {std::move(program)}, report,
-                                 {fmt::format("{} on tp {} x dp {}, with ep {}", counted(layers.size(), "layer"),
-                                              grid.size().tp, grid.size().dp, grid.ep())});
+    report.ideal_step = step.compute_time();
+    return make_training_traffic(
+        cluster, grid, {std::move(step)},
+        {.description = fmt::format("{} on tp {} x dp {}, with ep {}", counted(layers.size(), "layer"), grid.size().tp,
+                                    grid.size().dp, grid.ep()),
+         .gpus = gpus,
+         .training = report});
   }
 
  private:
@@ -40,8 +40,8 @@ class ReplayJob : public Job {
     std::optional<Bytes> size;
     std::optional<Group> group;
 
-    Stream stream(Group usual) const {
-      return std::array{Stream::tp, Stream::ep, Stream::dp, Stream::expert_dp}.at(
+    ParallelGroup group_or(Group usual) const {
+      return std::array{ParallelGroup::tp, ParallelGroup::ep, ParallelGroup::dp, ParallelGroup::expert_dp}.at(
           static_cast<std::size_t>(group.value_or(usual)));
     }
   };
@@ -137,45 +137,45 @@ class ReplayJob : public Job {
   }
 
   /// Returns what to wait for: 0 if there is no collective, or nobody else in its group.
-  static std::int64_t begin(Program& program, const Part& part, Stream stream, const Grid& grid) {
-    program.compute(to_seconds(part.compute));
-    std::int64_t ranks = stream == Stream::tp ? grid.size().tp : grid.size().dp;
-    if (stream == Stream::ep) ranks = grid.ep();
-    if (stream == Stream::expert_dp) ranks /= grid.ep();
+  static StepTemplate::Ticket begin(StepTemplate& step, const Part& part, ParallelGroup group, const Grid& grid) {
+    step.compute(to_seconds(part.compute));
+    std::int64_t ranks = group == ParallelGroup::tp ? grid.size().tp : grid.size().dp;
+    if (group == ParallelGroup::ep) ranks = grid.ep();
+    if (group == ParallelGroup::expert_dp) ranks /= grid.ep();
     if (!part.collective || ranks == 1) return 0;
-    return program.launch(stream, *part.collective, static_cast<double>(*part.size));
+    return step.launch(group, *part.collective, static_cast<double>(*part.size));
   }
 
-  static Program write_step(const std::vector<const Layer*>& layers, const Grid& grid) {
+  static StepTemplate write_step(const std::vector<const Layer*>& layers, const Grid& grid) {
     struct Launched {
-      Stream stream;
-      std::int64_t ticket;
+      ParallelGroup group;
+      StepTemplate::Ticket ticket;
       Time update;
     };
 
-    Program program;
+    StepTemplate step;
     const auto launch = [&](const Layer* layer, const Part& part, Group usual) {
-      return Launched{part.stream(usual), begin(program, part, part.stream(usual), grid), layer->update};
+      return Launched{part.group_or(usual), begin(step, part, part.group_or(usual), grid), layer->update};
     };
     const auto await = [&](const Launched& launched) {
-      program.wait(launched.stream, launched.ticket);
-      if (launched.ticket > 0) program.compute(to_seconds(launched.update));
+      step.wait(launched.group, launched.ticket);
+      if (launched.ticket > 0) step.compute(to_seconds(launched.update));
     };
 
     for (const Layer* layer : layers) await(launch(layer, layer->forward, Group::tp));
-    std::map<Stream, Launched> last_in_background;
+    std::map<ParallelGroup, Launched> last_in_background;
     for (const Layer* layer : std::views::reverse(layers)) {
       await(launch(layer, layer->backward, Group::tp));
       const Launched weights = launch(layer, layer->weights, Group::dp);
       // The GPUs of a tensor-parallel group compute in step, so they have nothing under way in the background.
-      if (weights.stream == Stream::tp) {
+      if (weights.group == ParallelGroup::tp) {
         await(weights);
       } else if (weights.ticket > 0) {
-        last_in_background.insert_or_assign(weights.stream, weights);
+        last_in_background.insert_or_assign(weights.group, weights);
       }
     }
     for (const Launched& launched : std::views::values(last_in_background)) await(launched);
-    return program;
+    return step;
   }
 
   std::vector<Repeated> blocks_;

@@ -154,10 +154,10 @@ class NcclTest {
         collective_,
         {},
         host.kind,
-        traffic->iterations(),
+        traffic->facts.iterations,
         fmt::format("{} over {} at {} fidelity", name_of(collective_), experiment.jobs().front().transport->kind,
                     experiment.is_flow() ? "flow" : "packet")};
-    for (const GpuId gpu : traffic->gpus()) setup.devices.emplace_back(gpu / host.gpus, gpu % host.gpus);
+    for (const GpuId gpu : traffic->facts.gpus) setup.devices.emplace_back(gpu / host.gpus, gpu % host.gpus);
     return setup;
   }
 

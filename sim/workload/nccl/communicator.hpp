@@ -18,6 +18,13 @@ struct PeerConnection {
   GpuId to_gpu = 0;
 };
 
+/// All of a job's.
+struct PeerConnections {
+  std::vector<PeerConnection> all;
+  std::vector<const char*> names;  ///< For flows.csv.
+  bool split_messages = false;     ///< Over a connection's QPs.
+};
+
 /// A group of GPUs, as NCCL sees it.
 class Communicator {
  public:

@@ -31,13 +31,4 @@ void Phase::index_hops() {
   }
 }
 
-ProtocolTiming::ProtocolTiming(const Host& host, Protocol protocol) {
-  if (host.is_plain()) return;
-  const Host::ProtocolCost& cost = protocol == Protocol::ll      ? host.ll
-                                   : protocol == Protocol::ll128 ? host.ll128
-                                                                 : host.simple;
-  copy_per_byte = 8 / cost.block.bps;
-  hop_latency = to_seconds(cost.hop);
-}
-
 }  // namespace fabricsim

@@ -41,8 +41,6 @@ struct Pipeline {
     if (protocol == Protocol::ll) return divide_up(payload, 8) * 16;
     return protocol == Protocol::ll128 ? divide_up(payload, 120) * 128 : payload;
   }
-  /// Flags inside the data let the next GPU start on a slice while it is still being written.
-  bool cuts_through() const { return protocol != Protocol::simple; }
 };
 
 /// Pipelines that run side by side.
@@ -92,14 +90,6 @@ struct Plan {
       }
     }
   }
-};
-
-/// What a protocol costs on these hosts, in seconds.
-struct ProtocolTiming {
-  ProtocolTiming(const Host& host, Protocol protocol);
-
-  double copy_per_byte = 0;
-  double hop_latency = 0;
 };
 
 }  // namespace fabricsim

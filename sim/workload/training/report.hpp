@@ -4,16 +4,9 @@
 #include <optional>
 
 #include "core/settings.hpp"
+#include "workload/graph/rank_timeline.hpp"
 
 namespace fabricsim {
-
-/// What a GPU can be doing during a step. The kinds of parallelism stand for waiting on their communication.
-enum class Activity : std::uint8_t { compute, tp, cp, ep, pp, dp, bubble };
-inline constexpr std::size_t activities = 7;
-
-inline const char* name_of(Activity activity) {
-  return std::array{"compute", "tp", "cp", "ep", "pp", "dp", "bubble"}.at(static_cast<std::size_t>(activity));
-}
 
 /// How often a job fails, and what that costs.
 struct Reliability {

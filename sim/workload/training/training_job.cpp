@@ -3,7 +3,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "workload/placement.hpp"
-#include "workload/training/steps.hpp"
+#include "workload/training/transformer_step.hpp"
 
 namespace fabricsim {
 namespace {
@@ -21,17 +21,20 @@ class TrainingJob : public Job {
     TrainingReport report{steps_, std::ssize(gpus), 0, 0, reliability_};
     if (compute_ || size_) {
       report.ideal_step = compute_.value_or(Time{}) + optimizer_;
-      return make_training_traffic(cluster, grid, gpus, {simple_program(grid)}, report,
-                                   {"compute, then an all-reduce, on " + counted(gpus.size(), "GPU")});
+      return make_training_traffic(cluster, grid, {simple_step(grid)},
+                                   {.description = "compute, then an all-reduce, on " + counted(gpus.size(), "GPU"),
+                                    .gpus = gpus,
+                                    .training = report});
     }
 
     Transformer model = *model_;
     under_key("model", [&] { model.resolve(); });
     const Host& host = cluster.servers.host();
     const TrainingConfig config = make_config(model, grid, host);
-    std::vector<Program> programs;
-    programs.reserve(grid.size().pp);
-    for (std::int64_t stage = 0; stage < grid.size().pp; ++stage) programs.push_back(write_program(config, stage));
+    std::vector<StepTemplate> stages;
+    stages.reserve(grid.size().pp);
+    for (std::int64_t stage = 0; stage < grid.size().pp; ++stage)
+      stages.push_back(write_transformer_step(config, stage));
     report.tokens =
         static_cast<double>(config.micro_batches * micro_batch_ * grid.size().dp) * static_cast<double>(sequence_);
     const double forward_flops =
@@ -44,12 +47,12 @@ class TrainingJob : public Job {
     report.seconds_at_peak =
         report.tokens * model.flops_per_token(sequence_) / (host.tflops * 1e12 * static_cast<double>(gpus.size()));
     return make_training_traffic(
-        cluster, grid, gpus, std::move(programs), report,
+        cluster, grid, std::move(stages),
         {fmt::format(
              "{:.3g} billion parameters on tp {} x cp {} x pp {} x dp {}; micro-batches: {}, virtual stages: {}",
              model.parameters() / 1e9, grid.size().tp, grid.size().cp, grid.size().pp, grid.size().dp,
              config.micro_batches, config.virtual_stages),
-         find_impossibility(config, host)});
+         find_impossibility(config, host), gpus, std::nullopt, report});
   }
 
  private:
@@ -103,7 +106,7 @@ class TrainingJob : public Job {
            };
   }
 
-  Program simple_program(const Grid& grid) const {
+  StepTemplate simple_step(const Grid& grid) const {
     if (!compute_ || !size_) {
       throw InputError(compute_ ? "compute" : "size", "the simple form needs both `compute` and `size`");
     }
@@ -113,12 +116,12 @@ class TrainingJob : public Job {
     if (const auto keys = changed_keys(copy.declare_for_model(), untouched.declare_for_model()); !keys.empty()) {
       throw InputError(keys.front(), "this describes a model, and `compute` and `size` stand in place of one");
     }
-    Program program;
-    program.compute(to_seconds(*compute_));
-    program.wait(Stream::dp, program.launch(Stream::dp, Collective::all_reduce,
-                                            grid.size().dp > 1 ? static_cast<double>(*size_) : 0));
-    program.compute(to_seconds(optimizer_));
-    return program;
+    StepTemplate step;
+    step.compute(to_seconds(*compute_));
+    step.wait(ParallelGroup::dp, step.launch(ParallelGroup::dp, Collective::all_reduce,
+                                             grid.size().dp > 1 ? static_cast<double>(*size_) : 0));
+    step.compute(to_seconds(optimizer_));
+    return step;
   }
 
   std::int64_t count_virtual_stages(std::int64_t layers) const {

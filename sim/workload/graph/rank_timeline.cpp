@@ -1,4 +1,4 @@
-#include "workload/training/rank_timeline.hpp"
+#include "workload/graph/rank_timeline.hpp"
 
 #include <algorithm>
 

@@ -2,20 +2,24 @@
 
 #include <deque>
 
-#include "workload/nccl/operation.hpp"
+#include "engine/job_runner.hpp"
+#include "workload/nccl/slice_rules.hpp"
 
 namespace fabricsim {
 namespace {
 
-class SlicedOperation : public Nccl::Listener {
+class SlicedOperation : public Collectives::Listener {
  public:
-  SlicedOperation(Nccl& nccl, const Plan& plan, OnDone on_done)
-      : nccl_(nccl), network_(nccl.network()), on_done_(std::move(on_done)) {
+  SlicedOperation(Collectives& collectives, const Plan& plan, OnDone on_done)
+      : collectives_(collectives),
+        job_(collectives.job()),
+        servers_(job_.experiment().servers()),
+        on_done_(std::move(on_done)) {
     for (const Phase& phase : plan.phases) {
       Progress& progress = phases_.emplace_back(Progress{phase, phases_.size()});
       for (const Pipeline& pipeline : phase.pipelines) {
         for (std::uint32_t index = pipeline.first_block; index < pipeline.end_block; ++index) {
-          progress.blocks.push_back({&pipeline});
+          progress.blocks.push_back({{servers_.host(), pipeline}});
           progress.ranks[phase.blocks[index].rank].blocks.push_back(index);
         }
       }
@@ -23,7 +27,7 @@ class SlicedOperation : public Nccl::Listener {
   }
 
   void join(Rank rank) override {
-    later(network_.now() + nccl_.servers().host().launch, [this, rank] { enter(rank, 0); });
+    later(job_.now() + servers_.host().launch, [this, rank] { enter(rank, 0); });
   }
 
   /// PCIe and the wire overlap, so the slice has been streaming into the GPU since it began to arrive. Where PCIe is
@@ -33,13 +37,13 @@ class SlicedOperation : public Nccl::Listener {
     const auto index = static_cast<std::uint32_t>(tag);
     const Hop& hop = progress.phase.hops[index];
     HopState& state = progress.hops[index];
-    const Bytes size = size_of(progress, hop, state.landed++);
-    const PeerConnection& connection = nccl_.connections()[hop.connection];
-    const bool has_waited = nccl_.servers().pcie_bottleneck(connection.to, connection.to_gpu).has_value();
-    const Time since = has_waited ? posted_at : network_.now() - wire_time(hop, size);
-    state.last_arrival = std::max(state.last_arrival, network_.now());
-    nccl_.servers().enter(hop.gpu_path, static_cast<double>(size), 1, occupier(since, state.last_arrival));
-    when(state.last_arrival, state.arrived + 1 == state.landed, [this, &progress, index] { arrive(progress, index); });
+    const Bytes size = size_of(progress, hop, state.at_nic++);
+    const PeerConnection& connection = collectives_.connection(hop.connection);
+    const bool has_waited = servers_.pcie_bottleneck(connection.to, connection.to_gpu).has_value();
+    const Time since = has_waited ? posted_at : job_.now() - wire_time(hop, size);
+    state.last_arrival = std::max(state.last_arrival, job_.now());
+    servers_.enter(hop.gpu_path, static_cast<double>(size), 1, occupier(since, state.last_arrival));
+    when(state.last_arrival, state.arrived + 1 == state.at_nic, [this, &progress, index] { arrive(progress, index); });
   }
 
   void on_acknowledged(std::uint64_t tag) override {
@@ -50,7 +54,7 @@ class SlicedOperation : public Nccl::Listener {
 
  private:
   struct BlockState {
-    const Pipeline* pipeline;
+    SliceRules rules;
     std::int64_t done = 0;
     bool begun = false;
     bool busy = false;
@@ -60,7 +64,7 @@ class SlicedOperation : public Nccl::Listener {
   struct HopState {
     std::int64_t cleared = 0;  ///< Slices that the receiver has had room for.
     std::int64_t posted = 0;
-    std::int64_t landed = 0;  ///< At the receiver's NIC.
+    std::int64_t at_nic = 0;  ///< The receiver's.
     std::int64_t arrived = 0;
     std::int64_t acknowledged = 0;
     Time last_post{};
@@ -82,46 +86,44 @@ class SlicedOperation : public Nccl::Listener {
 
   template <class Action>
   void later(Time time, Action action) {
-    network_.after(time - network_.now(), [alive = shared_from_this(), action] { action(); });
+    job_.after(time - job_.now(), [alive = shared_from_this(), action] { action(); });
   }
 
   /// Saves an event where nothing takes time, unless an earlier one must come first.
   template <class Action>
   void when(Time time, bool is_next, Action action) {
-    if (time <= network_.now() && is_next) return action();
+    if (time <= job_.now() && is_next) return action();
     later(time, action);
   }
 
   /// Queues for each resource that it is given, and moves `end` to when the last turn is over.
   struct Occupier {
-    Network& network;
+    JobRunner& job;
     Time since;
     Time& end;
 
     void operator()(ServerModel::Resource resource, double seconds) const {
-      end = std::max(end, network.occupy(resource, since, from_seconds(seconds)));
+      end = std::max(end, job.occupy(resource, since, from_seconds(seconds)));
     }
   };
-  Occupier occupier(Time since, Time& end) const { return {network_, since, end}; }
+  Occupier occupier(Time since, Time& end) const { return {job_, since, end}; }
 
   static Bytes size_of(const Progress& progress, const Hop& hop, std::int64_t slice) {
-    const Pipeline& pipeline = *progress.blocks[hop.from].pipeline;
+    const Pipeline& pipeline = progress.blocks[hop.from].rules.pipeline();
     return pipeline.on_wire(hop.width * pipeline.schedule.size(hop.from - pipeline.first_block, slice));
   }
 
   Time wire_time(const Hop& hop, Bytes size) const {
-    const PeerConnection& connection = nccl_.connections()[hop.connection];
-    const ServerModel& servers = nccl_.servers();
-    return servers.pcie_bottleneck(connection.from, connection.from_gpu)
-        .value_or(servers.topology().capacity(connection.from))
+    const PeerConnection& connection = collectives_.connection(hop.connection);
+    return servers_.pcie_bottleneck(connection.from, connection.from_gpu)
+        .value_or(servers_.topology().capacity(connection.from))
         .time_for(size);
   }
 
   /// Whether the receiver has taken enough out of its buffer for this slice to go in.
   static bool has_room(const Progress& progress, const Hop& hop, std::int64_t slice) {
     const BlockState& receiver = progress.blocks[hop.to];
-    const Pipeline& pipeline = *receiver.pipeline;
-    return slice < pipeline.window || receiver.done > slice - pipeline.window + pipeline.schedule.lag();
+    return receiver.done >= receiver.rules.consumed_before(slice);
   }
 
   void enter(Rank rank, std::size_t number) {
@@ -137,15 +139,16 @@ class SlicedOperation : public Nccl::Listener {
 
   static bool may_work(const Progress& progress, std::uint32_t block) {
     const BlockState& state = progress.blocks[block];
-    const Pipeline& pipeline = *state.pipeline;
-    if (!state.begun || state.busy || state.done == pipeline.schedule.slices()) return false;
-    const auto has_slot = [&](std::uint32_t index) {
-      const Hop& hop = progress.phase.hops[index];
-      return hop.crosses_network() ? state.done - progress.hops[index].acknowledged < pipeline.window
-                                   : has_room(progress, hop, state.done);
-    };
-    return has_received(progress, block, pipeline.schedule.needs(state.done)) &&
-           std::ranges::all_of(progress.phase.outputs_of(block), has_slot);
+    if (!state.begun || state.busy || state.done == state.rules.pipeline().schedule.slices()) return false;
+    bool is_ready = true;
+    SliceRules::visit_waits(
+        progress.phase, block, state.rules.prerequisites(state.done),
+        [&](std::uint32_t hop, std::int64_t count) { is_ready &= progress.hops[hop].arrived >= count; },
+        [&](std::uint32_t hop, std::int64_t count) { is_ready &= progress.hops[hop].acknowledged >= count; },
+        [&](std::uint32_t hop, std::int64_t count) {
+          is_ready &= progress.blocks[progress.phase.hops[hop].to].done >= count;
+        });
+    return is_ready;
   }
 
   static bool has_received(const Progress& progress, std::uint32_t block, std::int64_t slices) {
@@ -157,19 +160,18 @@ class SlicedOperation : public Nccl::Listener {
   void work(Progress& progress, std::uint32_t block) {
     if (!may_work(progress, block)) return;
     BlockState& state = progress.blocks[block];
-    const Pipeline& pipeline = *state.pipeline;
-    const ProtocolTiming pace(nccl_.servers().host(), pipeline.protocol);
+    const Pipeline& pipeline = state.rules.pipeline();
     const auto payload = static_cast<double>(pipeline.schedule.size(block - pipeline.first_block, state.done));
-    const Time copying = from_seconds(payload * progress.phase.blocks[block].effort * pace.copy_per_byte);
-    Time end = network_.now() + copying;
+    const Time copying = from_seconds(state.rules.copy_seconds(progress.phase.blocks[block], payload));
+    Time end = job_.now() + copying;
     const auto is_local = [&](std::uint32_t index) { return !progress.phase.hops[index].crosses_network(); };
     auto neighbours = progress.phase.outputs_of(block) | std::views::filter(is_local);
     for (const std::uint32_t index : neighbours) {
       const Hop& hop = progress.phase.hops[index];
       const auto size = static_cast<double>(size_of(progress, hop, state.done));
-      nccl_.servers().leave(hop.gpu_path, size, 1, occupier(network_.now(), end));
+      servers_.leave(hop.gpu_path, size, 1, occupier(job_.now(), end));
     }
-    const Time arrival = end + from_seconds(pace.hop_latency) - (pipeline.cuts_through() ? copying : Time{});
+    const Time arrival = state.rules.nvlink_arrival(end, copying);
     for (const std::uint32_t index : neighbours) later(arrival, [this, &progress, index] { arrive(progress, index); });
     state.busy = true;
     later(end, [this, &progress, block] { complete(progress, block); });
@@ -180,7 +182,7 @@ class SlicedOperation : public Nccl::Listener {
     ++progress.blocks[block].done;
     for (const std::uint32_t index : progress.phase.outputs_of(block)) post(progress, index);
     make_room(progress, block);
-    carry_on(progress, block);
+    advance(progress, block);
   }
 
   void make_room(Progress& progress, std::uint32_t block) {
@@ -197,48 +199,48 @@ class SlicedOperation : public Nccl::Listener {
     HopState& state = progress.hops[index];
     while (state.cleared < progress.blocks[hop.from].done && has_room(progress, hop, state.cleared)) {
       const Bytes size = size_of(progress, hop, state.cleared++);
-      Time fetched = network_.now();
-      nccl_.servers().leave(hop.gpu_path, static_cast<double>(size), 1, occupier(network_.now(), fetched));
-      const Time start = std::max(network_.now(), fetched - wire_time(hop, size));
-      state.last_post = std::max(state.last_post, start + nccl_.servers().host().proxy_latency);
+      Time fetched = job_.now();
+      servers_.leave(hop.gpu_path, static_cast<double>(size), 1, occupier(job_.now(), fetched));
+      const Time start = std::max(job_.now(), fetched - wire_time(hop, size));
+      state.last_post = std::max(state.last_post, start + servers_.host().proxy_latency);
       when(state.last_post, state.posted + 1 == state.cleared, [this, &progress, &hop, index, size] {
         ++progress.hops[index].posted;
-        nccl_.send(hop.connection, size, std::static_pointer_cast<Listener>(shared_from_this()),
-                   (progress.number << 32U) | index);
+        collectives_.send(hop.connection, size, std::static_pointer_cast<Listener>(shared_from_this()),
+                          (progress.number << 32U) | index);
       });
     }
   }
 
   void arrive(Progress& progress, std::uint32_t index) {
     ++progress.hops[index].arrived;
-    carry_on(progress, progress.phase.hops[index].to);
+    advance(progress, progress.phase.hops[index].to);
   }
 
-  void carry_on(Progress& progress, std::uint32_t block) {
+  void advance(Progress& progress, std::uint32_t block) {
     work(progress, block);
     BlockState& state = progress.blocks[block];
-    const std::int64_t slices = state.pipeline->schedule.slices();
+    const std::int64_t slices = state.rules.pipeline().schedule.slices();
     if (state.finished || state.done < slices || !has_received(progress, block, slices)) return;
     state.finished = true;
-    const ProtocolTiming pace(nccl_.servers().host(), state.pipeline->protocol);
-    const Time copying =
-        from_seconds(static_cast<double>(state.pipeline->schedule.last_receipt()) * pace.copy_per_byte);
-    when(network_.now() + copying, true, [this, &progress, rank = progress.phase.blocks[block].rank] {
+    const Time copying = from_seconds(state.rules.last_copy_seconds());
+    when(job_.now() + copying, true, [this, &progress, rank = progress.phase.blocks[block].rank] {
       RankState& own = progress.ranks.at(rank);
       if (++own.finished == own.blocks.size()) enter(rank, progress.number + 1);
     });
   }
 
-  Nccl& nccl_;
-  Network& network_;
+  Collectives& collectives_;
+  JobRunner& job_;
+  const ServerModel& servers_;
   OnDone on_done_;
   std::deque<Progress> phases_;
 };
 
 }  // namespace
 
-std::shared_ptr<Operation> make_sliced_operation(Nccl& nccl, const Plan& plan, Operation::OnDone on_done) {
-  return std::make_shared<SlicedOperation>(nccl, plan, std::move(on_done));
+std::shared_ptr<Operation> make_sliced_operation(Collectives& collectives, const Plan& plan,
+                                                 Operation::OnDone on_done) {
+  return std::make_shared<SlicedOperation>(collectives, plan, std::move(on_done));
 }
 
 }  // namespace fabricsim

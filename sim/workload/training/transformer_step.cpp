@@ -1,4 +1,4 @@
-#include "workload/training/program.hpp"
+#include "workload/training/transformer_step.hpp"
 
 #include <algorithm>
 
@@ -21,23 +21,23 @@ struct Visit {
 class Replicas {
  public:
   /// `sizes` are each Block's parameters on one GPU.
-  Replicas(Program& program, const TrainingConfig& config, const std::vector<Visit>& visits, Stream stream,
+  Replicas(StepTemplate& step, const TrainingConfig& config, const std::vector<Visit>& visits, ParallelGroup group,
            std::array<double, 3> sizes)
-      : program_(program), config_(config), visits_(visits), stream_(stream), sizes_(sizes) {
+      : step_(step), config_(config), visits_(visits), group_(group), sizes_(sizes) {
     for (const Visit& visit : visits) total_ += is_first_use(visit) ? size_of(visit) : 0;
   }
 
   /// Under ZeRO-1 the weights that the last step updated are gathered during this one's first forward pass.
   void begin_step() {
     for (double left = total_; config_.sharding == Sharding::zero1 && left > 0; left -= config_.bucket) {
-      program_.launch(stream_, Collective::all_gather, element_bytes * std::min(left, config_.bucket));
+      step_.launch(group_, Collective::all_gather, element_bytes * std::min(left, config_.bucket));
     }
   }
 
   void before(std::size_t index) {
     if (config_.sharding == Sharding::zero1 && is_first_use(visits_[index])) {
       used_ += size_of(visits_[index]);
-      program_.wait(stream_, std::llround(std::ceil(used_ / config_.bucket)));
+      step_.wait(group_, std::llround(std::ceil(used_ / config_.bucket)));
     }
     if (config_.sharding != Sharding::zero3) return;
     std::size_t end = index + 1;
@@ -46,9 +46,9 @@ class Replicas {
     }
     while (gathers_.size() < end) {
       gathers_.push_back(
-          program_.launch(stream_, Collective::all_gather, element_bytes * size_of(visits_[gathers_.size()])));
+          step_.launch(group_, Collective::all_gather, element_bytes * size_of(visits_[gathers_.size()])));
     }
-    program_.wait(stream_, gathers_[index]);
+    step_.wait(group_, gathers_[index]);
   }
 
   void after(const Visit& visit) {
@@ -59,32 +59,32 @@ class Replicas {
   }
 
   void flush() { reduce(std::exchange(ready_, 0)); }
-  void await_all() { program_.wait(stream_, std::ssize(program_.queue(stream_).order)); }
+  void await_all() { step_.wait_for_all(group_); }
 
  private:
   static bool is_first_use(const Visit& visit) { return visit.pass.is_forward && visit.pass.micro_batch == 0; }
   double size_of(const Visit& visit) const { return std::ceil(sizes_.at(static_cast<std::size_t>(visit.block))); }
   void reduce(double parameters) {
-    program_.launch(stream_, config_.sharding == Sharding::none ? Collective::all_reduce : Collective::reduce_scatter,
-                    config_.gradient_bytes * parameters);
+    step_.launch(group_, config_.sharding == Sharding::none ? Collective::all_reduce : Collective::reduce_scatter,
+                 config_.gradient_bytes * parameters);
   }
 
-  Program& program_;
+  StepTemplate& step_;
   const TrainingConfig& config_;
   const std::vector<Visit>& visits_;
-  Stream stream_;
+  ParallelGroup group_;
   std::array<double, 3> sizes_;
   double total_ = 0;
   double used_ = 0;
   double ready_ = 0;  ///< Gradients that have yet to fill a bucket.
-  std::vector<std::int64_t> gathers_;
+  std::vector<StepTemplate::Ticket> gathers_;
 };
 
 /// A block's compute, and the communication inside it.
 class BlockWriter {
  public:
-  BlockWriter(Program& program, const TrainingConfig& config)
-      : program_(program),
+  BlockWriter(StepTemplate& step, const TrainingConfig& config)
+      : step_(step),
         config_(config),
         flops_(config.model.layer_flops(config.sequence)),
         tp_(static_cast<double>(config.grid.size().tp)),
@@ -127,37 +127,37 @@ class BlockWriter {
     reduce_from(flops_.qkv / 2);
   }
 
-  void compute(double flops_per_token) { program_.compute(flops_per_token * pace_); }
-  void exchange(Stream stream, Collective collective, double bytes, double flops_meanwhile = 0) {
-    const std::int64_t ticket = program_.launch(stream, collective, bytes);
+  void compute(double flops_per_token) { step_.compute(flops_per_token * pace_); }
+  void exchange(ParallelGroup group, Collective collective, double bytes, double flops_meanwhile = 0) {
+    const StepTemplate::Ticket ticket = step_.launch(group, collective, bytes);
     compute(flops_meanwhile);
-    program_.wait(stream, ticket);
+    step_.wait(group, ticket);
   }
 
   /// An overlapped product is done in one part for each GPU, and one of them must come after the data, or before it.
   double overlapped(double flops) const { return config_.tp_overlap ? flops * (tp_ - 1) / tp_ : 0; }
   void gather_into(double flops) {
-    exchange(Stream::tp, Collective::all_gather, config_.sequence_parallel && tp_ > 1 ? activation_ : 0,
+    exchange(ParallelGroup::tp, Collective::all_gather, config_.sequence_parallel && tp_ > 1 ? activation_ : 0,
              overlapped(flops));
     compute(flops - overlapped(flops));
   }
   void reduce_from(double flops) {
     compute(flops - overlapped(flops));
-    exchange(Stream::tp, config_.sequence_parallel ? Collective::reduce_scatter : Collective::all_reduce,
+    exchange(ParallelGroup::tp, config_.sequence_parallel ? Collective::reduce_scatter : Collective::all_reduce,
              tp_ > 1 ? activation_ : 0, overlapped(flops));
   }
 
   void exchange_context(Collective collective) {
     if (config_.grid.size().cp == 1) return;
     const auto tokens = static_cast<double>(config_.micro_batch * config_.sequence);
-    exchange(Stream::cp, collective, 2 * tokens * config_.model.kv_width() / tp_ * element_bytes);
+    exchange(ParallelGroup::cp, collective, 2 * tokens * config_.model.kv_width() / tp_ * element_bytes);
   }
   void exchange_tokens() {
     if (config_.grid.ep() == 1) return;
-    exchange(Stream::ep, Collective::all_to_all, held_activation() * static_cast<double>(config_.model.top_k));
+    exchange(ParallelGroup::ep, Collective::all_to_all, held_activation() * static_cast<double>(config_.model.top_k));
   }
 
-  Program& program_;
+  StepTemplate& step_;
   const TrainingConfig& config_;
   Transformer::LayerFlops flops_;
   double tp_;
@@ -174,7 +174,8 @@ std::vector<Visit> visits_in(const Pass& pass, const std::vector<std::int64_t>& 
   return visits;
 }
 
-std::vector<Replicas> make_replicas(Program& program, const TrainingConfig& config, const std::vector<Visit>& visits) {
+std::vector<Replicas> make_replicas(StepTemplate& step, const TrainingConfig& config,
+                                    const std::vector<Visit>& visits) {
   const Transformer& model = config.model;
   const Grid::Position& size = config.grid.size();
   const auto tp = static_cast<double>(size.tp);
@@ -184,57 +185,34 @@ std::vector<Replicas> make_replicas(Program& program, const TrainingConfig& conf
   std::vector<Replicas> replicas;
   if (size.dp * size.cp > 1) {
     replicas.emplace_back(
-        program, config, visits, Stream::dp,
+        step, config, visits, ParallelGroup::dp,
         std::array{embedding, model.attention_parameters() / tp + (has_expert_groups ? 0 : feed_forward),
                    model.tied && size.pp == 1 ? 0 : embedding});
   }
   if (has_expert_groups && size.dp * size.cp > config.grid.ep()) {
-    replicas.emplace_back(program, config, visits, Stream::expert_dp, std::array{0.0, feed_forward, 0.0});
+    replicas.emplace_back(step, config, visits, ParallelGroup::expert_dp, std::array{0.0, feed_forward, 0.0});
   }
   return replicas;
 }
 
 }  // namespace
 
-void Program::compute(double seconds) {
-  if (seconds <= 0) return;
-  if (instructions.empty() || instructions.back().op != Instruction::Op::compute) {
-    instructions.push_back({Instruction::Op::compute});
-  }
-  std::int64_t& amount = instructions.back().amount;
-  amount += std::min(from_seconds(seconds).count(), never.count() - amount);
-}
-
-std::int64_t Program::launch(Stream stream, Collective collective, double bytes) {
-  if (bytes <= 0) return 0;
-  Queue& queue = queues.at(static_cast<std::size_t>(stream));
-  const Exchange exchange{collective, std::llround(std::ceil(bytes))};
-  queue.order.push_back(static_cast<std::uint32_t>(std::ranges::find(queue.kinds, exchange) - queue.kinds.begin()));
-  if (queue.order.back() == queue.kinds.size()) queue.kinds.push_back(exchange);
-  instructions.push_back({Instruction::Op::launch, stream});
-  return std::ssize(queue.order);
-}
-
-void Program::wait(Stream stream, std::int64_t ticket) {
-  if (ticket > 0) instructions.push_back({Instruction::Op::wait, stream, ticket});
-}
-
-Program write_program(const TrainingConfig& config, std::int64_t stage) {
+StepTemplate write_transformer_step(const TrainingConfig& config, std::int64_t stage) {
   const std::int64_t stages = config.grid.size().pp;
   const std::vector<std::int64_t> layers = deal_layers(config.model.layers.value(), stages * config.virtual_stages);
   const std::vector<Pass> passes = order_passes(stage, stages, config.virtual_stages, config.micro_batches);
   std::vector<Visit> visits;
   for (const Pass& pass : passes) std::ranges::copy(visits_in(pass, layers), std::back_inserter(visits));
 
-  Program program;
-  BlockWriter blocks(program, config);
-  std::vector<Replicas> replicas = make_replicas(program, config, visits);
+  StepTemplate step;
+  BlockWriter blocks(step, config);
+  std::vector<Replicas> replicas = make_replicas(step, config, visits);
   std::ranges::for_each(replicas, &Replicas::begin_step);
   for (std::size_t index = 0; const Pass& pass : passes) {
-    const Stream stream = pass.is_forward ? Stream::forward : Stream::backward;
+    const ParallelGroup group = pass.is_forward ? ParallelGroup::forward : ParallelGroup::backward;
     const bool is_first = pass.chunk == 0;
     const bool is_last = pass.chunk + 1 == std::ssize(layers);
-    if (!(pass.is_forward ? is_first : is_last)) program.receive(stream);
+    if (!(pass.is_forward ? is_first : is_last)) step.receive(group);
     for (const Visit& visit : visits_in(pass, layers)) {
       for (Replicas& each : replicas) each.before(index);
       blocks.write(visit);
@@ -242,13 +220,13 @@ Program write_program(const TrainingConfig& config, std::int64_t stage) {
       ++index;
     }
     if (!(pass.is_forward ? is_last : is_first)) {
-      program.launch(stream, Collective::send_recv, blocks.held_activation());
+      step.launch(group, Collective::send_recv, blocks.held_activation());
     }
   }
   std::ranges::for_each(replicas, &Replicas::flush);
   std::ranges::for_each(replicas, &Replicas::await_all);
-  program.compute(to_seconds(config.optimizer));
-  return program;
+  step.compute(to_seconds(config.optimizer));
+  return step;
 }
 
 }  // namespace fabricsim

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/ring.hpp"
+#include "workload/network.hpp"
+
+namespace fabricsim {
+
+class JobRunner;
+
+/// Carries out one job's collectives: as one transfer at flow fidelity, and otherwise slice by slice.
+class Collectives {
+ public:
+  /// An operation that sends slices, and is told what becomes of them.
+  class Listener : public Operation {
+   public:
+    virtual void on_arrived(std::uint64_t tag, Time posted_at) = 0;
+    virtual void on_acknowledged(std::uint64_t tag) = 0;
+  };
+
+  Collectives(JobRunner& job, const PeerConnections& peers);
+  Collectives(const Collectives&) = delete;
+  Collectives& operator=(const Collectives&) = delete;
+
+  JobRunner& job() const { return job_; }
+  const PeerConnection& connection(PeerConnectionId id) const { return peers_.all[id]; }
+
+  std::shared_ptr<Operation> begin(const Plan& plan, Operation::OnDone on_done);
+  void send(PeerConnectionId connection, Bytes size, std::shared_ptr<Listener> listener, std::uint64_t tag);
+
+ private:
+  struct Slice {
+    std::shared_ptr<Listener> listener;
+    std::uint64_t tag;
+    Time posted_at;
+  };
+
+  struct InFlight {
+    Ring<Slice> unarrived;
+    Ring<Slice> unacknowledged;
+  };
+
+  JobRunner& job_;
+  const PeerConnections& peers_;
+  std::vector<InFlight> in_flight_;  ///< By connection.
+};
+
+/// Sends each slice as a message, and waits as NCCL's kernels and proxy threads do.
+std::shared_ptr<Operation> make_sliced_operation(Collectives& collectives, const Plan& plan, Operation::OnDone on_done);
+
+}  // namespace fabricsim
