@@ -105,6 +105,9 @@ def headline_metric(points: list[Point]) -> Metric:
     rows = [row for point in points for row in point.rows if row["status"] == "ok"]
     if any(row["step_us"] for row in rows):
         return TOKENS if all(row["tokens_per_s"] for row in rows) else STEP
+    # A program's work is to finish, however many bytes it sends for that.
+    if any(point.settings["jobs"][point.job]["kind"] in ("mpi", "s4u") for point in points):
+        return TIME
     if rows and all(float(row["bytes"]) < LATENCY_BOUND_BYTES for row in rows):
         return TIME
     return BUS_BANDWIDTH if any(row["busbw_GBps"] for row in rows) else GOODPUT

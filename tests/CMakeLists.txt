@@ -15,6 +15,15 @@ foreach(suite unit model)
 endforeach()
 add_test(NAME model_threads COMMAND model_tests [threads])
 
+# S4U programs. test_install.py builds the example again, from the installed package.
+add_executable(actors programs/actors.cpp)
+add_library(parameter_server OBJECT ../examples/s4u/parameter_server.cpp)
+foreach(program actors parameter_server)
+  target_link_libraries(${program} PRIVATE library)
+  target_compile_options(${program} PRIVATE -O0)
+  set_target_properties(${program} PROPERTIES UNITY_BUILD OFF)
+endforeach()
+
 find_program(SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
 set(environment FABRICSIM=$<TARGET_FILE:fabricsim> FABRICSIM_SANITIZE=${FABRICSIM_SANITIZE})

@@ -48,10 +48,10 @@ constexpr auto shown_metrics = std::to_array<Shown>({
 bool is_ok(const Summary::Row* row) { return to_text((*row)["status"]) == "ok"; }
 
 std::optional<double> value_of(const Summary::Group& group, const Shown& shown) {
-  // A collective's speed is its bus bandwidth, and a training job's is its step.
+  // A collective's speed is its bus bandwidth, a training job's its step, and a program's its time.
   const JobResult& job = group.front()->run->result->jobs[group.front()->job];
   const std::string_view metric = shown.metric;
-  if (metric == "goodput_gbps" && (job.collective || job.training)) return std::nullopt;
+  if (metric == "goodput_gbps" && (job.collective || job.training || job.is_program)) return std::nullopt;
   if (metric == "time_us" && job.training) return std::nullopt;
   const std::optional<Mean> mean = mean_of(group, shown.metric);
   return mean ? std::optional(mean->value) : std::nullopt;

@@ -14,7 +14,9 @@ JobRunner::JobRunner(const Context& context, const Experiment::JobPlan& plan, Tr
       plan_(plan),
       traffic_(traffic),
       has_actor_(!plan.job->is_program()),
-      result_{.iterations = traffic_.facts.iterations, .collective = traffic_.facts.collective} {
+      result_{.iterations = traffic_.facts.iterations,
+              .collective = traffic_.facts.collective,
+              .is_program = traffic_.facts.is_program} {
   result_.estimate = estimate_time(traffic_, context.experiment.topology(), plan.transport->framing());
 }
 

@@ -114,7 +114,7 @@ void ProgramRunner::fail(Status status, const std::string& reason) {
 
 /// As mpirun does, when one rank has failed.
 void ProgramRunner::stop() {
-  if (has_started_ && !actors_.empty()) waiting_ = name_actors(actors_);
+  if ((has_started_ || is_process_ending_) && !actors_.empty()) waiting_ = name_actors(actors_);
   if (is_process_ending_) return;
   for (const Actor& each : std::views::values(actors_)) each.actor->kill();
   for (Message& message : std::views::values(messages_)) message.communication->cancel();

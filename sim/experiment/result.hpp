@@ -54,6 +54,7 @@ struct JobResult {
   std::optional<Straggler> straggler{};
   std::vector<Span> spans{};
   std::vector<FlowResult> flows{};
+  bool is_program = false;
   bool is_programs_fault = false;  ///< A user's program went wrong, and not the network.
 };
 

@@ -3,6 +3,7 @@
 
 #include <ucontext.h>
 #include <unistd.h>
+#include <xbt/log.h>
 
 #include <csignal>
 #include <fabricsim.hpp>
@@ -43,6 +44,7 @@ Deployment load_platform(s4u::Engine& engine, const std::string& scenario, const
   Deployment deployment{};
   run_on_own_stack([&](const std::function<void()>& return_to_caller) {
     _exit(run_command_line(words, [&](const Launch& launch) {
+      xbt_log_control_set("xbt_cfg.thresh:warning");
       for (const std::string& setting : Platform::configuration(true)) s4u::Engine::set_config(setting);
       deployment = {launch.set_up(engine), launch.program.args, launch.seed};
       return_to_caller();

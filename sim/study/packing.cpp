@@ -34,7 +34,7 @@ void serialize(Archive& archive, Series& series) {
 template <class Archive>
 void serialize(Archive& archive, JobResult& job) {
   archive(job.status, job.detail, job.start, job.end, job.iterations, job.collective, job.training,
-          job.time_without_faults, job.estimate, job.time_use, job.straggler, job.spans, job.flows,
+          job.time_without_faults, job.estimate, job.time_use, job.straggler, job.spans, job.flows, job.is_program,
           job.is_programs_fault);
 }
 

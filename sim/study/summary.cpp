@@ -40,7 +40,13 @@ class Measures {
     return job_.collective ? per_nanosecond(static_cast<double>(job_.collective->size) * job_.collective->bus_factor)
                            : std::nullopt;
   }
-  Number throughput() const { return job_.collective ? busbw() : job_.training ? per_step(1) : goodput_gbps(); }
+  /// A program's work is to finish, however many bytes it sends for that.
+  Number throughput() const {
+    return job_.collective   ? busbw()
+           : job_.training   ? per_step(1)
+           : job_.is_program ? per_nanosecond(1)
+                             : goodput_gbps();
+  }
 
   Number step_us() const { return job_.training && time_us() ? Number(*time_us() / steps()) : std::nullopt; }
   /// Per second, of something that a step of a model has.

@@ -27,6 +27,12 @@ repeats: 3
 """
 
 
+def compile_mpi(source, folder):
+    program = folder / source.stem
+    subprocess.run(["smpicc", "-O2", "-Wall", "-Wextra", "-Werror", source, "-o", program], check=True)
+    return program
+
+
 class Workspace:
     """An empty folder to run fabricsim in."""
 

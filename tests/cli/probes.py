@@ -82,6 +82,8 @@ KINDS = {
         "poisson": job("kind: poisson, load: 30%, sizes: [[1kB, 0], [9kB, 50%], [90kB, 100%]], duration: 50us"),
         "training": TRAINING,
         "checkpoint": job("kind: checkpoint, storage: 2"),
+        "mpi": ("jobs.a=null", "jobs.a.kind=mpi"),
+        "s4u": ("jobs.a=null", "jobs.a.kind=s4u"),
         "cold-start": job("kind: cold-start, storage: 1"),
         "*": ("jobs.a.kind={}", "jobs.a.size=64KiB"),
     },

@@ -108,7 +108,8 @@ def test_the_page_was_understood():
     assert len(ROWS) > 700
 
 
-@pytest.mark.parametrize("heading", sorted({row[:2] for row in ROWS}), ids=" ".join)
+# test_programs.py has the jobs that need a program.
+@pytest.mark.parametrize("heading", sorted({row[:2] for row in ROWS if row.kind not in ("mpi", "s4u")}), ids=" ".join)
 def test_each_setting_changes_some_result(workspace, heading):
     designs, pairs = {}, {}
     for row in ROWS:
