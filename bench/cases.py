@@ -48,18 +48,20 @@ class Case:
         return index + 1 < len(self.flows) and self.flows[index + 1].follows
 
     def write_scenario(self, path: Path) -> None:
+        table = path.with_suffix(".csv")
         lines = [
             f"topology: {{kind: fat-tree, k: {self.k}, link: {{rate: 400Gbps, delay: 1us}}}}",
             "switch: {latency: 0}",
             "fidelity: packet",
-            DESIGNS + "jobs:\n  traffic:\n    kind: flows\n    flows:",
+            DESIGNS + f"jobs: {{traffic: {{kind: flows, file: {table.name}}}}}",
         ]
-        for index, flow in enumerate(self.flows):
-            name = f", name: f{index}" if self.is_followed(index) else ""
-            after = f", after: f{index - 1}" if flow.follows else ""
-            ends = f"from: host{flow.source}, to: host{flow.target}"
-            lines.append(f"    - {{{ends}, size: {self.flow_bytes}{name}{after}}}")
         path.write_text("\n".join(lines) + "\n")
+        rows = ["from,to,size,name,after"]
+        for index, flow in enumerate(self.flows):
+            name = f"f{index}" if self.is_followed(index) else ""
+            after = f"f{index - 1}" if flow.follows else ""
+            rows.append(f"host{flow.source},host{flow.target},{self.flow_bytes},{name},{after}")
+        table.write_text("\n".join(rows) + "\n")
 
     def write_matrix(self, path: Path) -> None:
         flows: list[str] = []

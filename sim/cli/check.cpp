@@ -4,7 +4,7 @@
 
 #include "cli/execution.hpp"
 #include "core/text.hpp"
-#include "scenario/writer.hpp"
+#include "scenario/yaml_writer.hpp"
 #include "study/checks.hpp"
 
 namespace fabricsim {
@@ -27,7 +27,7 @@ std::string describe_lane(const LaneRules& rules) {
   return join(parts, "; ");
 }
 
-/// What the switch settings come to, for one example of each sort of port.
+/// The resolved switch settings of one port of each sort.
 void print_ports(const Provisioning& fabric) {
   constexpr std::size_t most_sorts = 12;
   const Topology& topology = fabric.topology();
@@ -91,14 +91,16 @@ ExitStatus check_command(const StudyOptions& options, std::optional<Bytes> memor
   const Study study = options.load();
   const Checks checks(study);
   const StudySettings& settings = study.scenario().study;
-  fmt::print("title: {}\nseed: {}\nrepeats: {}\n", options.title(study), settings.seed,
+  const Entry title{.type = Entry::Type::scalar, .key = "title", .text = options.title(study)};
+  fmt::print("{}seed: {}\nrepeats: {}\n", to_yaml(title, {}), settings.seed,
              settings.has_auto_repeats
                  ? fmt::format("auto  # from {} to {} seeds", settings.first_seeds(), settings.most_seeds())
                  : std::to_string(settings.repeats));
   std::set<std::string> shown;
   for (const Case& one : study.cases()) {
     if (!shown.insert(one.design).second) continue;
-    fmt::print("\ndesign {}:\n{}", one.design, to_block_text(one.resolved_settings(), 2));
+    fmt::print("\ndesign {}:\n", one.design);
+    for (const Entry& member : one.resolved_settings().children) fmt::print("{}", to_yaml(member, {.indent = 2}));
     fmt::print("  # Jobs, with the first seed:\n  #   {}\n", join(one.workload.jobs, "\n  #   "));
     print_ports(one.experiment->provisioning());
   }

@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
+#include <ostream>
 
 #include "cli/analysis.hpp"
 #include "cli/terminal.hpp"
+#include "core/csv.hpp"
 #include "core/text.hpp"
 #include "study/means.hpp"
 #include "study/output_folder.hpp"
@@ -59,24 +60,22 @@ std::string HardwareFigure::describe() const {
 
 std::map<std::string, std::vector<HardwareFigure>> read_hardware_figures(const std::filesystem::path& file) {
   std::map<std::string, std::vector<HardwareFigure>> figures;
-  std::ifstream in(file);
-  std::string line;
-  for (std::getline(in, line); std::getline(in, line);) {
-    const std::vector<std::string> fields = split(line, ",");
-    const double published = std::stod(fields.at(6));
-    figures[fields.at(0)].push_back(
-        {.design = fields.at(1),
-         .at = parse_swept_values(fields.at(2)),
-         .job = fields.at(3),
-         .metric = fields.at(4),
-         .less = fields.at(5),
-         .published = published,
-         .allowed = parse_bounds(fields.at(7), published),
-         .known_miss = fields.at(8).empty() ? std::nullopt : std::optional(parse_bounds(fields.at(8), published)),
-         .is_fitted = fields.at(9) == "yes",
-         .panel = fields.at(10),
-         .line = fields.at(11),
-         .loss = fields.at(12)});
+  for (const auto& row : read_csv_records(file)) {
+    const double published = std::stod(row.at("published"));
+    figures[row.at("case")].push_back({.design = row.at("design"),
+                                       .at = parse_swept_values(row.at("at")),
+                                       .job = row.at("job"),
+                                       .metric = row.at("metric"),
+                                       .less = row.at("less"),
+                                       .published = published,
+                                       .allowed = parse_bounds(row.at("allowed"), published),
+                                       .known_miss = row.at("known_miss").empty()
+                                                         ? std::nullopt
+                                                         : std::optional(parse_bounds(row.at("known_miss"), published)),
+                                       .is_fitted = row.at("fitted") == "yes",
+                                       .panel = row.at("panel"),
+                                       .line = row.at("line"),
+                                       .loss = row.at("loss")});
   }
   return figures;
 }

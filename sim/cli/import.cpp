@@ -48,14 +48,30 @@ void write_new_file(const std::filesystem::path& path, const std::string& text) 
   throw refusal();
 }
 
+/// All of the files, or none.
+void write_scenario(const std::filesystem::path& path, const ImportedScenario& imported) {
+  write_new_file(path, imported.text);
+  std::vector<std::filesystem::path> written{path};
+  try {
+    for (const ImportedFile& file : imported.flow_files) {
+      write_new_file(file.path, file.text);
+      written.push_back(file.path);
+    }
+  } catch (const InputError&) {
+    for (const std::filesystem::path& own : written) std::ignore = std::remove(own.c_str());
+    throw;
+  }
+}
+
 }  // namespace
 
 ExitStatus import_command(const ImportOptions& options) {
-  ImportedScenario imported = import_scenario(read_imported_files(options.files), options.assignments);
-  check_runnable(imported);
   const std::filesystem::path output =
       options.output.empty() ? options.files.front().filename().replace_extension(".yaml") : options.output;
-  if (output != "-") write_new_file(output, imported.text);
+  ImportedScenario imported =
+      import_scenario(read_imported_files(options.files), options.assignments, output == "-" ? "" : output);
+  check_runnable(imported);
+  if (output != "-") write_scenario(output, imported);
   for (const std::string& warning : imported.warnings) warn(warning);
   if (output == "-") {
     fmt::print("{}", imported.text);
@@ -63,6 +79,9 @@ ExitStatus import_command(const ImportOptions& options) {
   }
   for (std::size_t index = 0; index < options.files.size(); ++index) {
     fmt::print("{} is {}.\n", options.files[index].string(), imported.formats[index]);
+  }
+  for (const ImportedFile& file : imported.flow_files) {
+    fmt::print("Wrote {}, a list of flows that the scenario names.\n", file.path.string());
   }
   fmt::print("Wrote {0}. Read it, and then: fabricsim run {0}\n", output.string());
   return exit_ok;

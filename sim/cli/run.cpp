@@ -6,7 +6,6 @@
 #include "cli/execution.hpp"
 #include "cli/results_table.hpp"
 #include "cli/warnings.hpp"
-#include "core/text_file.hpp"
 #include "study/checks.hpp"
 #include "study/process.hpp"
 #include "study/result_files.hpp"
@@ -76,20 +75,7 @@ Study StudyOptions::load() const {
 }
 
 Study StudyOptions::load(const std::filesystem::path& source, const std::filesystem::path& folder) const {
-  Entry document = load_file(source);
-  const bool has_wide_comma =
-      std::filesystem::is_regular_file(source) && read_bytes(source).find("，") != std::string::npos;
-  try {
-    return Study(read_scenario(std::move(document), folder, assignments, designs));
-  } catch (const LocatedError& refusal) {
-    if (!has_wide_comma) throw;
-    // What was taken for a separator may be part of a name.
-    try {
-      return Study(read_scenario(load_file_literally(source), folder, assignments, designs));
-    } catch (const std::runtime_error&) {
-      throw refusal;
-    }
-  }
+  return Study(read_scenario(load_file(source), folder, assignments, designs));
 }
 
 ExitStatus run_command(const RunOptions& options) {

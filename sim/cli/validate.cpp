@@ -3,11 +3,10 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
-
 #include "cli/bandwidth_curve.hpp"
 #include "cli/execution.hpp"
 #include "cli/hardware_figures.hpp"
+#include "core/csv.hpp"
 #include "core/text.hpp"
 #include "scenario/bundled.hpp"
 #include "study/checks.hpp"
@@ -27,13 +26,11 @@ using MeasuredRuns = std::map<std::string, std::map<Bytes, Measurement>>;
 
 MeasuredRuns read_measured_runs(const fs::path& file) {
   MeasuredRuns runs;
-  std::ifstream in(file);
-  std::string line;
-  for (std::getline(in, line); std::getline(in, line);) {
-    const std::vector<std::string> fields = split(line, ",");
-    runs[fields.at(0)][std::stoll(fields.at(1))] = {
-        std::stod(fields.at(2)), fields.at(3) == "yes",
-        fields.at(4).empty() ? std::nullopt : std::optional(magnitude(parse(Quantity::fraction, fields.at(4))))};
+  for (const auto& row : read_csv_records(file)) {
+    const std::string& miss = row.at("known_miss");
+    runs[row.at("run")][std::stoll(row.at("size_bytes"))] = {
+        std::stod(row.at("time_us")), row.at("judged") == "yes",
+        miss.empty() ? std::nullopt : std::optional(magnitude(parse(Quantity::fraction, miss)))};
   }
   return runs;
 }
@@ -91,7 +88,7 @@ class Validation {
   }
 
   /// A miss is known only while it stays within its bound.
-  void excuse_last(const std::string& bound) {
+  void mark_known_miss(const std::string& bound) {
     if (rows_.back().back() != "MISSED") return;
     rows_.back().back() += ", as is known; within " + bound;
     ++known_;
@@ -103,7 +100,7 @@ class Validation {
     rows_.push_back({figure, readable(reference), readable(ours), percent(error),
                      allowed ? show(Quantity::fraction, *allowed) : "",
                      allowed ? tally(std::abs(error) <= *allowed) : ""});
-    if (known_miss && std::abs(error) <= *known_miss) excuse_last(show(Quantity::fraction, *known_miss));
+    if (known_miss && std::abs(error) <= *known_miss) mark_known_miss(show(Quantity::fraction, *known_miss));
   }
 
   void add_hardware(const HardwareFigure& figure, double ours) {
@@ -112,7 +109,7 @@ class Validation {
     rows_.push_back({figure.describe(), readable(figure.published), readable(ours),
                      figure.published == 0 ? "" : percent(ours / figure.published - 1), figure.allowed.text,
                      is_a_fit ? "a fit, not a test" : tally(figure.allowed.hold(ours))});
-    if (figure.known_miss && figure.known_miss->hold(ours)) excuse_last(figure.known_miss->text);
+    if (figure.known_miss && figure.known_miss->hold(ours)) mark_known_miss(figure.known_miss->text);
     if (!figure.panel.empty()) charted_.emplace_back(figure, ours);
   }
 

@@ -9,6 +9,11 @@ Setting Setting::required() && {
   return std::move(*this);
 }
 
+Setting Setting::required_unless(std::string other) && {
+  alternative = std::move(other);
+  return std::move(*this).required();
+}
+
 Setting Setting::at_least(Value bound) && {
   least = std::move(bound);
   return std::move(*this);

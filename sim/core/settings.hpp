@@ -34,7 +34,8 @@ struct Setting {
   std::optional<Value> most{};
   std::vector<std::string> words{};  ///< The choices of a word, or the kinds.
   std::string unset_means{};
-  std::string shorthand{};  ///< The member that a group written as one value stands for.
+  std::string shorthand{};    ///< The member that a group written as one value stands for.
+  std::string alternative{};  ///< A key that may be given in place of this required one.
   bool is_required = false;
   bool is_protocol_specific = false;
   bool has_dotted_names = false;
@@ -47,9 +48,11 @@ struct Setting {
   std::function<Settings()> items{};
 
   Setting required() &&;
+  /// Exactly one of this key and the other must be given.
+  Setting required_unless(std::string other) &&;
   Setting at_least(Value bound) &&;
   Setting within(Value low, Value high) &&;
-  /// Says what holds while an optional field is unset.
+  /// Describes the behaviour when an optional field is unset.
   Setting otherwise(std::string description) &&;
   /// An overlay that changes the kind drops this key.
   Setting protocol_specific() &&;
@@ -58,7 +61,7 @@ struct Setting {
   Setting short_for(std::string member) &&;
   /// It also takes `auto`, which sets this flag.
   Setting or_auto(bool& is_auto) &&;
-  /// Runs after the value is set, as a preset does to lay down its defaults.
+  /// Runs after the value is set, for example to apply a preset's defaults.
   Setting then(std::function<void()> action) &&;
 };
 

@@ -5,10 +5,15 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/finder.hpp>
+#include <boost/algorithm/string/iter_find.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <cctype>
 
 namespace fabricsim {
 namespace {
+
+bool begins_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
 
 /// Insertions, deletions, substitutions and swaps of neighbours each count one.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
@@ -31,14 +36,13 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(blanks);
-  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(blanks) - first + 1);
+  return boost::trim_copy_if(text,
+                             [](char byte) { return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n'; });
 }
 
 std::string lower_case(std::string_view text) {
   std::string lowered(text);
-  for (char& letter : lowered) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  std::ranges::transform(text, lowered.begin(), [](unsigned char byte) { return std::tolower(byte); });
   return lowered;
 }
 
@@ -49,6 +53,8 @@ bool is_digits(std::string_view text) {
 bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char byte) { return static_cast<unsigned char>(byte) < 0x80; });
 }
+
+int count_characters(std::string_view utf8) { return static_cast<int>(std::ranges::count_if(utf8, begins_character)); }
 
 Sign first_sign(std::string_view text) {
   if (text.empty()) return {'\n', 0};
@@ -76,12 +82,18 @@ Sign first_sign(std::string_view text) {
   return {text.front(), 1};
 }
 
+std::string in_ascii_forms(std::string_view text) {
+  if (is_ascii(text)) return std::string(text);
+  std::string plain;
+  for (; !text.empty(); text.remove_prefix(first_sign(text).size)) plain += first_sign(text).plain;
+  return plain;
+}
+
 std::string in_plain_signs(std::string_view text) {
   text = trim(text);
   const bool is_quoted =
       (text.starts_with("“") && text.ends_with("”")) || (text.starts_with("‘") && text.ends_with("’"));
-  std::string plain;
-  for (; !text.empty(); text.remove_prefix(first_sign(text).size)) plain += first_sign(text).plain;
+  const std::string plain = in_ascii_forms(text);
   return std::string(trim(is_quoted ? plain.substr(1, plain.size() - 2) : plain));
 }
 
@@ -93,16 +105,24 @@ std::string plain_spelling(std::string_view word) {
 
 std::vector<std::string> split(std::string_view text, std::string_view separator) {
   std::vector<std::string> parts;
-  for (std::size_t at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {
-    parts.emplace_back(trim(text.substr(0, at)));
-    text.remove_prefix(at + separator.size());
-  }
-  parts.emplace_back(trim(text));
+  boost::iter_split(parts, text, boost::first_finder(separator));
+  for (std::string& part : parts) part = trim(part);
   return parts;
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 127; }, '?');
+  return text;
+}
+
+std::string cite(std::string_view text) {
+  std::size_t end = std::min<std::size_t>(text.size(), 60);
+  while (end < text.size() && !begins_character(text[end])) ++end;
+  return fmt::format("'{}{}'", printable(std::string(text.substr(0, end))), end < text.size() ? "..." : "");
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <cstring>
 #include <fstream>
 #include <memory>
@@ -22,43 +23,25 @@ const char* encoding_of(std::string_view bytes) {
   return bytes.starts_with("\xFE\xFF") ? "UTF-16BE" : "UTF-8";
 }
 
-/// Appends as much as is valid, and says whether that was all.
-bool append_as_utf8(std::string_view bytes, std::string& text) {
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", encoding_of(bytes)), iconv_close);
-  char* input = const_cast<char*>(bytes.data());
-  std::size_t unread = bytes.size();
-  for (std::array<char, 65536> block{}; unread > 0;) {
-    char* output = block.data();
-    std::size_t room = block.size();
-    const bool has_stopped = iconv(converter.get(), &input, &unread, &output, &room) != 0 && errno != E2BIG;
-    text.append(block.data(), output);
-    if (has_stopped) return false;
-  }
-  return true;
-}
-
-std::string with_plain_line_ends(std::string_view text) {
-  std::string lines;
-  lines.reserve(text.size());
-  for (char previous = '\0'; const char letter : text) {
-    if (letter != '\n' || previous != '\r') lines += letter == '\r' ? '\n' : letter;
-    previous = letter;
-  }
-  return lines;
-}
-
 }  // namespace
 
 std::string decode_text(std::string_view bytes) {
-  constexpr std::string_view byte_order_mark = "\uFEFF";
-  std::string text;
-  const bool is_whole = append_as_utf8(bytes, text);
-  text = with_plain_line_ends(
-      std::string_view(text).substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", encoding_of(bytes)), iconv_close);
+  std::string text(bytes.size() * 3 / 2, '\0');  // Two bytes of UTF-16 can take three in UTF-8.
+  char* input = const_cast<char*>(bytes.data());
+  char* output = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  iconv(converter.get(), &input, &unread, &output, &room);
+  text.resize(text.size() - room);
+
+  if (constexpr std::string_view mark = "\uFEFF"; text.starts_with(mark)) text.erase(0, mark.size());
+  boost::replace_all(text, "\r\n", "\n");
+  std::ranges::replace(text, '\r', '\n');
   if (text.find('\0') != std::string::npos) {
     throw InputError("this is not a text file: it has NUL bytes; save it as plain text, in UTF-8");
   }
-  if (!is_whole) {
+  if (unread > 0) {
     throw InputError(
         fmt::format("line {} is neither UTF-8 nor UTF-16, but perhaps GBK or Windows-1252; save the file as UTF-8",
                     std::ranges::count(text, '\n') + 1));

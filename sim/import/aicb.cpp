@@ -19,7 +19,7 @@ struct Repetition {
   std::size_t times;
 };
 
-/// The one that covers most of the rows from the first on.
+/// The repetition that starts at the first row and covers the most rows.
 Repetition longest_repetition(std::span<const std::size_t> rows) {
   constexpr std::size_t longest_period = 2000;
   Repetition best{1, 1};
@@ -33,8 +33,7 @@ Repetition longest_repetition(std::span<const std::size_t> rows) {
 
 class AicbWorkload {
  public:
-  AicbWorkload(Source& source, Findings& findings)
-      : source_(source), findings_(findings), header_(source.next_words(":=")) {}
+  AicbWorkload(Source& source, ImportState& state) : source_(source), state_(state), header_(source.next_words(":=")) {}
 
   void read() {
     constexpr std::int64_t most_rows = 100'000;
@@ -53,8 +52,8 @@ class AicbWorkload {
     }
     source_.abandon_if_wrong();
     if (const Words spare = source_.next_words(); !spare.empty()) {
-      findings_.draft.warn(source_.mark(spare[0]), fmt::format("what follows the {} declared is left out, as in SimAI",
-                                                               counted(*declared, "row")));
+      state_.builder.warn(source_.mark(spare[0]), fmt::format("what follows the {} declared is left out, as in SimAI",
+                                                              counted(*declared, "row")));
     }
     add_job();
   }
@@ -91,7 +90,7 @@ class AicbWorkload {
           source_.count(header_[at + 1], *key, may_be_zero ? 0 : 1, key == "pp_comm" ? 65536 * GiB : most_nodes);
       if (!values_.emplace(*key, value.value_or(1)).second) source_.error(word, *key, "duplicate key; give it once");
       if (!lists_layers || !(value > 0)) continue;
-      findings_.draft.warn(source_.mark(word), "recomputing from checkpoints in the backward pass is left out");
+      state_.builder.warn(source_.mark(word), "recomputing from checkpoints in the backward pass is left out");
       while (at + 2 < header_.size() && is_digits(header_[at + 2].text)) ++at;
     }
   }
@@ -120,7 +119,7 @@ class AicbWorkload {
     }
     const Mark mark = source_.mark(words[0]);
     if (source_.count(words[1], "dependency", -1, most_nodes) > -1) {
-      findings_.draft.warn(source_.mark(words[1]), "dependencies are left out, as in SimAI; layers run in order");
+      state_.builder.warn(source_.mark(words[1]), "dependencies are left out, as in SimAI; layers run in order");
     }
     Entry layer = map_entry(mark, {});
     bool communicates = false;
@@ -148,9 +147,9 @@ class AicbWorkload {
     rows_.push_back(known->second);
   }
 
-  /// Those of one pipeline stage, or as many whole expert groups as a smaller topology has room for.
+  /// The GPUs of one pipeline stage, or as many whole expert groups as a smaller topology has room for.
   std::int64_t count_gpus(std::int64_t group) {
-    const std::optional<KnownFabric>& fabric = findings_.fabric;
+    const std::optional<ImportedFabric>& fabric = state_.fabric;
     const std::int64_t available = fabric ? fabric->hosts * fabric->nics_per_host : 0;
     const std::int64_t stages = given("pp", 1);
     const std::int64_t all = given("all_gpus", stages * std::max(group, available / group * group));
@@ -162,7 +161,7 @@ class AicbWorkload {
     }
     const std::int64_t stage = all / stages;
     if (stages > 1) {
-      findings_.draft.warn(
+      state_.builder.warn(
           mark,
           fmt::format("the rows describe one of {} pipeline stages, so its {} GPUs are simulated and not all {}; the "
                       "pipeline's bubble and its transfers (pp_comm) are left out",
@@ -175,7 +174,7 @@ class AicbWorkload {
                                   group, *fabric->mark.source, available));
     }
     const std::int64_t gpus = std::min(stage, available / group * group);
-    findings_.draft.warn(
+    state_.builder.warn(
         mark, fmt::format("it is for {} GPUs and the topology has {}, so the job takes the first {}; its `hosts` sets "
                           "the data parallelism",
                           stage, available, gpus));
@@ -207,10 +206,10 @@ class AicbWorkload {
     const std::int64_t tp = given("model_parallel_NPU_group", 1);
     const std::int64_t ep = given("ep", 1);
     const std::int64_t gpus = count_gpus(tp * ep);
-    const std::int64_t in_host = findings_.fabric ? findings_.fabric->nics_per_host : Needs::gpus_per_server;
+    const std::int64_t in_host = state_.fabric ? state_.fabric->nics_per_host : FabricNeeds::gpus_per_server;
     const std::int64_t per_host = std::gcd(gpus, in_host);
     const Mark mark = source_.mark(header_[0]);
-    findings_.needs.raise(mark, gpus / per_host, Needs::Shape::gpu_servers);
+    state_.needs.raise(mark, gpus / per_host, FabricNeeds::Shape::gpu_servers);
 
     Entry job =
         from_yaml(mark, fmt::format("{{kind: replay, hosts: {}, gpus_per_host: {}, parallel: {{tp: {}, ep: {}}}}}",
@@ -218,14 +217,14 @@ class AicbWorkload {
     std::vector<std::pair<std::string, std::string>> names;
     job.put(list_entry(mark, fold_rows(names), "blocks"));
     const std::string key =
-        findings_.draft.add_named("jobs", source_.path().stem().string(), std::move(job),
-                                  fmt::format("{} from {}. Each pass is [compute, collective, size, group].",
-                                              counted(rows_.size(), "layer"), source_.path().filename().string()));
-    for (const auto& [layer, name] : names) findings_.draft.comment(join_keys(key, layer), name);
+        state_.builder.add_named("jobs", source_.path().stem().string(), std::move(job),
+                                 fmt::format("{} from {}. Each pass is [compute, collective, size, group].",
+                                             counted(rows_.size(), "layer"), source_.path().filename().string()));
+    for (const auto& [layer, name] : names) state_.builder.comment(join_keys(key, layer), name);
   }
 
   Source& source_;
-  Findings& findings_;
+  ImportState& state_;
   Words header_;
   std::map<std::string, std::int64_t> values_;
   std::vector<Layer> layers_;  ///< The distinct ones.
@@ -235,6 +234,6 @@ class AicbWorkload {
 
 }  // namespace
 
-void read_aicb_workload(Source& source, Findings& findings) { AicbWorkload(source, findings).read(); }
+void read_aicb_workload(Source& source, ImportState& state) { AicbWorkload(source, state).read(); }
 
 }  // namespace fabricsim::importing

@@ -1,13 +1,14 @@
 // A table of flows, as a spreadsheet or a script writes it.
 
+#include "core/csv.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
-#include "core/text.hpp"
 #include "import/columns.hpp"
 #include "import/flow_list.hpp"
-#include "import/table.hpp"
 #include "scenario/reader.hpp"
 
 namespace fabricsim::importing {
@@ -17,6 +18,15 @@ struct Header {
   Words cells;
   std::string_view separator;
 };
+
+/// None if the line is not a whole row.
+Words cells_of(const Word& line, std::string_view separator) {
+  try {
+    return CsvReader(line.text, separator, line.line).read_row();
+  } catch (const InputError& /*refusal*/) {
+    return {};
+  }
+}
 
 std::size_t count_essentials(const Words& cells) {
   const auto has = [&](Field field) {
@@ -43,9 +53,9 @@ std::optional<Header> find_header(Source& source) {
 
   std::optional<Header> best;
   std::size_t most = 1;
-  for (const std::string_view separator : Table::separators) {
+  for (const std::string_view separator : {",", ";", "\t", "|", "，", "；", "、", " "}) {
     for (std::size_t index = 0; index < lines.size() && most < 3; ++index) {
-      const Words cells = Table::split_cells(lines[index], separator).value_or(Words{});
+      const Words cells = cells_of(lines[index], separator);
       const std::size_t essentials = count_essentials(cells);
       // "From A to B" is a title, and `# src dst size` may explain another format's columns.
       const bool is_prose = separator == " " && (essentials < 3 || trim(lines[index].text).starts_with('#'));
@@ -59,30 +69,30 @@ std::optional<Header> find_header(Source& source) {
 
 class CsvFlows {
  public:
-  CsvFlows(Source& source, Findings& findings)
-      : source_(source), findings_(findings), list_(source, findings), header_(find_header(source).value()) {}
+  CsvFlows(Source& source, ImportState& state)
+      : source_(source),
+        state_(state),
+        list_(source, state),
+        header_(find_header(source).value()),
+        reader_(source.text(), header_.separator) {}
 
   void read() {
-    for (int line = 0; line < header_.cells.front().line; ++line) source_.next_line();
+    while (reader_.line() <= header_.cells.front().line) reader_.take_line();
     read_header();
-    Table table(source_, header_.separator);
-    Words row = table.next_row(header_.cells.size());
-    if (!row.empty() && take_units(row)) row = table.next_row(header_.cells.size());
+    Words row = next_row();
+    if (!row.empty() && take_units(row)) row = next_row();
     for (Words next; !row.empty(); row = next) {
-      next = table.next_row(header_.cells.size());
+      next = next_row();
       if (next.empty() && is_total(row)) {
-        findings_.draft.warn(source_.mark(row.front()), "left out the last row, which is a total");
+        state_.builder.warn(source_.mark(row.front()), "left out the last row, which is a total");
       } else if (!repeats_header(row)) {
         read_row(header_.separator == " " ? with_units_attached(row) : row);
       }
     }
-    if (const auto& commented = table.commented_row()) {
-      findings_.draft.warn(source_.mark(*commented), "rows that begin with # are left out as comments");
-    }
     link_names();
     list_.finish();
     if (hosts_by_name_.empty()) return;
-    findings_.draft.warn(source_.mark(), "its hosts are numbered as they first appear: " + join(numbering_, ", "));
+    state_.builder.warn(source_.mark(), "its hosts are numbered as they first appear: " + join(numbering_, ", "));
   }
 
  private:
@@ -90,6 +100,39 @@ class CsvFlows {
     std::size_t index;
     std::string unit;
   };
+
+  /// The next row that is neither blank nor a comment, without its empty last cells; none at the end of the file.
+  Words next_row() {
+    Words cells;
+    while (cells.empty() && !reader_.at_end()) {
+      const Word line{std::string(reader_.peek_line()), reader_.line(), 1};
+      if (!trim(line.text).starts_with('#') && !line.text.starts_with("```")) {
+        cells = read_cells(line);
+        continue;
+      }
+      reader_.take_line();
+      // It may be a flow with a name such as #1.
+      if (cells_of(line, header_.separator).size() < 3) continue;
+      state_.builder.warn(source_.mark(line), "rows that begin with # are left out as comments");
+    }
+    return cells;
+  }
+
+  Words read_cells(const Word& line) {
+    Words cells;
+    try {
+      cells = reader_.read_row();
+    } catch (const InputError& error) {
+      source_.abandon(line, "", error.what());
+    }
+    // A short row may have full-width separators where the header has ASCII ones, or the reverse.
+    if (cells.size() < header_.cells.size()) {
+      const Words plain = cells_of({in_ascii_forms(line.text), line.line}, in_ascii_forms(header_.separator));
+      if (plain.size() > cells.size() && plain.size() <= header_.cells.size()) cells = plain;
+    }
+    while (!cells.empty() && cells.back().text.empty()) cells.pop_back();
+    return cells;
+  }
 
   /// Files that were joined end to end repeat their header.
   bool repeats_header(const Words& row) const {
@@ -106,7 +149,7 @@ class CsvFlows {
         .has_value();
   }
 
-  /// Says whether this row under the header gives units, or is only a rule.
+  /// Whether the row under the header holds units, which it takes, or is a line of dashes as in Markdown.
   bool take_units(const Words& row) {
     const auto unit = [&](Field field) { return read_unit(field, cell(row, field).text); };
     const auto has_digit = [](const Word& word) { return word.text.find_first_of("0123456789") != std::string::npos; };
@@ -139,7 +182,7 @@ class CsvFlows {
     }
     source_.abandon_if_wrong();
     if (unused.empty()) return;
-    findings_.draft.warn(
+    state_.builder.warn(
         source_.mark(header_.cells.front()),
         fmt::format("left out the column{} {}; those known are src, dst, size, start, name, after and class",
                     unused.size() > 1 ? "s" : "", join(unused, ", ")));
@@ -185,11 +228,10 @@ class CsvFlows {
   std::optional<Bytes> read_size(Word word) {
     word.text = with_unit_symbol(word.text);
     const std::string& unit = columns_.at(Field::size).unit;
-    const std::size_t point = word.text.find('.');
-    if ((unit.empty() || unit == "B") && point <= 3 && word.text.substr(point) == ".000") {
-      source_.error(
-          word, title(Field::size),
-          fmt::format("{} has a point, which could group digits or mark decimals; leave it out", cite(word.text)));
+    try {
+      if (unit.empty() || unit == "B") refuse_grouping_point(word.text);
+    } catch (const InputError& error) {
+      source_.error(word, title(Field::size), error.what());
       return std::nullopt;
     }
     return source_.size(word, title(Field::size), 1, unit);
@@ -204,7 +246,7 @@ class CsvFlows {
       source_.error(
           word, title(Field::start),
           fmt::format("{} has no unit; write it like 5us, or head the column start_us or start_s", cite(word.text)));
-      column.unit = "ns";  // Once is enough for the whole column.
+      column.unit = "ns";  // So that the error is given once for the column.
     }
     return source_.time(word, title(Field::start), latest_start, column.unit);
   }
@@ -267,9 +309,10 @@ class CsvFlows {
   }
 
   Source& source_;
-  Findings& findings_;
+  ImportState& state_;
   FlowList list_;
   Header header_;
+  CsvReader reader_;
   std::map<Field, Column> columns_;
   std::map<std::string, std::uint32_t> flows_by_name_;
   Words afters_;  ///< By flow.
@@ -285,6 +328,6 @@ bool has_csv_header(Source& source, bool may_be_comment) {
   return header && (may_be_comment || !header->cells.front().text.starts_with('#'));
 }
 
-void read_csv_flows(Source& source, Findings& findings) { CsvFlows(source, findings).read(); }
+void read_csv_flows(Source& source, ImportState& state) { CsvFlows(source, state).read(); }
 
 }  // namespace fabricsim::importing

@@ -17,17 +17,16 @@ bool waits_for_others(const Flow& flow) { return !flow.after.empty() || flow.awa
 }  // namespace
 
 std::optional<std::string> FlowList::node(const Word& word, const std::string& key) {
-  if (!findings_.fabric || findings_.fabric->nics.empty()) return endpoint(word, key);
+  if (!state_.fabric || state_.fabric->nics.empty()) return endpoint(word, key);
   const auto number = source_.count(word, key, 0, highest_node);
   if (!number) return std::nullopt;
-  const std::vector<std::optional<NodeId>>& nics = findings_.fabric->nics;
+  const std::vector<std::optional<NodeId>>& nics = state_.fabric->nics;
   if (*number < std::ssize(nics) && nics[*number]) return nic_name(word, key, *nics[*number]);
-  source_.error(
-      word, key,
-      fmt::format("node {} {}; name a host", *number,
-                  *number < std::ssize(nics)
-                      ? fmt::format("of {} is a switch, or has no link", *findings_.fabric->mark.source)
-                      : fmt::format("is not among the {} of {}", nics.size(), *findings_.fabric->mark.source)));
+  source_.error(word, key,
+                fmt::format("node {} {}; name a host", *number,
+                            *number < std::ssize(nics)
+                                ? fmt::format("of {} is a switch, or has no link", *state_.fabric->mark.source)
+                                : fmt::format("is not among the {} of {}", nics.size(), *state_.fabric->mark.source)));
   return std::nullopt;
 }
 
@@ -37,13 +36,13 @@ std::optional<std::string> FlowList::endpoint(const Word& word, const std::strin
 }
 
 std::optional<std::string> FlowList::nic_name(const Word& word, const std::string& key, std::int64_t nic) {
-  const std::int64_t per_host = findings_.fabric ? findings_.fabric->nics_per_host : 1;
+  const std::int64_t per_host = state_.fabric ? state_.fabric->nics_per_host : 1;
   return host(word, key, nic / per_host, per_host == 1 ? std::nullopt : std::optional(nic % per_host));
 }
 
 std::optional<std::string> FlowList::host(const Word& word, const std::string& key, std::int64_t number,
                                           std::optional<std::int64_t> nic) {
-  const std::optional<KnownFabric>& fabric = findings_.fabric;
+  const std::optional<ImportedFabric>& fabric = state_.fabric;
   if (fabric && (number >= fabric->hosts || nic >= fabric->nics_per_host)) {
     source_.error(
         word, key,
@@ -51,8 +50,8 @@ std::optional<std::string> FlowList::host(const Word& word, const std::string& k
                     counted(fabric->hosts, "host"), counted(fabric->nics_per_host, "NIC")));
     return std::nullopt;
   }
-  findings_.needs.raise(source_.mark(word), number + 1);
-  findings_.needs.nics_per_host = std::max(findings_.needs.nics_per_host, nic.value_or(0) + 1);
+  state_.needs.raise(source_.mark(word), number + 1);
+  state_.needs.nics_per_host = std::max(state_.needs.nics_per_host, nic.value_or(0) + 1);
   return fmt::format("host{}{}", number, nic ? fmt::format(".nic{}", *nic) : "");
 }
 
@@ -64,7 +63,7 @@ void FlowList::add(Row row, Flow flow) {
   }
   if (row.from == row.to) source_.error(row.word, "", "this flow goes to its own sender; give another destination");
   if (row.from.substr(0, row.from.find('.')) == row.to.substr(0, row.to.find('.'))) {
-    findings_.draft.warn(source_.mark(row.word), "flows within one host go through its NICs, and not over NVLink");
+    state_.builder.warn(source_.mark(row.word), "flows within one host go through its NICs, and not over NVLink");
   }
   rows_.push_back(std::move(row));
   flows_.push_back(std::move(flow));
@@ -78,7 +77,7 @@ void FlowList::finish() {
     source_.abandon(rows_.front().word, "", "every flow waits for another, so none can start; give one a start time");
   }
   if (!stuck.empty()) {
-    findings_.draft.warn(
+    state_.builder.warn(
         source_.mark(rows_[stuck.front()].word),
         fmt::format("left out {} that would wait for ever for a trigger", counted(stuck.size(), "flow")));
   }
@@ -90,9 +89,9 @@ void FlowList::finish() {
   std::map<std::int64_t, std::vector<std::uint32_t>> classes;
   for (const std::uint32_t index : kept) classes[rows_[index].priority].push_back(index);
   if (classes.size() > 1 && std::ranges::any_of(flows_, waits_for_others)) {
-    findings_.draft.warn(source_.mark(),
-                         "the priority classes are left out: flows that wait for each other are one "
-                         "job, and a job has one class");
+    state_.builder.warn(source_.mark(),
+                        "the priority classes are left out: flows that wait for each other are one "
+                        "job, and a job has one class");
     classes = {{usual_class, kept}};
   }
   for (const auto& [priority, members] : classes) add_job(members, priority, classes.size() == 1);
@@ -154,7 +153,7 @@ void FlowList::add_job(const std::vector<std::uint32_t>& members, std::int64_t p
   for (const std::uint32_t index : members) {
     if (!waits_for_others(flows_[index])) start = std::min(start, flows_[index].start);
   }
-  findings_.first_start = std::min(start, findings_.first_start.value_or(never));
+  state_.first_start = std::min(start, state_.first_start.value_or(never));
 
   const Mark mark = source_.mark();
   Entry job = map_entry(mark, {text_entry(mark, "flows", "kind")});
@@ -164,7 +163,7 @@ void FlowList::add_job(const std::vector<std::uint32_t>& members, std::int64_t p
   flows.reserve(members.size());
   for (const std::uint32_t index : members) flows.push_back(write(index, start));
   job.put(list_entry(mark, std::move(flows), "flows"));
-  findings_.draft.add_named(
+  state_.builder.add_named(
       "jobs", source_.path().stem().string() + (is_only_job ? "" : fmt::format("-class{}", priority)), std::move(job),
       fmt::format("{} from {}.{}", counted(members.size(), "flow"), source_.path().filename().string(),
                   start > 0s ? " Their own `start` counts from the job's." : ""));

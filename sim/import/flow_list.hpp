@@ -20,7 +20,7 @@ class FlowList {
     std::int64_t priority = usual_class;
   };
 
-  FlowList(Source& source, Findings& findings) : source_(source), findings_(findings) {}
+  FlowList(Source& source, ImportState& state) : source_(source), state_(state) {}
 
   // Each returns the scenario's name for an end of a flow, or records an error.
   /// By its number in the topology file, where switches have numbers too.
@@ -45,7 +45,7 @@ class FlowList {
   void add_job(const std::vector<std::uint32_t>& members, std::int64_t priority, bool is_only_job);
 
   Source& source_;
-  Findings& findings_;
+  ImportState& state_;
   std::vector<Row> rows_;
   std::vector<Flow> flows_;
 };

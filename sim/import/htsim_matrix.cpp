@@ -15,16 +15,16 @@ constexpr std::int64_t highest_id = 4'294'967'295;
 
 class HtsimMatrix {
  public:
-  HtsimMatrix(Source& source, Findings& findings) : source_(source), findings_(findings), list_(source, findings) {}
+  HtsimMatrix(Source& source, ImportState& state) : source_(source), state_(state), list_(source, state) {}
 
   void read() {
     for (Words words; !(words = source_.next_words(":=")).empty();) read_line(words);
     check_counts();
     link_triggers();
     list_.finish();
-    findings_.needs.raise(source_.mark(declared_.at("Nodes").word), declared_.at("Nodes").count,
-                          Needs::Shape::fat_tree);
-    use_htsim_transport(source_, findings_.draft);
+    state_.needs.raise(source_.mark(declared_.at("Nodes").word), declared_.at("Nodes").count,
+                       FabricNeeds::Shape::fat_tree);
+    use_htsim_transport(source_, state_.builder);
   }
 
  private:
@@ -37,7 +37,7 @@ class HtsimMatrix {
 
   struct Trigger {
     bool is_multishot;
-    std::uint32_t count;  ///< Of the firing that starts its flows; a multishot trigger's grows with each flow.
+    std::uint32_t count;  ///< Its flows start at this firing. For a multishot trigger, it grows with each flow.
   };
 
   struct Connection {
@@ -151,16 +151,16 @@ class HtsimMatrix {
       source_.error(line, "start", "a flow needs either `start TIME` or `trigger ID`, and not both");
     }
     if (values.contains("prio") && source_.count(values.at("prio"), "prio", 0, highest_id)) {
-      findings_.draft.warn(source_.mark(values.at("prio")), "`prio` is left out, as in htsim_uec and htsim_roce");
+      state_.builder.warn(source_.mark(values.at("prio")), "`prio` is left out, as in htsim_uec and htsim_roce");
     }
   }
 
   Time read_start(const Word& word) {
     const Time start = source_.time(word, "start", latest_start, "us").value_or(Time{});
     if (start > 0s) {
-      findings_.draft.warn(source_.mark(word),
-                           "`start` is read in microseconds, as by htsim_uec and htsim_roce; for "
-                           "htsim_ndp and some of htsim's generators it is picoseconds");
+      state_.builder.warn(source_.mark(word),
+                          "`start` is read in microseconds, as by htsim_uec and htsim_roce; for "
+                          "htsim_ndp and some of htsim's generators it is picoseconds");
     }
     return start;
   }
@@ -176,8 +176,8 @@ class HtsimMatrix {
     }
     flow.name += fmt::format("-{}", connection.messages);
     flow.after = {std::exchange(connection.last_flow, index)};
-    findings_.draft.warn(source_.mark(values.at("msg")),
-                         "connections are not reused: each `msg` is a flow that starts once the one before has ended");
+    state_.builder.warn(source_.mark(values.at("msg")),
+                        "connections are not reused: each `msg` is a flow that starts once the one before has ended");
   }
 
   void read_trigger(const Words& words) {
@@ -208,9 +208,9 @@ class HtsimMatrix {
     const auto spine = source_.count(values.at("switch_id"), "switch_id", 0, most_nodes);
     const auto link = source_.count(values.at("link_id"), "link_id", 0, most_switch_ports);
     if (type != "AGG") {
-      findings_.draft.warn(source_.mark(words[0]), "failures at a TOR or a CORE are left out; htsim has only AGG's");
+      state_.builder.warn(source_.mark(words[0]), "failures at a TOR or a CORE are left out; htsim has only AGG's");
     } else if (spine && link) {
-      findings_.failures.push_back({source_.mark(words[0]), *spine, *link});
+      state_.failures.push_back({source_.mark(words[0]), *spine, *link});
     }
   }
 
@@ -240,17 +240,17 @@ class HtsimMatrix {
   }
 
   Source& source_;
-  Findings& findings_;
+  ImportState& state_;
   FlowList list_;
   std::map<std::string, Declared> declared_;
   std::map<std::string, std::int64_t> found_;
   std::map<std::uint32_t, Trigger> triggers_;
-  std::map<std::uint32_t, Word> mentions_;  ///< Of triggers, by flows.
+  std::map<std::uint32_t, Word> mentions_;  ///< Where a flow refers to each trigger.
   std::map<std::uint32_t, Connection> connections_;
 };
 
 }  // namespace
 
-void read_htsim_matrix(Source& source, Findings& findings) { HtsimMatrix(source, findings).read(); }
+void read_htsim_matrix(Source& source, ImportState& state) { HtsimMatrix(source, state).read(); }
 
 }  // namespace fabricsim::importing

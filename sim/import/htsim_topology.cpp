@@ -14,7 +14,7 @@ namespace {
 
 class HtsimTopology {
  public:
-  HtsimTopology(Source& source, Findings& findings) : source_(source), findings_(findings) {}
+  HtsimTopology(Source& source, ImportState& state) : source_(source), state_(state) {}
 
   void read() {
     for (Words words; !(words = with_units_attached(source_.next_words(":="))).empty();) {
@@ -30,7 +30,7 @@ class HtsimTopology {
     source_.abandon_if_wrong();
     add_topology(*nodes, *pod);
     add_switch_latencies();
-    use_htsim_transport(source_, findings_.draft);
+    use_htsim_transport(source_, state_.builder);
   }
 
  private:
@@ -111,13 +111,13 @@ class HtsimTopology {
     tier.bundle = has("Bundle") ? count(block, "Bundle", 1, number == 0 ? 1 : 1024).value_or(1) : 1;
     if (has("Oversubscribed")) tier.oversubscription = count(block, "Oversubscribed", 1, most_switch_ports);
     if (is_top && has("Radix_Up")) {
-      findings_.draft.warn(source_.mark(block.values.at("Radix_Up")),
-                           "the top tier has no uplinks, so its Radix_Up is left out");
+      state_.builder.warn(source_.mark(block.values.at("Radix_Up")),
+                          "the top tier has no uplinks, so its Radix_Up is left out");
     }
     for (const char* key : {"Queue_Up", "Queue_Down"}) {
       if (!has(key) || !source_.size(block.values.at(key), key, 1)) continue;
-      findings_.draft.warn(source_.mark(block.values.at(key)),
-                           "queue sizes are left out, as htsim's programs override them; see switch.queue_limit");
+      state_.builder.warn(source_.mark(block.values.at(key)),
+                          "queue sizes are left out, as htsim's programs override them; see switch.queue_limit");
     }
     tiers_.push_back(tier);
   }
@@ -139,9 +139,9 @@ class HtsimTopology {
     }
     const double ratio = lower.rate * static_cast<double>(lower.down) / (own.rate * static_cast<double>(lower.up));
     if (lower.oversubscription && std::abs(ratio - static_cast<double>(*lower.oversubscription)) > 1e-6) {
-      findings_.draft.warn(source_.mark(blocks_.at(tier - 1).values.at("Oversubscribed")),
-                           fmt::format("tier {}'s radixes and speeds make it {:g}:1, so its Oversubscribed is left out",
-                                       tier - 1, ratio));
+      state_.builder.warn(source_.mark(blocks_.at(tier - 1).values.at("Oversubscribed")),
+                          fmt::format("tier {}'s radixes and speeds make it {:g}:1, so its Oversubscribed is left out",
+                                      tier - 1, ratio));
     }
   }
 
@@ -178,10 +178,9 @@ class HtsimTopology {
                                pods, leaves, spines, spines * tree.cores_per_spine, per_leaf);
     }
     const Mark mark = source_.mark(header_.values.at("Nodes"));
-    findings_.draft.add("topology", from_yaml(mark, "{kind: " + keys + link_keys() + "}"),
-                        "Hosts, ToRs (leaves) and aggregation switches (spines) keep htsim's numbers.");
-    findings_.fabric = {
-        .mark = source_.mark(), .hosts = nodes, .nics_per_host = 1, .rate = tiers_[0].rate, .tree = tree};
+    state_.builder.add("topology", from_yaml(mark, "{kind: " + keys + link_keys() + "}"),
+                       "Hosts, ToRs (leaves) and aggregation switches (spines) keep htsim's numbers.");
+    state_.fabric = {.mark = source_.mark(), .hosts = nodes, .nics_per_host = 1, .rate = tiers_[0].rate, .tree = tree};
   }
 
   void add_switch_latencies() const {
@@ -191,14 +190,14 @@ class HtsimTopology {
       exceptions.push_back(
           fmt::format("{}*: {{latency: {}}}", tier == 1 ? "spine" : "core", show(tiers_[tier].latency)));
     }
-    findings_.draft.add(
+    state_.builder.add(
         "switch",
         from_yaml(source_.mark(), fmt::format("{{latency: {}{}}}", show(tiers_[0].latency),
                                               exceptions.empty() ? "" : ", at: {" + join(exceptions, ", ") + "}")));
   }
 
   Source& source_;
-  Findings& findings_;
+  ImportState& state_;
   Block header_{{"", 1, 1}, {}};
   std::array<Block, 3> blocks_;
   Block* current_ = &header_;
@@ -207,12 +206,12 @@ class HtsimTopology {
 
 }  // namespace
 
-void use_htsim_transport(const Source& source, Draft& draft) {
-  if (draft.has("transport")) return;
-  draft.add("transport", from_yaml(source.mark(), "{kind: uet, overhead: 64B, ack_size: 64B}"),
-            "These files name no protocol. This is htsim_uec's; for htsim_roce, write {kind: rocev2, cc: none}.");
+void use_htsim_transport(const Source& source, ScenarioBuilder& builder) {
+  if (builder.has("transport")) return;
+  builder.add("transport", from_yaml(source.mark(), "{kind: uet, overhead: 64B, ack_size: 64B}"),
+              "These files name no protocol. This is htsim_uec's; for htsim_roce, write {kind: rocev2, cc: none}.");
 }
 
-void read_htsim_topology(Source& source, Findings& findings) { HtsimTopology(source, findings).read(); }
+void read_htsim_topology(Source& source, ImportState& state) { HtsimTopology(source, state).read(); }
 
 }  // namespace fabricsim::importing

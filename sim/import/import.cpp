@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "import/layout.hpp"
+#include "import/output.hpp"
 #include "import/readers.hpp"
 #include "scenario/reader.hpp"
 
@@ -15,7 +15,7 @@ namespace {
 
 struct Format {
   const char* name;
-  void (*read)(Source&, Findings&);
+  void (*read)(Source&, ImportState&);
   bool is_topology = false;
 };
 
@@ -40,7 +40,7 @@ bool has_links(Source& source) {
   return false;
 }
 
-/// These begin with numbers, and each with a different count of them.
+/// The formats that begin with numbers differ in how many their first line has.
 const Format* recognise_counts(Source& source, const Words& first) {
   const auto is_number = [](const Word& word) { return looks_numeric(word.text); };
   const auto numbers = std::ranges::find_if_not(first, is_number) - first.begin();
@@ -93,8 +93,8 @@ struct Input {
 };
 
 /// The topology is read first, since it gives the traffic's numbers their meaning.
-Findings read_all(std::vector<Input>& inputs) {
-  Findings findings;
+ImportState read_all(std::vector<Input>& inputs) {
+  ImportState state;
   const Input* topology = nullptr;
   const auto for_each_input = [&](const auto& action) {
     for (Input& input : inputs) {
@@ -114,27 +114,28 @@ Findings read_all(std::vector<Input>& inputs) {
           fmt::format("this is a topology, and so is {}; import one of them", topology->source.path().string()));
     }
     topology = &input;
-    input.format->read(input.source, findings);
+    input.format->read(input.source, state);
   });
   for_each_input([&](Input& input) {
-    if (!input.format->is_topology) input.format->read(input.source, findings);
+    if (!input.format->is_topology) input.format->read(input.source, state);
   });
 
   std::vector<Problem> errors;
   for (const Input& input : inputs) std::ranges::copy(input.source.errors(), std::back_inserter(errors));
   if (!errors.empty()) throw LocatedError(std::move(errors));
-  return findings;
+  return state;
 }
 
 }  // namespace
 }  // namespace importing
 
-ImportedScenario import_scenario(std::vector<ImportedFile> files, const std::vector<std::string>& assignments) {
+ImportedScenario import_scenario(std::vector<ImportedFile> files, const std::vector<std::string>& assignments,
+                                 const std::filesystem::path& output) {
   std::vector<importing::Input> inputs;
   inputs.reserve(files.size());
   for (ImportedFile& file : files) inputs.push_back({importing::Source(file.path, std::move(file.text))});
-  importing::Findings findings = importing::read_all(inputs);
-  importing::complete(findings);
+  importing::ImportState state = importing::read_all(inputs);
+  importing::complete(state);
 
   ImportedScenario scenario;
   std::vector<std::string> names;
@@ -144,16 +145,22 @@ ImportedScenario import_scenario(std::vector<ImportedFile> files, const std::vec
     names.push_back(input.source.path().filename().string());
     described.push_back(fmt::format("{} ({})", names.back(), input.format->name));
   }
-  importing::Draft& draft = findings.draft;
-  draft.add("title", importing::text_entry(draft.document().mark, "Imported from " + join(names, " and ")));
-  for (const std::string& assignment : assignments) draft.assign(assignment);
+  importing::ScenarioBuilder& builder = state.builder;
+  builder.add("title", importing::text_entry(builder.document().mark, "Imported from " + join(names, " and ")));
+  for (const std::string& assignment : assignments) builder.assign(assignment);
 
   const std::string changes = assignments.empty() ? "" : ", with --set " + join(assignments, " --set ");
-  scenario.text = importing::lay_out(
-      draft, fmt::format("Made by `fabricsim import` from {}{}.", join(described, " and "), changes));
-  scenario.document = draft.take_document();
-  for (const importing::Draft::Caveat& caveat : draft.caveats()) {
-    scenario.warnings.emplace_back(LocatedError(caveat.mark, "", importing::printable(caveat.text)).what());
+  scenario.document = builder.take_document();
+  scenario.document.share_long_lists();
+  Entry written = scenario.document;
+  // A design or sweep from --set may change a listed flow by its number, which needs the list inline.
+  if (!output.empty() && written.find("designs") == nullptr && written.find("sweep") == nullptr) {
+    scenario.flow_files = importing::move_long_lists_to_files(written, output);
+  }
+  scenario.text = importing::to_commented_yaml(
+      written, builder, fmt::format("Made by `fabricsim import` from {}{}.", join(described, " and "), changes));
+  for (const importing::ScenarioBuilder::Warning& warning : builder.warnings()) {
+    scenario.warnings.emplace_back(LocatedError(warning.mark, "", printable(warning.text)).what());
   }
   return scenario;
 }

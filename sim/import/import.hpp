@@ -11,13 +11,16 @@ struct ImportedFile {
 
 struct ImportedScenario {
   std::string text;
-  Entry document;                     ///< The same, with marks that point into the imported files.
-  std::vector<std::string> formats;   ///< By file.
-  std::vector<std::string> warnings;  ///< Of what was left out, changed or made up.
+  Entry document;                        ///< With all flows inline, and marks that point into the imported files.
+  std::vector<ImportedFile> flow_files;  ///< The CSVs that `text` names, to be written beside it.
+  std::vector<std::string> formats;      ///< By file.
+  std::vector<std::string> warnings;     ///< Of what was left out, changed or made up.
 };
 
 /// One scenario from other simulators' files, each recognised by its content. `assignments` are the arguments of
-/// --set. Throws LocatedError, with every file's errors.
-ImportedScenario import_scenario(std::vector<ImportedFile> files, const std::vector<std::string>& assignments = {});
+/// --set. If it is to be saved as `output`, long lists of flows go into CSVs. Throws LocatedError, with every file's
+/// errors.
+ImportedScenario import_scenario(std::vector<ImportedFile> files, const std::vector<std::string>& assignments = {},
+                                 const std::filesystem::path& output = {});
 
 }  // namespace fabricsim

@@ -70,7 +70,7 @@ std::string describe_numbering(const std::vector<std::optional<NodeId>>& renumbe
   return join(runs, "; ");
 }
 
-void add_loss(Draft& draft, const Mark& mark, const std::vector<LinkList::Link>& links,
+void add_loss(ScenarioBuilder& builder, const Mark& mark, const std::vector<LinkList::Link>& links,
               const std::vector<std::string>& places) {
   std::map<double, std::vector<Entry>> by_rate;
   for (std::size_t index = 0; index < links.size(); ++index) {
@@ -86,13 +86,14 @@ void add_loss(Draft& draft, const Mark& mark, const std::vector<LinkList::Link>&
                   faults.empty() ? "link-errors" : fmt::format("link-errors-{}", faults.size() + 1)));
   }
   if (faults.empty()) return;
-  draft.add("faults", map_entry(mark, std::move(faults)),
-            "The links' error rates: for each packet, in both directions.");
+  builder.add("faults", map_entry(mark, std::move(faults)),
+              "The links' error rates: for each packet, in both directions.");
 }
 
 }  // namespace
 
-LinkList LinkList::read(Source& source, Draft& draft, std::int64_t nodes, std::int64_t switches, std::int64_t links) {
+LinkList LinkList::read(Source& source, ScenarioBuilder& builder, std::int64_t nodes, std::int64_t switches,
+                        std::int64_t links) {
   LinkList list{{}, std::vector<bool>(nodes), {}};
   Words words = switches > 0 ? read_switches(source, list, switches) : source.next_words();
   for (std::int64_t index = 0; index < links; ++index) {
@@ -103,15 +104,15 @@ LinkList LinkList::read(Source& source, Draft& draft, std::int64_t nodes, std::i
     read_link(source, list, with_units_attached(words));
   }
   source.abandon_if_wrong();
-  warn_of_spare_lines(source, draft, links, "link");
+  warn_of_spare_lines(source, builder, links, "link");
   return list;
 }
 
-void LinkList::add_to(Findings& findings, Source& source, const std::vector<NodeId>& nics,
+void LinkList::add_to(ImportState& state, Source& source, const std::vector<NodeId>& nics,
                       std::uint32_t nics_per_host) const {
   std::vector<std::optional<NodeId>> renumbered(is_switch.size());
   for (NodeId nic = 0; nic < nics.size(); ++nic) renumbered[nics[nic]] = nic;
-  KnownFabric fabric{source.mark(), std::ssize(nics) / nics_per_host, nics_per_host, {}, renumbered};
+  ImportedFabric fabric{source.mark(), std::ssize(nics) / nics_per_host, nics_per_host, {}, renumbered};
 
   std::vector<bool> is_linked(is_switch.size());
   for (const Link& link : links) is_linked[link.cable.a] = is_linked[link.cable.b] = true;
@@ -130,18 +131,18 @@ void LinkList::add_to(Findings& findings, Source& source, const std::vector<Node
 
   try {
     NamedWiring wiring = name_wiring(source.mark(), fabric.hosts, nics_per_host, switch_names, cables);
-    findings.draft.add("topology", std::move(wiring.settings),
-                       fmt::format("Of the nodes in {}, {}.", source.path().filename().string(),
-                                   describe_numbering(renumbered, nics.size(), wiring.names)));
-    add_loss(findings.draft, source.mark(), links, wiring.cables);
+    state.builder.add("topology", std::move(wiring.settings),
+                      fmt::format("Of the nodes in {}, {}.", source.path().filename().string(),
+                                  describe_numbering(renumbered, nics.size(), wiring.names)));
+    add_loss(state.builder, source.mark(), links, wiring.cables);
   } catch (const InputError& error) {
     source.abandon({"", links.front().line, 1}, "links", error.what());
   }
-  findings.draft.add("switch", from_yaml(source.mark(), "{latency: 0}"), "ns-3's switches forward without delay.");
-  findings.fabric = std::move(fabric);
+  state.builder.add("switch", from_yaml(source.mark(), "{latency: 0}"), "ns-3's switches forward without delay.");
+  state.fabric = std::move(fabric);
 }
 
-void warn_of_spare_lines(Source& source, Draft& draft, std::int64_t declared, const std::string& noun) {
+void warn_of_spare_lines(Source& source, ScenarioBuilder& builder, std::int64_t declared, const std::string& noun) {
   std::optional<Word> first;
   std::size_t spare = 0;
   for (Words words; !(words = source.next_words()).empty();) {
@@ -149,10 +150,11 @@ void warn_of_spare_lines(Source& source, Draft& draft, std::int64_t declared, co
     if (++spare == 1) first = words.front();
   }
   if (!first) return;
-  draft.warn(source.mark(*first),
-             fmt::format("the first line declares {}, so the {} after that {} left out, as in ns-3; raise the count to "
-                         "import more",
-                         counted(declared, noun), spare, spare == 1 ? "is" : "are"));
+  builder.warn(
+      source.mark(*first),
+      fmt::format("the first line declares {}, so the {} after that {} left out, as in ns-3; raise the count to "
+                  "import more",
+                  counted(declared, noun), spare, spare == 1 ? "is" : "are"));
 }
 
 }  // namespace fabricsim::importing

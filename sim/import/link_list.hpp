@@ -16,14 +16,15 @@ struct LinkList {
   std::vector<bool> is_switch;   ///< By node number.
   std::vector<Link> links;
 
-  static LinkList read(Source& source, Draft& draft, std::int64_t nodes, std::int64_t switches, std::int64_t links);
+  static LinkList read(Source& source, ScenarioBuilder& builder, std::int64_t nodes, std::int64_t switches,
+                       std::int64_t links);
 
   /// Adds the topology, and its lossy links as faults. `nics` are the node numbers of the NICs, host by host.
   /// Switches without links are left out.
-  void add_to(Findings& findings, Source& source, const std::vector<NodeId>& nics, std::uint32_t nics_per_host) const;
+  void add_to(ImportState& state, Source& source, const std::vector<NodeId>& nics, std::uint32_t nics_per_host) const;
 };
 
 /// These files stop at their declared count, and often have spare lines or a legend after it.
-void warn_of_spare_lines(Source& source, Draft& draft, std::int64_t declared, const std::string& noun);
+void warn_of_spare_lines(Source& source, ScenarioBuilder& builder, std::int64_t declared, const std::string& noun);
 
 }  // namespace fabricsim::importing

@@ -9,12 +9,12 @@
 namespace fabricsim::importing {
 namespace {
 
-void use_ns3_transport(const Source& source, Draft& draft) {
-  if (draft.has("transport")) return;
-  draft.add("transport",
-            from_yaml(source.mark(), "{kind: rocev2, mtu: 1000B, overhead: 48B, ack_size: 60B, ack_every: 1}"),
-            "These files name no protocol. This is RoCEv2 with DCQCN, in the ns-3 model's usual packets; take the "
-            "congestion control, ECN thresholds and buffer from your config.txt.");
+void use_ns3_transport(const Source& source, ScenarioBuilder& builder) {
+  if (builder.has("transport")) return;
+  builder.add("transport",
+              from_yaml(source.mark(), "{kind: rocev2, mtu: 1000B, overhead: 48B, ack_size: 60B, ack_every: 1}"),
+              "These files name no protocol. This is RoCEv2 with DCQCN, in the ns-3 model's usual packets; take the "
+              "congestion control, ECN thresholds and buffer from your config.txt.");
 }
 
 void read_flow(Source& source, FlowList& list, const Words& words) {
@@ -59,13 +59,13 @@ std::vector<CurvePoint> read_curve(Source& source) {
 
 }  // namespace
 
-void read_ns3_topology(Source& source, Findings& findings) {
+void read_ns3_topology(Source& source, ImportState& state) {
   const Words header = source.next_words();
   const auto nodes = source.count(header[0], "nodes", 2, most_nodes);
   const auto switches = source.count(header[1], "switches", 0, nodes.value_or(most_nodes) - 2);
   const auto links = source.count(header[2], "links", 1, most_cables);
   source.abandon_if_wrong();
-  const LinkList list = LinkList::read(source, findings.draft, *nodes, *switches, *links);
+  const LinkList list = LinkList::read(source, state.builder, *nodes, *switches, *links);
 
   std::vector<bool> is_linked(*nodes);
   for (const LinkList::Link& link : list.links) is_linked[link.cable.a] = is_linked[link.cable.b] = true;
@@ -75,19 +75,19 @@ void read_ns3_topology(Source& source, Findings& findings) {
   }
   if (hosts.size() < 2) source.abandon(header[0], "nodes", "fewer than 2 hosts have a link; connect at least 2");
   if (const auto unlinked = std::ranges::count(is_linked, false); unlinked > 0) {
-    findings.draft.warn(source.mark(header[0]),
-                        fmt::format("left out {} without a link, from node {} on", counted(unlinked, "node"),
-                                    std::ranges::find(is_linked, false) - is_linked.begin()));
+    state.builder.warn(source.mark(header[0]),
+                       fmt::format("left out {} without a link, from node {} on", counted(unlinked, "node"),
+                                   std::ranges::find(is_linked, false) - is_linked.begin()));
   }
-  list.add_to(findings, source, hosts, 1);
-  use_ns3_transport(source, findings.draft);
+  list.add_to(state, source, hosts, 1);
+  use_ns3_transport(source, state.builder);
 }
 
-void read_ns3_flows(Source& source, Findings& findings) {
+void read_ns3_flows(Source& source, ImportState& state) {
   const Word header = source.next_words().front();
   const auto declared = source.count(header, "flows", 1, FlowList::most_flows);
   source.abandon_if_wrong();
-  FlowList list(source, findings);
+  FlowList list(source, state);
   for (std::int64_t index = 0; index < *declared; ++index) {
     const Words words = with_units_attached(source.next_words());
     if (words.empty()) {
@@ -96,18 +96,18 @@ void read_ns3_flows(Source& source, Findings& findings) {
     read_flow(source, list, words);
     if (words.size() < 4) continue;
     if (words[2].text == "0") {
-      findings.draft.warn(source.mark(words[2]), "priority 0 takes turns with the other classes; ns-3 serves it first");
+      state.builder.warn(source.mark(words[2]), "priority 0 takes turns with the other classes; ns-3 serves it first");
     }
     if (words[3].text != "100") {
-      findings.draft.warn(source.mark(words[3]), "destination ports are left out; the seed decides each flow's path");
+      state.builder.warn(source.mark(words[3]), "destination ports are left out; the seed decides each flow's path");
     }
   }
   list.finish();
-  warn_of_spare_lines(source, findings.draft, *declared, "flow");
-  use_ns3_transport(source, findings.draft);
+  warn_of_spare_lines(source, state.builder, *declared, "flow");
+  use_ns3_transport(source, state.builder);
 }
 
-void read_ns3_sizes(Source& source, Findings& findings) {
+void read_ns3_sizes(Source& source, ImportState& state) {
   const std::vector<CurvePoint> points = read_curve(source);
   // Other generators end at 1, not at 100.
   const bool ends_at_one = points.back().share == 0.01 && points.back().word.text.find('%') == std::string::npos;
@@ -115,7 +115,7 @@ void read_ns3_sizes(Source& source, Findings& findings) {
     source.abandon(points.back().word, "cumulative_percent", "the last must be 100, or 1 if they are shares");
   }
 
-  SizeCurve curve{source.mark(), list_entry(source.mark(), {}, "sizes"), 0};
+  SizeDistribution curve{source.mark(), list_entry(source.mark(), {}, "sizes"), 0};
   CurvePoint previous{{}, points.front().size, 0};
   for (CurvePoint point : points) {
     if (ends_at_one) point.share *= 100;
@@ -126,9 +126,9 @@ void read_ns3_sizes(Source& source, Findings& findings) {
     previous = point;
   }
   if (curve.mean < 1) source.abandon(points.back().word, "bytes", "the mean size must be at least a byte");
-  findings.needs.raise(source.mark(), 16);
-  findings.curves.push_back(std::move(curve));
-  use_ns3_transport(source, findings.draft);
+  state.needs.raise(source.mark(), 16);
+  state.curves.push_back(std::move(curve));
+  use_ns3_transport(source, state.builder);
 }
 
 }  // namespace fabricsim::importing

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "import/draft.hpp"
+#include "import/scenario_builder.hpp"
 #include "import/source.hpp"
 #include "topology/topology.hpp"
 
@@ -15,7 +15,7 @@ struct TreeShape {
 };
 
 /// What traffic needs to know of the imported topology.
-struct KnownFabric {
+struct ImportedFabric {
   Mark mark;
   std::int64_t hosts;
   std::int64_t nics_per_host;
@@ -26,8 +26,8 @@ struct KnownFabric {
   bool has_gpus = false;
 };
 
-/// What the traffic asks of a stand-in, if there is no topology file.
-struct Needs {
+/// What the traffic needs of the default topology, if there is no topology file.
+struct FabricNeeds {
   enum class Shape : std::uint8_t { any, fat_tree, gpu_servers };
   static constexpr std::int64_t gpus_per_server = 8;
 
@@ -51,39 +51,40 @@ struct FailedUplink {
 };
 
 /// A size distribution, which becomes a job once the hosts are known.
-struct SizeCurve {
+struct SizeDistribution {
   Mark mark;
   Entry points;
   double mean;
 };
 
-/// What the files have said so far. The topology is read first.
-struct Findings {
-  Draft draft;
-  std::optional<KnownFabric> fabric;
-  Needs needs;
+/// What has been read from the files so far. The topology is read first.
+struct ImportState {
+  ScenarioBuilder builder;
+  std::optional<ImportedFabric> fabric;
+  FabricNeeds needs;
   std::vector<FailedUplink> failures;
-  std::vector<SizeCurve> curves;
+  std::vector<SizeDistribution> curves;
   std::optional<Time> first_start;  ///< Of the listed flows.
 };
 
-// Each reader records what is wrong in the source, and throws Source::Abandoned in place of adding to the findings.
-void read_ns3_topology(Source& source, Findings& findings);
-void read_ns3_flows(Source& source, Findings& findings);
-void read_ns3_sizes(Source& source, Findings& findings);
-void read_htsim_topology(Source& source, Findings& findings);
-void read_htsim_matrix(Source& source, Findings& findings);
-void read_simai_topology(Source& source, Findings& findings);
-void read_aicb_workload(Source& source, Findings& findings);
-void read_csv_flows(Source& source, Findings& findings);
+// Each reader records what is wrong in the source, and then throws Source::Abandoned and adds nothing.
+void read_ns3_topology(Source& source, ImportState& state);
+void read_ns3_flows(Source& source, ImportState& state);
+void read_ns3_sizes(Source& source, ImportState& state);
+void read_htsim_topology(Source& source, ImportState& state);
+void read_htsim_matrix(Source& source, ImportState& state);
+void read_simai_topology(Source& source, ImportState& state);
+void read_aicb_workload(Source& source, ImportState& state);
+void read_csv_flows(Source& source, ImportState& state);
 
 /// Unless an earlier file has chosen the transport.
-void use_htsim_transport(const Source& source, Draft& draft);
+void use_htsim_transport(const Source& source, ScenarioBuilder& builder);
 
 /// Whether one of its first rows names a source, a destination or a size, and another of the three.
 bool has_csv_header(Source& source, bool may_be_comment);
 
-/// Makes up the topology or the traffic that no file gave, and adds what had to wait for it. Throws LocatedError.
-void complete(Findings& findings);
+/// Makes up the topology or the traffic that no file gave, then adds the faults and jobs that depend on the topology.
+/// Throws LocatedError.
+void complete(ImportState& state);
 
 }  // namespace fabricsim::importing

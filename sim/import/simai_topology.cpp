@@ -13,8 +13,7 @@ namespace {
 
 class SimaiTopology {
  public:
-  SimaiTopology(Source& source, Findings& findings)
-      : source_(source), findings_(findings), header_(source.next_words()) {}
+  SimaiTopology(Source& source, ImportState& state) : source_(source), state_(state), header_(source.next_words()) {}
 
   void read() {
     const auto nodes = source_.count(header_[0], "nodes", 1, most_nodes);
@@ -31,7 +30,7 @@ class SimaiTopology {
           fmt::format("less the switches, {} GPUs are left; there must be at least 2, in whole servers of {}", gpus_,
                       per_server_));
     }
-    list_ = LinkList::read(source_, findings_.draft, *nodes, *nvswitches + *switches, *links);
+    list_ = LinkList::read(source_, state_.builder, *nodes, *nvswitches + *switches, *links);
     if (const NodeId lowest = list_.switches.empty() ? gpus_ : std::ranges::min(list_.switches); lowest < gpus_) {
       source_.abandon(
           header_[0], "nodes",
@@ -57,10 +56,10 @@ class SimaiTopology {
       if (joins_gpus) nvlink_[high] = nvlink_[high] + link.cable.rate;
       if (joins_gpus || low >= gpus_ ||
           server_of.try_emplace(high, low / per_server_).first->second != low / per_server_) {
-        findings_.draft.warn(mark, "NVLink's wiring is left out: each server's GPUs, and only they, share a switch");
+        state_.builder.warn(mark, "NVLink's wiring is left out: each server's GPUs, and only they, share a switch");
       }
-      if (link.loss > 0) findings_.draft.warn(mark, "NVLink's error rate is left out");
-      findings_.draft.warn(mark, "NVLink's delay is left out; the host's `ll`, `ll128` and `simple` have a hop's time");
+      if (link.loss > 0) state_.builder.warn(mark, "NVLink's error rate is left out");
+      state_.builder.warn(mark, "NVLink's delay is left out; the host's `ll`, `ll128` and `simple` have a hop's time");
       return true;
     });
   }
@@ -78,7 +77,7 @@ class SimaiTopology {
 
   void add_network() {
     if (list_.links.empty() && gpus_ == per_server_) {
-      findings_.draft.warn(source_.mark(), "it has no network, so each GPU gets a 400Gbps link to one switch");
+      state_.builder.warn(source_.mark(), "it has no network, so each GPU gets a 400Gbps link to one switch");
       for (NodeId gpu = 0; gpu < gpus_; ++gpu) {
         list_.links.push_back({{gpu, static_cast<NodeId>(list_.is_switch.size()), gbps(400), 500ns}, 0, 1});
       }
@@ -94,8 +93,8 @@ class SimaiTopology {
       nics.push_back(gpu);
     }
     source_.abandon_if_wrong();
-    list_.add_to(findings_, source_, nics, gpus_per_host());
-    findings_.fabric->has_gpus = true;
+    list_.add_to(state_, source_, nics, gpus_per_host());
+    state_.fabric->has_gpus = true;
   }
 
   std::string host_kind() const {
@@ -103,10 +102,10 @@ class SimaiTopology {
     const auto is_named = [&](const Kind<Host>& kind) { return kind.name == type && type != "plain"; };
     if (std::ranges::any_of(host_kinds(), is_named)) return type;
     const std::string nearest = type == "a800" ? "a100" : "h100";
-    findings_.draft.warn(source_.mark(header_[5]),
-                         fmt::format("there is no host with {} GPUs, so {} stands in, with the file's link rates",
-                                     cite(header_[5].text), nearest),
-                         "host");
+    state_.builder.warn(source_.mark(header_[5]),
+                        fmt::format("there is no host with {} GPUs, so {} stands in, with the file's link rates",
+                                    cite(header_[5].text), nearest),
+                        "host");
     return nearest;
   }
 
@@ -119,20 +118,20 @@ class SimaiTopology {
     if (has_nvlink()) {
       const auto [slowest, fastest] = std::ranges::minmax(nvlink_);
       if (slowest != fastest) {
-        findings_.draft.warn(source_.mark(), "the GPUs' NVLink rates differ; all get the highest");
+        state_.builder.warn(source_.mark(), "the GPUs' NVLink rates differ; all get the highest");
       }
       keys += fmt::format(", nvlink: {}, nvlink_efficiency: 100%", show(fastest));
     }
     if (has_nvlink() && usual->generation != Host::Generation::ampere) {
       keys += fmt::format(", nvls_efficiency: {:.0f}%", 100 * usual->nvls_efficiency / usual->nvlink_efficiency);
     }
-    if (findings_.fabric->rate > usual->pcie) keys += ", pcie: " + show(findings_.fabric->rate);
-    findings_.draft.add("host", from_yaml(source_.mark(header_[5]), "{" + keys + "}"),
-                        "SimAI's NVLink rate is what copies reach, and PCIe does not hold back its NICs.");
+    if (state_.fabric->rate > usual->pcie) keys += ", pcie: " + show(state_.fabric->rate);
+    state_.builder.add("host", from_yaml(source_.mark(header_[5]), "{" + keys + "}"),
+                       "SimAI's NVLink rate is what copies reach, and PCIe does not hold back its NICs.");
   }
 
   Source& source_;
-  Findings& findings_;
+  ImportState& state_;
   Words header_;
   std::int64_t gpus_ = 0;
   std::int64_t per_server_ = 0;
@@ -142,6 +141,6 @@ class SimaiTopology {
 
 }  // namespace
 
-void read_simai_topology(Source& source, Findings& findings) { SimaiTopology(source, findings).read(); }
+void read_simai_topology(Source& source, ImportState& state) { SimaiTopology(source, state).read(); }
 
 }  // namespace fabricsim::importing

@@ -14,7 +14,6 @@ constexpr std::size_t most_errors = 20;
 constexpr std::size_t longest_word = 1000;
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-bool begins_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
 
 /// 1 000, 1'000, 1,000.5 and 1,000,000 can mean only one thing; 1,000 is left to be refused.
 std::string ungrouped(std::string text) {
@@ -28,26 +27,6 @@ std::string ungrouped(std::string text) {
 }
 
 }  // namespace
-
-std::string in_ascii_forms(std::string_view text) {
-  if (is_ascii(text)) return std::string(text);
-  std::string plain;
-  for (; !text.empty(); text.remove_prefix(first_sign(text).size)) plain += first_sign(text).plain;
-  return plain;
-}
-
-int count_characters(std::string_view text) { return static_cast<int>(std::ranges::count_if(text, begins_character)); }
-
-std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 127; }, '?');
-  return text;
-}
-
-std::string cite(std::string_view text) {
-  std::size_t end = std::min<std::size_t>(text.size(), 60);
-  while (end < text.size() && !begins_character(text[end])) ++end;
-  return fmt::format("'{}{}'", printable(std::string(text.substr(0, end))), end < text.size() ? "..." : "");
-}
 
 bool looks_numeric(std::string_view text) {
   const std::string rest = lower_case(text.substr(std::min(text.find_first_not_of("+-."), text.size())));

@@ -3,25 +3,14 @@
 #include <optional>
 
 #include "core/quantity.hpp"
+#include "core/text.hpp"
 #include "scenario/document.hpp"
 
 namespace fabricsim::importing {
 
-struct Word {
-  std::string text;
-  int line = 0;
-  int column = 0;
-};
-
+using Word = LocatedText;
 using Words = std::vector<Word>;
 
-/// As `in_plain_signs`, but with every character still in its column.
-std::string in_ascii_forms(std::string_view text);
-int count_characters(std::string_view text);
-/// With `?` for control characters, which could garble a terminal or end a comment.
-std::string printable(std::string text);
-/// In quotes, and cut short if long.
-std::string cite(std::string_view text);
 /// Whether it is meant as a number, even as one that will be refused.
 bool looks_numeric(std::string_view text);
 /// Joins `100 Gbps` into one word.
@@ -30,18 +19,19 @@ Words with_units_attached(const Words& words);
 /// A file that is being imported: its lines, its values and what is wrong with them.
 class Source {
  public:
-  /// Thrown when reading on would be of no use. `errors` then says why.
+  /// Thrown to stop reading a file. `errors` then says why.
   struct Abandoned : std::exception {};
 
   Source(const std::filesystem::path& path, std::string text);
 
   const std::filesystem::path& path() const { return path_; }
+  std::string_view text() const { return text_; }
   Mark mark(const Word& word = {}) const { return {name_, word.line, word.column}; }
 
   void rewind();
   /// As typed, with the number of the line; nothing at the end of the file.
   std::optional<Word> next_line();
-  /// Of the next line that has any, up to a `#`; none at the end of the file. `blanks` part words as spaces do.
+  /// The words of the next line that has any, up to a `#`; none at the end of the file. `blanks` are extra separators.
   Words next_words(std::string_view blanks = "");
 
   /// Each records an error and returns nothing for a bad value. A bare number is in `unit`.

@@ -70,7 +70,7 @@ class Tiers {
  private:
   static constexpr NodeId unranked = ~NodeId{};
 
-  /// Switches that serve the same nodes, as a pod's spines do, go by the first switch above them.
+  /// Switches with the same nodes below them, such as a pod's spines, are ordered by the first switch above them.
   std::vector<NodeId> above(const std::vector<NodeId>& tier) const {
     std::map<NodeId, std::vector<NodeId>> served;
     for (const NodeId node : tier) {
@@ -112,7 +112,7 @@ class KindFinder {
   }
 
  private:
-  /// That of most of the chosen cables, or else of the first cable.
+  /// The most common rate and delay among the chosen cables, or else the first cable's.
   template <class Choice>
   Speed usual_speed(const Choice& is_chosen) const {
     std::map<Speed, std::size_t> counts;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "import/draft.hpp"
+#include "import/scenario_builder.hpp"
 #include "topology/topology.hpp"
 
 namespace fabricsim::importing {

@@ -80,14 +80,6 @@ Entry Entry::under(const std::string& name) const {
   return map;
 }
 
-std::string Entry::to_text() const {
-  if (is_null() || is_scalar()) return text;
-  std::vector<std::string> parts;
-  parts.reserve(items().size());
-  for (const Entry& child : items()) parts.push_back((is_map() ? child.key + ": " : "") + child.to_text());
-  return is_map() ? "{" + join(parts, ", ") + "}" : "[" + join(parts, ", ") + "]";
-}
-
 LocatedError::LocatedError(std::vector<Problem> problems)
     : std::runtime_error(one_to_a_line(problems)), problems_(std::move(problems)) {}
 

@@ -27,18 +27,18 @@ struct Problem {
   std::string to_text() const;
 };
 
-/// A YAML value that remembers where it was written, so that overlays can mix sources and errors still point home.
+/// A YAML value that remembers where it was written, so that an error names the right file after overlays.
 struct Entry {
   enum class Type : std::uint8_t { null, scalar, list, map };
 
   Type type = Type::null;
-  bool is_merged = false;  ///< It came by a merge key.
+  bool is_merged = false;  ///< It came from a `<<` merge key.
   std::string key{};       ///< In the map that holds it.
   std::string text{};
   std::vector<Entry> children{};
   Mark mark{};
   Mark key_mark{};
-  std::vector<Problem> remarks{};  ///< What was wrong with how it was written, to be reported with everything else.
+  std::vector<Problem> remarks{};  ///< Errors and warnings from parsing, reported later with all the others.
   std::shared_ptr<const std::vector<Entry>> shared_items{};  ///< In place of `children`: see `share_long_lists`.
 
   bool is_null() const { return type == Type::null; }
@@ -50,7 +50,7 @@ struct Entry {
   std::span<const Entry> items() const { return shared_items ? *shared_items : children; }
   /// Makes copies cheap, since each point of a study has its own copy of a scenario that may list many flows.
   void share_long_lists();
-  /// Remarks that its key was given again.
+  /// Adds a duplicate-key error to `remarks`.
   void note_duplicate(const Entry& again);
 
   const Entry* find(const std::string& name) const;
@@ -64,7 +64,7 @@ struct Entry {
 
   /// This value as the only member of a map.
   Entry under(const std::string& name) const;
-  /// On one line, as YAML.
+  /// A scalar's text as it is; anything else as YAML on one line.
   std::string to_text() const;
 };
 
@@ -84,10 +84,8 @@ class LocatedError : public std::runtime_error {
 };
 
 /// A scenario or topology file, with its keys spelt as they are declared. These throw LocatedError for what cannot be
-/// read at all, and leave lesser faults as remarks.
+/// read at all, and leave other problems in `remarks`.
 Entry load_file(const std::filesystem::path& path);
-/// Strictly as YAML has it: full-width signs are only text.
-Entry load_file_literally(const std::filesystem::path& path);
 Entry load_text(const std::string& text, const std::string& source, bool has_lines = true);
 
 }  // namespace fabricsim

@@ -10,7 +10,7 @@
 namespace fabricsim {
 namespace {
 
-/// Reads these top-level keys alone, and says whether they are sound. What is not has been reported already.
+/// Reads these top-level keys alone, and says whether they are valid. Their errors have been reported already.
 bool read_part(const Entry& document, const std::set<std::string>& keys, RunSettings& settings) {
   Entry part{.type = Entry::Type::map, .mark = document.mark};
   std::ranges::copy_if(document.children, std::back_inserter(part.children),
@@ -21,7 +21,7 @@ bool read_part(const Entry& document, const std::set<std::string>& keys, RunSett
 }
 
 /// Calls `check` with settings that hold one job or fault, for each that can be read.
-void for_each_sound(const Entry& document, const std::string& key, const std::function<void(RunSettings&)>& check) {
+void for_each_valid(const Entry& document, const std::string& key, const std::function<void(RunSettings&)>& check) {
   const Entry* const all = document.find(key);
   if (all == nullptr || !all->is_map()) return;
   for (const Entry& one : all->children) {
@@ -41,17 +41,18 @@ const RoutedTopology& routed_for(const Entry& document, const RunSettings& hardw
   return routed_topologies.try_emplace(text, hardware.topology, host).first->second;
 }
 
-void check_layout(const Entry& document, TopologiesByText& routed_topologies, Problems& problems) {
+void check_layout(const Entry& document, const FlowFiles& flow_files, TopologiesByText& routed_topologies,
+                  Problems& problems) {
   const auto attempt = [&](const std::string& key, const auto& action) {
     try {
       under_key(key, action);
     } catch (const InputError& error) {
-      problems.add_all(LocatedError(document, error));
+      problems.add_all(flow_files.locate(document, error));
     }
   };
 
   RunSettings hardware;
-  // A design's misspelt key leaves its change unmade, and what follows from that is no error of its own.
+  // A design with a misspelt key lacks its intended change, so its layout errors could be spurious.
   const auto is_unknown = [known = hardware.declare()](const Entry& child) {
     return find_setting(known, child.key) == nullptr;
   };
@@ -59,13 +60,14 @@ void check_layout(const Entry& document, TopologiesByText& routed_topologies, Pr
   if (!read_part(document, {"topology", "host"}, hardware)) return;
   attempt("", [&] {
     const RoutedTopology& routed = routed_for(document, hardware, routed_topologies);
-    for_each_sound(document, "faults", [&](const RunSettings& one) {
+    for_each_valid(document, "faults", [&](const RunSettings& one) {
       attempt("", [&] { return FaultPlan(routed.topology, routed.routes, routed.places, one.faults).faults().size(); });
     });
     const ServerModel servers(*hardware.host, routed.topology, routed.places);
     hardware.host->nics = static_cast<int>(routed.topology.nics_per_host());
     if (!read_part(document, {"nccl"}, hardware)) return;
-    for_each_sound(document, "jobs", [&](const RunSettings& one) {
+    for_each_valid(document, "jobs", [&](RunSettings& one) {
+      if (!problems.attempt([&] { flow_files.load_into(one, document); })) return;
       Cluster cluster{routed.topology, routed.places, servers, hardware.nccl,
                       std::vector<bool>(routed.topology.hosts())};
       attempt("jobs." + one.jobs.front().name, [&] { one.jobs.front().value.job->lay_out(cluster, Random(1)); });
@@ -75,11 +77,12 @@ void check_layout(const Entry& document, TopologiesByText& routed_topologies, Pr
 
 }  // namespace
 
-void check_layouts(const std::map<std::string, Entry>& documents_by_design, Problems& problems) {
+void check_layouts(const std::map<std::string, Entry>& documents_by_design, const FlowFiles& flow_files,
+                   Problems& problems) {
   TopologiesByText routed_topologies;
   for (const auto& [design, document] : documents_by_design) {
     problems.enter_design(design);
-    check_layout(document, routed_topologies, problems);
+    check_layout(document, flow_files, routed_topologies, problems);
   }
 }
 

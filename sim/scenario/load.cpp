@@ -11,12 +11,12 @@
 namespace fabricsim {
 namespace {
 
-/// Nothing says how wide the typist's tabs were, so every usual width that makes sense must give the same reading.
-Entry parse_typed(std::string_view text, const Mark& file) {
+/// The width of a tab is unknown, so all of the usual widths that give valid YAML must give the same tree.
+Entry parse_any_tab_width(std::string_view text, const Mark& file) {
   std::optional<Entry> reading;
   std::exception_ptr first_failure;
   for (const int tab_width : {2, 4, 8}) {
-    const PlainYaml yaml = to_plain_yaml(text, tab_width, file);
+    const NormalizedYaml yaml = normalize_yaml(text, tab_width, file);
     if (!yaml.had_tabs) return parse_yaml(yaml, file);
     Entry entry;
     try {
@@ -50,7 +50,7 @@ bool has_only_ascii(const Entry& entry) {
 }
 
 /// Keys and values are in ASCII, so a file in another encoding may be sound but for its comments, titles and names.
-Entry parse_foreign(std::string bytes, const Mark& file, const std::string& cause) {
+Entry parse_non_unicode(std::string bytes, const Mark& file, const std::string& cause) {
   if (bytes.find('\n') == std::string::npos) std::ranges::replace(bytes, '\r', '\n');
   const Mark whole{file.source};
   Entry entry;
@@ -72,9 +72,9 @@ Entry load_text(const std::string& text, const std::string& source, bool has_lin
   const Mark file{std::make_shared<std::string>(source), first, first};
   const bool is_one_value = !has_lines && !is_collection(text);
   try {
-    return is_one_value ? parse_yaml({decode_text(text)}, file) : parse_typed(decode_text(text), file);
+    return is_one_value ? parse_yaml({decode_text(text)}, file) : parse_any_tab_width(decode_text(text), file);
   } catch (const InputError& error) {
-    return parse_foreign(text, file, error.what());
+    return parse_non_unicode(text, file, error.what());
   }
 }
 
@@ -86,12 +86,6 @@ Entry load_file(const std::filesystem::path& path) {
   } catch (const InputError& error) {
     throw LocatedError({std::make_shared<std::string>(path.string())}, "", error.what());
   }
-}
-
-Entry load_file_literally(const std::filesystem::path& path) {
-  Entry file = parse_yaml({read_text(path)}, {std::make_shared<std::string>(path.string()), 1, 1});
-  respell(file);
-  return file;
 }
 
 }  // namespace fabricsim

@@ -44,7 +44,7 @@ void fill_in_profile(Entry& transport, const std::string& servers_own) {
   if (given != nullptr && !given->is_map()) return;
   const Entry* const kind = given == nullptr ? nullptr : given->find("kind");
   const std::optional<std::string> name = kind == nullptr ? "auto" : match_word(kind->text, nic_names());
-  // Another model's number is no slip of the finger, so the nearest name is not suggested.
+  // connectx-8 is another NIC and not a typo of connectx-7, so the nearest name is not suggested.
   if (!name && kind->is_scalar()) {
     throw LocatedError(kind->mark, "transport.nic",
                        fmt::format("there is no profile named '{}'; choose from {}, or amend one, as in {{kind: "
@@ -58,7 +58,7 @@ void fill_in_profile(Entry& transport, const std::string& servers_own) {
   if (given != nullptr) {
     profile.mark = given->mark;
     profile.key_mark = given->key_mark;
-    // A user who gives the timer, and no range, has settled it.
+    // The profile's range is for an unknown timer, so it does not apply to one that the user gives.
     if (given->find("first_timeout") != nullptr) profile.take("first_timeout_range");
     for (const Entry& amendment : given->children) {
       if (amendment.key != "kind") profile.put(amendment);
@@ -122,7 +122,7 @@ void note_amendments(NicProfile& nic) {
   const bool has_own_range = std::erase_if(nic.amended_keys, [](const std::string& key) {
                                return key.starts_with("first_timeout_range");
                              }) > 0;
-  // In a copy of a profile, the range that came with it says nothing of a timer that has been changed.
+  // A copied profile whose timer was edited still has the bundled range, which no longer applies.
   if (!has_own_range && std::ranges::count(nic.amended_keys, "first_timeout") > 0) {
     nic.first_timeout_low = nic.first_timeout_high = std::nullopt;
   }

@@ -56,7 +56,7 @@ void merge_members(Entry& base, Entry& patch, const Setting* setting) {
   if (form == Setting::Form::kinded) members = change_kind(base, patch, *setting);
   if (form == Setting::Form::group || form == Setting::Form::toggled) members = setting->members();
 
-  // New keys wait aside, so that a map of many jobs is not searched for each.
+  // New keys are appended at the end, so that `find` does not search them: a map may have many jobs.
   std::vector<Entry> added;
   for (Entry& change : patch.children) {
     if (form == Setting::Form::named) members = {setting->add_item(change.key)};
@@ -97,7 +97,7 @@ void merge(Entry& base, Entry patch, const Setting* setting) {
 
 void overlay(Entry& scenario, Entry patch, const std::filesystem::path& folder, Problems& problems) {
   if (Entry* const topology = patch.find("topology"); topology != nullptr && topology->is_scalar()) {
-    if (!problems.attempt([&] { *topology = load_topology(*topology, folder); })) problems.excuse("topology");
+    if (!problems.attempt([&] { *topology = load_topology(*topology, folder); })) problems.suppress("topology");
     problems.add_remarks(*topology, "topology");
     topology->share_long_lists();
     scenario.take("topology");

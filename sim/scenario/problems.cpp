@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t most_errors = 100;
 
 /// A file in another encoding must not garble the terminal.
-void mask_foreign_bytes(Problem& problem) {
+void mask_non_ascii(Problem& problem) {
   for (std::string* text : {&problem.key, &problem.message}) {
     std::ranges::replace_if(*text, [](char byte) { return !is_ascii({&byte, 1}); }, '?');
   }
@@ -23,14 +23,15 @@ void mask_foreign_bytes(Problem& problem) {
 void Problems::add(const Problem& problem) {
   if (errors_.size() > most_errors) throw refusal();
   const std::vector<std::string> names = split(problem.key, ".");
-  if (excused_.contains(names.front())) return;
+  if (suppressed_.contains(names.front())) return;
   const Identity identity{*problem.mark.source, problem.mark.line, problem.mark.column, names.back()};
   if (problem.is_warning) {
     if (warnings_.size() < most_errors) warnings_.emplace(identity, problem);
     return;
   }
-  Finding& finding = errors_.try_emplace(identity, Finding{.problem = problem, .is_general = !design_}).first->second;
-  if (design_) finding.designs.insert(*design_);
+  RecordedError& recorded =
+      errors_.try_emplace(identity, RecordedError{.problem = problem, .is_general = !design_}).first->second;
+  if (design_) recorded.designs.insert(*design_);
 }
 
 void Problems::add_all(const LocatedError& error) {
@@ -57,20 +58,20 @@ std::vector<std::string> Problems::warnings() const {
   return lines;
 }
 
-/// With any warning about its line or its whole file, which is then the likely cause.
-Problem Problems::explained(const Finding& finding) const {
-  Problem problem = finding.problem;
+/// Appends any warning about the same line or the whole file, as the likely cause, and the designs affected.
+Problem Problems::explained(const RecordedError& recorded) const {
+  Problem problem = recorded.problem;
   for (const auto& [identity, warning] : warnings_) {
     const bool is_near = warning.mark.line == 0 || warning.mark.line == problem.mark.line;
     if (is_near && *warning.mark.source == *problem.mark.source) {
       problem.message += " (" + warning.message + ")";
-      if (warning.mark.line == 0) mask_foreign_bytes(problem);
+      if (warning.mark.line == 0) mask_non_ascii(problem);
       break;
     }
   }
-  if (!finding.is_general && finding.designs.size() < designs_.size()) {
-    problem.message += fmt::format(" (in design{} '{}')", finding.designs.size() > 1 ? "s" : "",
-                                   join({finding.designs.begin(), finding.designs.end()}, "', '"));
+  if (!recorded.is_general && recorded.designs.size() < designs_.size()) {
+    problem.message += fmt::format(" (in design{} '{}')", recorded.designs.size() > 1 ? "s" : "",
+                                   join({recorded.designs.begin(), recorded.designs.end()}, "', '"));
   }
   return problem;
 }
@@ -78,7 +79,7 @@ Problem Problems::explained(const Finding& finding) const {
 LocatedError Problems::refusal() const {
   std::vector<Problem> problems;
   problems.reserve(errors_.size());
-  for (const auto& [identity, finding] : errors_) problems.push_back(explained(finding));
+  for (const auto& [identity, recorded] : errors_) problems.push_back(explained(recorded));
   if (problems.size() > most_errors) {
     problems.back().key.clear();
     problems.back().message = fmt::format("there are more errors than these {}", most_errors);

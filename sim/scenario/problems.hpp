@@ -9,13 +9,13 @@
 
 namespace fabricsim {
 
-/// Gathers what is wrong with a scenario, so that the user hears of it all at once and of each thing once.
+/// Collects a scenario's errors and warnings, so that they are reported together and without duplicates.
 class Problems {
  public:
-  /// Throws once there are more than anyone would read.
+  /// Throws LocatedError once there are over 100 errors.
   void add(const Problem& problem);
   void add_all(const LocatedError& error);
-  /// Those that loading left on this entry and all that it holds.
+  /// Adds the `remarks` of this entry and of all below it.
   void add_remarks(const Entry& entry, const std::string& key = "");
 
   /// Runs `action`, adds the LocatedError that it may throw, and says whether it succeeded.
@@ -32,8 +32,8 @@ class Problems {
 
   /// What is added from now on was met in this design. A problem that only some designs have says which.
   void enter_design(const std::string& name) { design_ = *designs_.insert(name).first; }
-  /// Whatever else is wrong under this top-level key follows from what has been said.
-  void excuse(const std::string& key) { excused_.insert(key); }
+  /// Ignores later problems under this top-level key, which would only be consequences of one already added.
+  void suppress(const std::string& key) { suppressed_.insert(key); }
 
   bool has_errors() const { return !errors_.empty(); }
   std::vector<std::string> warnings() const;
@@ -44,19 +44,19 @@ class Problems {
  private:
   /// A value's place and own key, which stay the same wherever an alias or an overlay puts it.
   using Identity = std::tuple<std::string, int, int, std::string>;
-  struct Finding {
+  struct RecordedError {
     Problem problem;
     std::set<std::string> designs{};
     bool is_general = false;
   };
 
-  Problem explained(const Finding& finding) const;
+  Problem explained(const RecordedError& recorded) const;
 
-  std::map<Identity, Finding> errors_;
+  std::map<Identity, RecordedError> errors_;
   std::map<Identity, Problem> warnings_;
   std::set<std::string> designs_;
   std::optional<std::string> design_;
-  std::set<std::string> excused_;
+  std::set<std::string> suppressed_;
 };
 
 }  // namespace fabricsim

@@ -14,23 +14,6 @@ std::string show_bound(Quantity quantity, const Value& bound) {
   return quantity == Quantity::number ? fmt::format("{:g}", magnitude(bound)) : show(quantity, bound);
 }
 
-Value parse_checked(const Setting& setting, const std::string& text) {
-  if (!setting.words.empty()) {
-    if (auto word = match_word(text, setting.words)) return *word;
-    throw InputError(fmt::format("unknown {} '{}'; {}", setting.form == Setting::Form::kinded ? "kind" : "value", text,
-                                 suggest(text, setting.words)));
-  }
-  Value value = parse(setting.quantity, text);
-  if (setting.least && magnitude(value) < magnitude(*setting.least)) {
-    throw InputError(
-        fmt::format("{} is too small; the least is {}", text, show_bound(setting.quantity, *setting.least)));
-  }
-  if (setting.most && magnitude(value) > magnitude(*setting.most)) {
-    throw InputError(fmt::format("{} is too large; the most is {}", text, show_bound(setting.quantity, *setting.most)));
-  }
-  return value;
-}
-
 class Reader {
  public:
   explicit Reader(Quantities* quantities) : quantities_(quantities) {}
@@ -48,23 +31,36 @@ class Reader {
       if (find_setting(members, child.key) != nullptr || (!kind.empty() && child.key == "kind")) continue;
       const std::vector<std::string> names = names_of(members, !kind.empty());
       problems_.add({child.key_mark, join_keys(key, child.key), unknown_key_message(child, names, kind)});
-      misspelt.insert(closest(split(child.key, ":").front(), names).value_or(""));
+      if (const auto meant = closest(split(child.key, ":").front(), names)) misspelt.insert(*meant);
     }
-    // In the order declared, so that a preset is laid down before the keys that amend it.
+    // In the order declared, so that a preset is applied before the keys that amend it.
     for (const Setting& member : members) {
-      const Entry* const child = map.find(member.name);
-      const bool is_empty = child == nullptr || (!child->is_scalar() && child->items().empty());
-      if (member.is_required && is_empty) {
-        if (!misspelt.contains(member.name)) require(child != nullptr ? *child : map, member, key);
-      } else if (child != nullptr && !child->is_null()) {
-        read(*child, member, join_keys(key, member.name));
-      }
+      const bool is_misspelt = misspelt.contains(member.name) || misspelt.contains(member.alternative);
+      read_member(map, member, key, is_misspelt);
+    }
+  }
+
+  void read_member(const Entry& map, const Setting& member, const std::string& key, bool is_misspelt) {
+    const Entry* const child = map.find(member.name);
+    const Entry* const other = member.alternative.empty() ? nullptr : map.find(member.alternative);
+    const bool is_empty = child == nullptr || (!child->is_scalar() && child->items().empty());
+    if (other != nullptr && !other->is_null()) {
+      if (!is_empty) refuse_both(*other, member, key);
+    } else if (member.is_required && is_empty) {
+      if (!is_misspelt) require(child != nullptr ? *child : map, member, key);
+    } else if (child != nullptr && !child->is_null()) {
+      read(*child, member, join_keys(key, member.name));
     }
   }
 
   void require(const Entry& at, const Setting& member, const std::string& key) {
     problems_.add({at.key_mark.source ? at.key_mark : at.mark, join_keys(key, member.name),
                    fmt::format("this key is required. {}", member.meaning)});
+  }
+
+  void refuse_both(const Entry& other, const Setting& member, const std::string& key) {
+    problems_.add({other.mark, join_keys(key, other.key),
+                   fmt::format("give this or `{}`, not both; in a design or --set, null removes a key", member.name)});
   }
 
   void read(const Entry& entry, const Setting& setting, const std::string& key) {
@@ -197,6 +193,30 @@ class Reader {
 
 void read_settings(const Entry& map, const Settings& settings, Quantities* quantities) {
   Reader(quantities).read_all(map, settings);
+}
+
+Value parse_checked(const Setting& setting, const std::string& text) {
+  if (!setting.words.empty()) {
+    if (auto word = match_word(text, setting.words)) return *word;
+    throw InputError(fmt::format("unknown {} '{}'; {}", setting.form == Setting::Form::kinded ? "kind" : "value", text,
+                                 suggest(text, setting.words)));
+  }
+  Value value = parse(setting.quantity, text);
+  if (setting.least && magnitude(value) < magnitude(*setting.least)) {
+    throw InputError(
+        fmt::format("{} is too small; the least is {}", text, show_bound(setting.quantity, *setting.least)));
+  }
+  if (setting.most && magnitude(value) > magnitude(*setting.most)) {
+    throw InputError(fmt::format("{} is too large; the most is {}", text, show_bound(setting.quantity, *setting.most)));
+  }
+  return value;
+}
+
+void refuse_grouping_point(const std::string& bytes) {
+  if (const std::size_t point = bytes.find('.'); point <= 3 && bytes.substr(point) == ".000") {
+    throw InputError(
+        fmt::format("{} has a point, which could group digits or mark decimals; leave it out", cite(bytes)));
+  }
 }
 
 void check_name(const Entry& entry, const std::string& key) {

@@ -13,6 +13,12 @@ using Quantities = std::map<std::string, std::optional<Quantity>>;
 /// Fills in the fields that `settings` are bound to, from a map. Throws LocatedError, with all that is wrong.
 void read_settings(const Entry& map, const Settings& settings, Quantities* quantities = nullptr);
 
+/// One value, within the setting's range or among its words. Throws InputError.
+Value parse_checked(const Setting& setting, const std::string& text);
+
+/// Throws InputError for a size like 2.000, which is how some spreadsheets write two thousand.
+void refuse_grouping_point(const std::string& bytes);
+
 /// Refuses a key that cannot be the name of a design, job or fault.
 void check_name(const Entry& entry, const std::string& key);
 

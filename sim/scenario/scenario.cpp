@@ -30,6 +30,7 @@ class ScenarioReader {
     if (!document_.is_map()) {
       throw LocatedError(document_.mark, "", "a scenario is a map with at least `topology` and `jobs`");
     }
+    scenario_.flow_files = FlowFiles(folder_);
     respell(document_);
     problems_.add_remarks(document_);
     for (Entry& child : document_.children) {
@@ -55,7 +56,7 @@ class ScenarioReader {
     check_runs(least_points);
     for (const Entry& design : designs_.children) read_points(design, sweep);
 
-    if (problems_.has_errors()) check_layouts(first_documents_, problems_);
+    if (problems_.has_errors()) check_layouts(first_documents_, scenario_.flow_files, problems_);
     problems_.throw_if_any();
     scenario_.warnings = problems_.warnings();
     return std::move(scenario_);
@@ -89,7 +90,7 @@ class ScenarioReader {
     return name == "designs" || name == "sweep" || find_setting(scenario_.study.declare(), name) != nullptr;
   }
 
-  /// A study's own keys change at once. The others wait until the designs and the sweep have had their turn.
+  /// A study's own keys are set now. The others are kept, to be applied after each design and sweep point.
   void take_assignment(Assignment assignment) {
     problems_.add_remarks(assignment.value, assignment.key);
     const std::vector<std::string> names = split(assignment.key, ".");
@@ -130,9 +131,9 @@ class ScenarioReader {
            unknown_key_message(child, known) + (meant ? "" : "; a key that only holds anchors starts with x-")});
       if (meant) misspelt.insert(*meant);
     }
-    // That it is missing would be no news.
+    // A misspelt key is not also reported as missing.
     for (const std::string& key : misspelt) {
-      if (document_.find(key) == nullptr && !is_study_key(key)) problems_.excuse(key);
+      if (document_.find(key) == nullptr && !is_study_key(key)) problems_.suppress(key);
     }
     designs_ = scenario_.document.take("designs");
     Entry own = scenario_.document;
@@ -145,7 +146,7 @@ class ScenarioReader {
     read_designs();
   }
 
-  /// A design that is written as another's name keeps an old name working.
+  /// A design whose value is another design's name is an alias of it, which lets a renamed design keep its old name.
   void resolve_aliases() {
     const Entry as_written = designs_;
     for (Entry& design : designs_.children) {
@@ -198,7 +199,7 @@ class ScenarioReader {
 
     Quantities quantities;
     for (const Assignment& assignment : swept) quantities[assignment.key_for(design.key).value_or("")].reset();
-    point.settings = read_run_settings(point.document, &quantities);
+    point.settings = read_run_settings(point.document, scenario_.flow_files, &quantities);
     for (const Assignment& assignment : swept) {
       const std::optional<std::string> key = assignment.key_for(design.key);
       const bool has_value = key && !assignment.value.is_null();
@@ -211,7 +212,7 @@ class ScenarioReader {
     }
   }
 
-  /// A swept key's column must say what was simulated, however --set spelt its change to it.
+  /// If --set overrides a swept key, directly or through a map above it, the results must show the overriding value.
   void follow_set(Assignment& swept, const Point& point, const Entry& as_swept) {
     const std::optional<std::string> key = swept.key_for(point.design);
     if (!key || assignments_.empty()) return;
@@ -275,9 +276,10 @@ Scenario read_scenario(Entry document, const std::filesystem::path& folder, cons
   return ScenarioReader(std::move(document), folder).read(assignments, chosen);
 }
 
-RunSettings read_run_settings(const Entry& document, Quantities* quantities) {
+RunSettings read_run_settings(const Entry& document, const FlowFiles& flow_files, Quantities* quantities) {
   RunSettings settings;
   read_settings(with_nic_profiles(document), settings.declare(), quantities);
+  flow_files.load_into(settings, document);
   note_amendments(settings.transport->nic());
   for (Named<JobSettings>& job : settings.jobs) {
     if (job.value.transport) note_amendments(job.value.transport->nic());
@@ -288,10 +290,10 @@ RunSettings read_run_settings(const Entry& document, Quantities* quantities) {
 LocatedError explain_refusal(const Scenario& scenario, const Point& point, const InputError& error) {
   Problems problems;
   problems.enter_design(point.design);
-  problems.add_all(LocatedError(point.document, error));
+  problems.add_all(scenario.flow_files.locate(point.document, error));
   std::map<std::string, Entry> documents{{point.design, point.document}};
   for (const Point& other : scenario.points) documents.try_emplace(other.design, other.document);
-  check_layouts(documents, problems);
+  check_layouts(documents, scenario.flow_files, problems);
   return problems.refusal();
 }
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "experiment/settings.hpp"
+#include "scenario/flow_files.hpp"
 #include "scenario/reader.hpp"
 #include "scenario/study_settings.hpp"
 #include "scenario/sweep.hpp"
@@ -28,6 +29,7 @@ struct Scenario {
   std::vector<std::size_t> line_of_key;
   std::set<std::string> fixed_keys;  ///< Swept keys that --set has fixed.
   std::vector<Point> points;
+  FlowFiles flow_files;
   std::vector<std::string> warnings;  ///< About how the files are written.
 };
 
@@ -36,10 +38,10 @@ struct Scenario {
 Scenario read_scenario(Entry document, const std::filesystem::path& folder,
                        const std::vector<std::string>& assignments = {}, const std::vector<std::string>& chosen = {});
 
-/// From a point's document, with the NICs' profiles filled in. Throws LocatedError.
-RunSettings read_run_settings(const Entry& document, Quantities* quantities = nullptr);
+/// From a point's document, with the NICs' profiles and the files of flows filled in. Throws LocatedError.
+RunSettings read_run_settings(const Entry& document, const FlowFiles& flow_files, Quantities* quantities = nullptr);
 
-/// For an error met in preparing one point: that, and whatever else cannot be laid out in any design.
+/// An error from preparing one point, together with the layout errors of every design.
 LocatedError explain_refusal(const Scenario& scenario, const Point& point, const InputError& error);
 
 /// Only the fabric, from a scenario (before its designs), a topology file or a bundled topology's name.

@@ -12,28 +12,28 @@
 namespace fabricsim {
 namespace {
 
-/// The keys that may stand at one place in a scenario, whatever the kinds: an overlay need not name its kind.
-struct Outline {
+/// The keys allowed at one place in a scenario, for all kinds together, since an overlay need not name its kind.
+struct KeyTree {
   enum class Role : std::uint8_t { other, names, sweep, dotted_keys, dotted_key, column };
 
   std::string name;
   Role role = Role::other;
-  std::vector<Outline> members{};
-  std::vector<Outline> item{};  ///< One, under a list or names.
+  std::vector<KeyTree> members{};
+  std::vector<KeyTree> item{};  ///< The tree of each item of a list or a map of names; at most one.
   std::set<std::vector<std::string>> kinds_added{};
 
-  const Outline* find(std::string_view typed) const {
-    auto found = std::ranges::find(members, typed, &Outline::name);
+  const KeyTree* find(std::string_view typed) const {
+    auto found = std::ranges::find(members, typed, &KeyTree::name);
     if (found == members.end()) {
       found =
-          std::ranges::find(members, plain_spelling(typed), [](const Outline& o) { return plain_spelling(o.name); });
+          std::ranges::find(members, plain_spelling(typed), [](const KeyTree& o) { return plain_spelling(o.name); });
     }
     return found == members.end() ? nullptr : &*found;
   }
 
-  Outline& operator[](const std::string& key) {
-    const auto found = std::ranges::find(members, key, &Outline::name);
-    return found != members.end() ? *found : members.emplace_back(Outline{key});
+  KeyTree& operator[](const std::string& key) {
+    const auto found = std::ranges::find(members, key, &KeyTree::name);
+    return found != members.end() ? *found : members.emplace_back(KeyTree{key});
   }
 
   void add(const Settings& settings) {
@@ -57,48 +57,48 @@ struct Outline {
   }
 };
 
-Outline outline_scenario() {
-  using enum Outline::Role;
-  Outline run;
+KeyTree build_key_tree() {
+  using enum KeyTree::Role;
+  KeyTree run;
   run.add(RunSettings().declare());
-  Outline whole = run;
+  KeyTree whole = run;
   whole.add(StudySettings().declare());
   whole.members.push_back({.name = "designs", .role = names, .item = {run}});
   whole["sweep"].role = sweep;
   whole["baseline"].role = dotted_keys;
-  Outline& expectation = whole["expect"].item.front();
-  Outline& chart = whole["charts"].item.front();
+  KeyTree& expectation = whole["expect"].item.front();
+  KeyTree& chart = whole["charts"].item.front();
   expectation["at"].role = dotted_keys;
   chart["x"].role = chart["y"].role = dotted_key;
   chart["metric"].role = expectation["metric"].role = column;
   return whole;
 }
 
-const Outline& scenario_outline() {
-  static const Outline outline = outline_scenario();
-  return outline;
+const KeyTree& scenario_keys() {
+  static const KeyTree keys = build_key_tree();
+  return keys;
 }
 
-void respell_as(const Outline* outline, Entry& entry);
+void respell_as(const KeyTree* keys, Entry& entry);
 
 /// Respells the key, and returns what it leads to, if that is known.
-const Outline* follow(std::string& dotted_key) {
+const KeyTree* follow(std::string& dotted_key) {
   const bool has_wide_dots = dotted_key.find('.') == std::string::npos;
   std::vector<std::string> parts = split(has_wide_dots ? in_plain_signs(dotted_key) : dotted_key, ".");
-  const Outline* outline = &scenario_outline();
+  const KeyTree* keys = &scenario_keys();
   for (std::string& part : parts) {
-    if (outline == nullptr) break;
-    if (outline->role == Outline::Role::sweep || outline->role == Outline::Role::dotted_keys) {
-      outline = &scenario_outline();
+    if (keys == nullptr) break;
+    if (keys->role == KeyTree::Role::sweep || keys->role == KeyTree::Role::dotted_keys) {
+      keys = &scenario_keys();
     }
-    if (outline->role == Outline::Role::names || (!outline->item.empty() && is_digits(part))) {
-      outline = &outline->item.front();
-    } else if (outline = outline->find(part); outline != nullptr) {
-      part = outline->name;
+    if (keys->role == KeyTree::Role::names || (!keys->item.empty() && is_digits(part))) {
+      keys = &keys->item.front();
+    } else if (keys = keys->find(part); keys != nullptr) {
+      part = keys->name;
     }
   }
   dotted_key = join(parts, ".");
-  return outline;
+  return keys;
 }
 
 /// A full-width comma separates keys, unless it is part of a name.
@@ -106,7 +106,7 @@ std::vector<std::string> keys_of_line(const std::string& line) {
   std::vector<std::string> keys;
   for (const std::string& part : split(line, ",")) {
     for (bool is_first = true; const std::string& piece : split(part, "，")) {
-      const bool starts_key = scenario_outline().find(split(in_plain_signs(piece), ".").front()) != nullptr;
+      const bool starts_key = scenario_keys().find(split(in_plain_signs(piece), ".").front()) != nullptr;
       if (std::exchange(is_first, false) || starts_key) {
         keys.push_back(piece);
       } else {
@@ -120,10 +120,10 @@ std::vector<std::string> keys_of_line(const std::string& line) {
 void respell_sweep_line(std::string& line, Entry& steps) {
   std::vector<std::string> keys = keys_of_line(line);
   for (std::size_t index = 0; index < keys.size(); ++index) {
-    const Outline* const outline = follow(keys[index]);
+    const KeyTree* const tree = follow(keys[index]);
     for (Entry& step : steps.children) {
-      if (keys.size() == 1) respell_as(outline, step);
-      if (keys.size() > 1 && index < step.children.size()) respell_as(outline, step.children[index]);
+      if (keys.size() == 1) respell_as(tree, step);
+      if (keys.size() > 1 && index < step.children.size()) respell_as(tree, step.children[index]);
     }
   }
   line = join(keys, ", ");
@@ -138,7 +138,7 @@ std::string column_name(const std::string& typed) {
   return name.substr(0, name.size() - 4) + (typed.ends_with("Gbps") ? "Gbps" : "GBps");
 }
 
-/// For keys that have become one. As ever, a merged key gives way.
+/// Two spellings of a key are duplicates, unless the later came from a `<<` merge, which is simply dropped.
 void drop_repeats(Entry& map) {
   std::vector<Entry> kept;
   std::map<std::string, std::size_t> places;
@@ -152,31 +152,31 @@ void drop_repeats(Entry& map) {
   map.children = std::move(kept);
 }
 
-void respell_member(const Outline& outline, Entry& child) {
-  if (outline.role == Outline::Role::sweep) {
+void respell_member(const KeyTree& keys, Entry& child) {
+  if (keys.role == KeyTree::Role::sweep) {
     respell_sweep_line(child.key, child);
-  } else if (outline.role == Outline::Role::dotted_keys) {
+  } else if (keys.role == KeyTree::Role::dotted_keys) {
     follow(child.key);
-  } else if (outline.role == Outline::Role::names || (!outline.item.empty() && is_digits(child.key))) {
-    respell_as(&outline.item.front(), child);
-  } else if (const Outline* const member = (outline.item.empty() ? outline : outline.item.front()).find(child.key)) {
+  } else if (keys.role == KeyTree::Role::names || (!keys.item.empty() && is_digits(child.key))) {
+    respell_as(&keys.item.front(), child);
+  } else if (const KeyTree* const member = (keys.item.empty() ? keys : keys.item.front()).find(child.key)) {
     child.key = member->name;
     respell_as(member, child);
   }
 }
 
-void respell_as(const Outline* outline, Entry& entry) {
-  if (outline == nullptr) return;
-  if (entry.is_scalar() && outline->role == Outline::Role::dotted_key) follow(entry.text);
-  if (entry.is_scalar() && outline->role == Outline::Role::column) entry.text = column_name(entry.text);
-  if (entry.is_list() && !outline->item.empty()) {
-    for (Entry& item : entry.children) respell_as(&outline->item.front(), item);
+void respell_as(const KeyTree* keys, Entry& entry) {
+  if (keys == nullptr) return;
+  if (entry.is_scalar() && keys->role == KeyTree::Role::dotted_key) follow(entry.text);
+  if (entry.is_scalar() && keys->role == KeyTree::Role::column) entry.text = column_name(entry.text);
+  if (entry.is_list() && !keys->item.empty()) {
+    for (Entry& item : entry.children) respell_as(&keys->item.front(), item);
   }
   if (!entry.is_map()) return;
   bool has_changed = false;
   for (Entry& child : entry.children) {
     const std::string typed = child.key;
-    respell_member(*outline, child);
+    respell_member(*keys, child);
     has_changed = has_changed || child.key != typed;
   }
   if (has_changed) drop_repeats(entry);
@@ -191,18 +191,18 @@ void respell(Entry& file) {
   };
   const Entry* const kind = file.find("kind");
   if (kind != nullptr && match_word(kind->text, nic_names())) {
-    respell_as(scenario_outline().find("transport")->find("nic"), file);
+    respell_as(scenario_keys().find("transport")->find("nic"), file);
     return;
   }
   const bool is_topology = has("kind") && !has("topology") && !has("jobs");
-  respell_as(is_topology ? scenario_outline().find("topology") : &scenario_outline(), file);
+  respell_as(is_topology ? scenario_keys().find("topology") : &scenario_keys(), file);
 }
 
 void respell(std::string& dotted_key, Entry& value) {
-  const Outline* const outline = follow(dotted_key);
+  const KeyTree* const keys = follow(dotted_key);
   constexpr std::string_view sweep = "sweep.";
   if (!dotted_key.starts_with(sweep)) {
-    respell_as(outline, value);
+    respell_as(keys, value);
     return;
   }
   std::string line = dotted_key.substr(sweep.size());

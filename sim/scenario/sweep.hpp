@@ -42,7 +42,7 @@ class Sweep {
   std::vector<std::string> keys() const;
   std::vector<std::size_t> line_of_key() const;
 
-  /// How many combinations this design has at the least, if these assignments fix all that they might.
+  /// A lower bound on this design's combinations, taking --set to fix every swept key in the sections that it touches.
   std::size_t least_size(const std::string& design, const std::vector<Assignment>& fixing) const;
   /// Every combination for this design, as a step along each line.
   std::vector<std::vector<std::size_t>> positions(const std::string& design) const;

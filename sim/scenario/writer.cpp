@@ -1,7 +1,5 @@
 #include "scenario/writer.hpp"
 
-#include <algorithm>
-
 namespace fabricsim {
 namespace {
 
@@ -45,23 +43,6 @@ Entry write_settings(const Settings& settings) {
     if (Entry entry = write(setting); !entry.is_null()) map.children.push_back(std::move(entry));
   }
   return map;
-}
-
-std::string to_block_text(const Entry& map, std::size_t indent) {
-  const std::string margin(indent, ' ');
-  std::string text;
-  for (const Entry& child : map.children) {
-    text += margin + child.key + ":";
-    if (child.is_map()) {
-      text += "\n" + to_block_text(child, indent + 2);
-    } else if (std::ranges::any_of(child.children, &Entry::is_map)) {
-      for (const Entry& item : child.children) text.append("\n").append(margin).append("  - ").append(item.to_text());
-      text += "\n";
-    } else {
-      text += " " + child.to_text() + "\n";
-    }
-  }
-  return text;
 }
 
 }  // namespace fabricsim

@@ -5,10 +5,7 @@
 
 namespace fabricsim {
 
-/// The settings' present values, as a map. One that is unset and says what then holds reads "auto (...)".
+/// The settings' present values, as a map. An unset one with a description of its default reads "auto (...)".
 Entry write_settings(const Settings& settings);
-
-/// A map as indented YAML.
-std::string to_block_text(const Entry& map, std::size_t indent = 0);
 
 }  // namespace fabricsim

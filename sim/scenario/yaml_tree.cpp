@@ -15,37 +15,34 @@
 
 #include "core/text.hpp"
 #include "scenario/limits.hpp"
-#include "scenario/simple_rows.hpp"
 
 namespace fabricsim {
 namespace {
 
-/// The parser's nodes in the order written. An alias only refers back, so that a file is measured before it is
-/// expanded.
-class Tape : public YAML::EventHandler {
+/// yaml-cpp's nodes in the order written, with aliases not yet expanded, so that limits are checked before memory is
+/// spent.
+class YamlNodeList : public YAML::EventHandler {
  public:
   struct Node {
     Entry::Type type;
     YAML::Mark at;
     std::string text{};
-    std::uint32_t meaning = 0;  ///< Its own index, or for an alias its anchor's.
-    std::uint32_t end = 0;      ///< The index after all that it holds; 0 while it is open.
-    std::uint32_t values = 0;   ///< With aliases expanded.
+    std::uint32_t target = 0;  ///< Its own index, or for an alias its anchor's.
+    std::uint32_t end = 0;     ///< The index after all that it holds; 0 while it is open.
+    std::uint32_t values = 0;  ///< With aliases expanded.
     std::uint32_t children = 0;
   };
 
-  Tape(const PlainYaml& yaml, const Mark& file) : yaml_(yaml), file_(file) {}
+  YamlNodeList(const NormalizedYaml& yaml, const Mark& file) : yaml_(yaml), file_(file) {}
 
-  /// Returns false if some row was no map after all, but part of a longer scalar. Throws YAML::Exception.
-  bool record(const SimpleRows& text) {
-    rows_ = text.rows;
-    std::istringstream stream(text.rest);
+  /// Throws YAML::Exception.
+  void parse() {
+    std::istringstream stream(yaml_.text);
     for (YAML::Parser parser(stream); parser.HandleNextDocument(*this);) continue;
-    return rows_.empty();
   }
 
   const Node& operator[](std::size_t index) const { return nodes_[index]; }
-  /// Of the one document that is not empty.
+  /// The index of the root of the one document that is not empty.
   std::optional<std::size_t> root() const { return root_; }
 
   Mark mark(const YAML::Mark& at) const {
@@ -66,14 +63,14 @@ class Tape : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& at, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& text) override {
     open({Entry::Type::scalar, at, text}, anchor);
-    count(text.size() / 64, at);  // Long text, aliased often, would fill memory as surely as many values.
+    count(text.size() / 64, at);  // Aliases of a long text multiply its memory too.
     close();
   }
   void OnAlias(const YAML::Mark& at, YAML::anchor_t anchor) override {
     const Node& original = nodes_[anchors_.at(anchor)];
     if (original.end == 0) throw LocatedError(mark(at), "", "this alias is inside its own anchor, so it has no end");
     open({original.type, at}, YAML::NullAnchor);
-    nodes_.back().meaning = original.meaning;
+    nodes_.back().target = original.target;
     count(std::max(original.values, 1U) - 1, at);
     close();
   }
@@ -84,27 +81,12 @@ class Tape : public YAML::EventHandler {
   void OnMapStart(const YAML::Mark& at, const std::string& /*tag*/, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value /*style*/) override {
     open({Entry::Type::map, at}, anchor);
-    if (!rows_.empty() && std::cmp_equal(rows_.front().offset, nodes_.back().at.pos)) fill_in_row(at);
   }
   void OnSequenceEnd() override { close(); }
   void OnMapEnd() override { close(); }
 
  private:
-  void fill_in_row(const YAML::Mark& brace) {
-    const SimpleRows::Row& row = rows_.front();
-    for (const std::string_view word : words_of(row)) {
-      const auto distance = static_cast<int>(1 + word.data() - row.text.data());
-      YAML::Mark at = brace;
-      at.pos += distance;
-      at.column += distance;
-      OnScalar(at, "", YAML::NullAnchor, std::string(word));
-    }
-    left_out_ += static_cast<int>(row.text.size());
-    rows_ = rows_.subspan(1);
-  }
-
   void open(Node node, YAML::anchor_t anchor) {
-    node.at.pos += left_out_;
     const auto index = static_cast<std::uint32_t>(nodes_.size());
     if (open_.size() > deepest_nesting) refuse_depth(mark(node.at));
     if (open_.empty() && node.type != Entry::Type::null) {
@@ -114,7 +96,7 @@ class Tape : public YAML::EventHandler {
     if (anchor != YAML::NullAnchor) anchors_[anchor] = index;
     Node* const holder = open_.empty() ? nullptr : &nodes_[open_.back()];
     const bool is_key = holder != nullptr && holder->children++ % 2 == 0 && holder->type == Entry::Type::map;
-    node.meaning = index;
+    node.target = index;
     node.values = static_cast<std::uint32_t>(values_);
     count(is_key ? 0 : 1, node.at);
     nodes_.push_back(std::move(node));
@@ -133,10 +115,8 @@ class Tape : public YAML::EventHandler {
     if (values_ > most_values) refuse_size(mark(at));
   }
 
-  const PlainYaml& yaml_;
+  const NormalizedYaml& yaml_;
   const Mark& file_;
-  std::span<const SimpleRows::Row> rows_;  ///< Those still to come.
-  int left_out_ = 0;                       ///< The bytes of the others.
   std::deque<Node> nodes_;
   std::vector<std::uint32_t> open_;
   std::map<YAML::anchor_t, std::uint32_t> anchors_;
@@ -146,7 +126,7 @@ class Tape : public YAML::EventHandler {
 };
 
 /// Whether a comma between these could be inside one number, as in 1,5 or 1,000.
-bool could_be_one_number(const Tape::Node& left, const Tape::Node& right) {
+bool could_be_one_number(const YamlNodeList::Node& left, const YamlNodeList::Node& right) {
   return !left.text.empty() && left.text.find_first_not_of("0123456789,") == std::string::npos &&
          is_digits(right.text.substr(0, 1));
 }
@@ -164,12 +144,12 @@ std::string_view remedy_for(const std::string& complaint, std::string_view text)
 
 class TreeBuilder {
  public:
-  explicit TreeBuilder(const Tape& tape) : tape_(tape) {}
+  explicit TreeBuilder(const YamlNodeList& nodes) : nodes_(nodes) {}
 
   Entry build(std::size_t index, std::size_t depth = 0) const {
-    index = tape_[index].meaning;
-    const Tape::Node& node = tape_[index];
-    Entry entry{.type = node.type, .text = node.text, .mark = tape_.mark(node.at)};
+    index = nodes_[index].target;
+    const YamlNodeList::Node& node = nodes_[index];
+    Entry entry{.type = node.type, .text = node.text, .mark = nodes_.mark(node.at)};
     if (depth > deepest_nesting) refuse_depth(entry.mark);
     if (entry.is_list()) add_items(index, entry, depth + 1);
     if (entry.is_map()) add_members(index, entry, depth + 1);
@@ -178,43 +158,43 @@ class TreeBuilder {
 
  private:
   void add_items(std::size_t index, Entry& list, std::size_t depth) const {
-    list.children.reserve(tape_[index].children);
+    list.children.reserve(nodes_[index].children);
     std::optional<std::size_t> doubtful;
     std::size_t tight_commas = 0;
-    for (std::size_t item = index + 1; item < tape_[index].end; item = tape_[item].end) {
+    for (std::size_t item = index + 1; item < nodes_[index].end; item = nodes_[item].end) {
       list.children.push_back(build(item, depth));
-      if (tape_[item].end == tape_[index].end) break;
-      const Tape::Node& left = tape_[item];
-      const Tape::Node& right = tape_[left.end];
+      if (nodes_[item].end == nodes_[index].end) break;
+      const YamlNodeList::Node& left = nodes_[item];
+      const YamlNodeList::Node& right = nodes_[left.end];
       if (right.at.pos != left.at.pos + std::ssize(left.text) + 1) continue;
       ++tight_commas;
       if (!doubtful && could_be_one_number(left, right)) doubtful = item;
     }
-    // [1,2,4] is plain enough, but [1,5] and [1,5, 2] are not.
+    // [1,2,4] is clearly a list, but [1,5] and [1,5, 2] could hold the decimal 1,5.
     if (!doubtful || (tight_commas > 1 && tight_commas + 1 == list.children.size())) return;
-    list.remarks.push_back({.mark = tape_.mark(tape_[*doubtful].at),
+    list.remarks.push_back({.mark = nodes_.mark(nodes_[*doubtful].at),
                             .message = fmt::format("the comma in '{0},{1}' separates two values; write {0}, {1} if so, "
                                                    "or else one number with no comma",
-                                                   tape_[*doubtful].text, tape_[*doubtful + 1].text),
+                                                   nodes_[*doubtful].text, nodes_[*doubtful + 1].text),
                             .is_warning = true});
   }
 
   void add_members(std::size_t index, Entry& map, std::size_t depth) const {
-    map.children.reserve(tape_[index].children / 2);
+    map.children.reserve(nodes_[index].children / 2);
     std::map<std::string, std::size_t> places;
-    for (std::size_t at = index + 1, previous = index; at < tape_[index].end; at = tape_[tape_[at].end].end) {
-      const Tape::Node& key = tape_[tape_[at].meaning];
-      Entry child = build(tape_[at].end, depth);
+    for (std::size_t at = index + 1, previous = index; at < nodes_[index].end; at = nodes_[nodes_[at].end].end) {
+      const YamlNodeList::Node& key = nodes_[nodes_[at].target];
+      Entry child = build(nodes_[at].end, depth);
       child.key = key.text;
-      child.key_mark = tape_.mark(key.at);
+      child.key_mark = nodes_.mark(key.at);
       if (key.type != Entry::Type::scalar) throw LocatedError(child.key_mark, "", "a key must be plain text");
       if (child.is_null()) child.mark = child.key_mark;
-      if (child.is_null() && !map.children.empty() && could_be_one_number(tape_[previous], key)) {
-        // To YAML, {size: 1,5MB} has a key 5MB. Made whole again, the value is refused for its comma.
+      if (child.is_null() && !map.children.empty() && could_be_one_number(nodes_[previous], key)) {
+        // To YAML, {size: 1,5MB} has a key 5MB. Rejoin the value, so that the error is about its comma.
         map.children.back().text += "," + child.key;
         continue;
       }
-      previous = tape_[at].end;
+      previous = nodes_[at].end;
       if (const auto [first, is_new] = places.emplace(child.key, map.children.size()); is_new) {
         map.children.push_back(std::move(child));
       } else {
@@ -239,37 +219,20 @@ class TreeBuilder {
     }
   }
 
-  const Tape& tape_;
+  const YamlNodeList& nodes_;
 };
-
-Entry tree_of(const Tape& tape, const Mark& file) {
-  return tape.root() ? TreeBuilder(tape).build(*tape.root()) : Entry{.mark = file};
-}
-
-/// Whatever is wrong is left to the full reading to put into words.
-std::optional<Entry> parse_quickly(const PlainYaml& yaml, const Mark& file) {
-  const SimpleRows text = take_simple_rows(yaml.text);
-  if (text.rows.empty()) return std::nullopt;
-  Tape tape(yaml, file);
-  try {
-    return tape.record(text) ? std::optional(tree_of(tape, file)) : std::nullopt;
-  } catch (const std::runtime_error&) {
-    return std::nullopt;
-  }
-}
 
 }  // namespace
 
-Entry parse_yaml(const PlainYaml& yaml, const Mark& file) {
-  if (std::optional<Entry> entry = parse_quickly(yaml, file)) return std::move(*entry);
-  Tape tape(yaml, file);
+Entry parse_yaml(const NormalizedYaml& yaml, const Mark& file) {
+  YamlNodeList nodes(yaml, file);
   try {
-    tape.record({yaml.text});
+    nodes.parse();
   } catch (const YAML::Exception& error) {
-    throw LocatedError(tape.mark(error.mark), "",
+    throw LocatedError(nodes.mark(error.mark), "",
                        fmt::format("this is not valid YAML: {}; {}", error.msg, remedy_for(error.msg, yaml.text)));
   }
-  return tree_of(tape, file);
+  return nodes.root() ? TreeBuilder(nodes).build(*nodes.root()) : Entry{.mark = file};
 }
 
 }  // namespace fabricsim

@@ -11,6 +11,7 @@
 
 #include "study/packing.hpp"
 #include "study/process.hpp"
+#include "workload/listed_flows.hpp"
 
 namespace fabricsim {
 namespace {
@@ -25,15 +26,20 @@ std::string contents_of(const fs::path& path) {
   return bytes;
 }
 
-void spell_out(const Entry& entry, std::string& text) {
+void serialize(const Entry& entry, std::string& text) {
   text.append(entry.key).append(1, '\0').append(entry.text).append(1, '\0');
-  for (const Entry& child : entry.children) spell_out(child, text);
+  for (const Entry& child : entry.children) serialize(child, text);
   text += '\1';
 }
 
 std::string digest_of(const Case& one) {
   std::string text = one.needs_healthy_twin ? "with twin" : "";
-  spell_out(one.resolved_settings(), text);
+  serialize(one.resolved_settings(), text);
+  // The settings have only the name of a file of flows.
+  for (const Named<JobSettings>& named : one.experiment->settings().jobs) {
+    const auto* const job = dynamic_cast<const FlowsJob*>(named.value.job.get());
+    if (job != nullptr && job->loaded_file) text += job->loaded_file->digest;
+  }
   return to_string(boost::uuids::name_generator_sha1(boost::uuids::uuid{})(text));
 }
 
@@ -55,7 +61,7 @@ std::string RunStore::name_of(const Run& run) const {
 }
 
 std::size_t RunStore::fetch(std::vector<Run>& runs) const {
-  // One listing costs a shared file system less than a look for each, and is fresher.
+  // On a shared file system, one listing is cheaper than a stat for each run, and less often stale.
   std::set<std::string> names;
   for (const fs::directory_entry& file : fs::directory_iterator(folder_)) names.insert(file.path().filename());
   std::size_t fetched = 0;

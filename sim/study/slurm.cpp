@@ -177,7 +177,8 @@ std::vector<Run> runs_of_task(const Study& study, const RunStore& store, const f
   std::ifstream names(list);
   for (std::string name; std::getline(names, name);) {
     if (!by_name.contains(name)) {
-      throw InputError("the program or a topology file has changed since the job was submitted; run it again");
+      throw InputError(
+          "the program, or a file that the scenario names, has changed since the job was submitted; run it again");
     }
     runs.push_back(by_name.at(name));
   }

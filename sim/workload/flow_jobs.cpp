@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "workload/flow_traffic.hpp"
+#include "workload/listed_flows.hpp"
 #include "workload/placement.hpp"
 
 namespace fabricsim {
@@ -51,100 +53,51 @@ class SignalNames {
   std::map<std::string, Known> known_;
 };
 
-class ListedFlows : public Job {
- public:
-  std::unique_ptr<Traffic> lay_out(Cluster& cluster, Random /*random*/) const override {
-    std::map<std::string, std::uint32_t> by_name;
-    for (std::uint32_t index = 0; index < listed_.size(); ++index) {
-      const std::optional<std::string>& name = listed_[index].name;
-      if (name && !by_name.emplace(*name, index).second) {
-        throw InputError(fmt::format("flows.{}.name", index), fmt::format("another flow is called '{}' too", *name));
-      }
+using FlowsByName = std::unordered_map<std::string_view, std::uint32_t>;
+
+void add_dependencies(Flow& flow, const std::string& after, const FlowsByName& by_name) {
+  if (const auto found = by_name.find(after); found != by_name.end()) return flow.after.push_back(found->second);
+  for (const std::string& separator : flow_name_separators) {
+    const std::vector<std::string> names = split(after, separator);
+    if (names.size() == 1) continue;
+    for (const std::string& name : names) {
+      if (!name.empty()) add_dependencies(flow, name, by_name);
     }
-    std::vector<Flow> flows;
-    for (const Listed& listed : listed_) {
-      const std::string key = fmt::format("flows.{}", flows.size());
-      flows.push_back(under_key(key, [&] { return resolve(listed, cluster, by_name); }));
-      flows.back().key = key;
-    }
-    link_signals(flows);
-    return make_flow_traffic(std::move(flows));
+    return;
   }
+  std::vector<std::string> known(std::views::keys(by_name).begin(), std::views::keys(by_name).end());
+  std::ranges::sort(known);
+  throw InputError("after", fmt::format("no flow of this job is called '{}'; {}", after, suggest(after, known)));
+}
 
- private:
-  struct Listed {
-    std::string from;
-    std::string to;
-    Bytes size = 0;
-    Time start{};
-    std::optional<std::string> name;
-    std::vector<std::string> after;
-    std::optional<std::string> on_end;
-    std::optional<std::string> on_arrival;
-    std::optional<std::string> awaits;
-    std::optional<std::uint32_t> times;
-  };
+Flow resolve_flow(const ListedFlow& listed, Cluster& cluster, const FlowsByName& by_name) {
+  Flow flow{.from = under_key("from", [&] { return cluster.places.nic(listed.from); }),
+            .to = under_key("to", [&] { return cluster.places.nic(listed.to); }),
+            .size = listed.size,
+            .start = listed.start,
+            .name = listed.name.value_or(""),
+            .from_gpu = cluster.places.gpu(listed.from),
+            .to_gpu = cluster.places.gpu(listed.to)};
+  if (flow.from == flow.to) throw InputError("to", fmt::format("{} cannot send to itself", listed.from));
+  for (const NodeId nic : {flow.from, flow.to}) cluster.taken[cluster.topology.host_of(nic)] = true;
+  for (const std::string& after : listed.after) add_dependencies(flow, after, by_name);
+  return flow;
+}
 
-  Settings declare_own() override {
-    const auto item = [](Listed& flow) {
-      return setting::group("", "", [&flow] {
-        return Settings{
-            setting::text("from", flow.from, "The sending host or NIC.").required(),
-            setting::text("to", flow.to, "The receiving host or NIC.").required(),
-            declare_flow_size(flow.size, "Payload."),
-            setting::time("start", flow.start, "It starts no sooner than this long after the job."),
-            setting::text("name", flow.name, "For `after` and flows.csv."),
-            setting::texts("after", flow.after, "Flows of this job that must end first."),
-            setting::text("on_end", flow.on_end, "A signal, by a name that you choose, that it raises when it ends."),
-            setting::text("on_arrival", flow.on_arrival, "Likewise, when the receiver has its last byte."),
-            setting::text("awaits", flow.awaits, "A signal that it waits for."),
-            setting::count("times", flow.times, "How often that signal must have been raised.")
-                .at_least(1)
-                .otherwise("by every flow that raises it"),
-        };
-      });
-    };
-    return {setting::list("flows", listed_, "Each is one message on a connection of its own.", item).required()};
+void link_signals(const std::vector<ListedFlow>& all_listed, std::vector<Flow>& flows) {
+  SignalNames signals;
+  for (std::size_t index = 0; index < flows.size(); ++index) {
+    flows[index].on_end = signals.add_raiser(all_listed[index].on_end);
+    flows[index].on_arrival = signals.add_raiser(all_listed[index].on_arrival);
   }
-
-  static Flow resolve(const Listed& listed, Cluster& cluster, const std::map<std::string, std::uint32_t>& by_name) {
-    Flow flow{.from = under_key("from", [&] { return cluster.places.nic(listed.from); }),
-              .to = under_key("to", [&] { return cluster.places.nic(listed.to); }),
-              .size = listed.size,
-              .start = listed.start,
-              .name = listed.name.value_or(""),
-              .from_gpu = cluster.places.gpu(listed.from),
-              .to_gpu = cluster.places.gpu(listed.to)};
-    if (flow.from == flow.to) throw InputError("to", fmt::format("{} cannot send to itself", listed.from));
-    for (const NodeId nic : {flow.from, flow.to}) cluster.taken[cluster.topology.host_of(nic)] = true;
-    for (const std::string& name : listed.after) {
-      if (!by_name.contains(name)) {
-        const auto names = std::views::keys(by_name);
-        throw InputError("after", fmt::format("no flow of this job is called '{}'; {}", name,
-                                              suggest(name, {names.begin(), names.end()})));
-      }
-      flow.after.push_back(by_name.at(name));
-    }
-    return flow;
+  for (std::size_t index = 0; index < flows.size(); ++index) {
+    const ListedFlow& listed = all_listed[index];
+    under_key(flows[index].key, [&] {
+      if (listed.awaits) signals.await(flows[index], *listed.awaits, listed.times);
+      if (listed.times && !listed.awaits) throw InputError("times", "this needs `awaits`");
+    });
   }
-
-  void link_signals(std::vector<Flow>& flows) const {
-    SignalNames signals;
-    for (std::size_t index = 0; index < flows.size(); ++index) {
-      flows[index].on_end = signals.add_raiser(listed_[index].on_end);
-      flows[index].on_arrival = signals.add_raiser(listed_[index].on_arrival);
-    }
-    for (std::size_t index = 0; index < flows.size(); ++index) {
-      const Listed& listed = listed_[index];
-      under_key(flows[index].key, [&] {
-        if (listed.awaits) signals.await(flows[index], *listed.awaits, listed.times);
-        if (listed.times && !listed.awaits) throw InputError("times", "this needs `awaits`");
-      });
-    }
-  }
-
-  std::vector<Listed> listed_;
-};
+}
 
 class Permutation : public Job {
  public:
@@ -233,7 +186,53 @@ class Incast : public Job {
 
 }  // namespace
 
-std::shared_ptr<Job> make_flows_job() { return std::make_shared<ListedFlows>(); }
+Settings ListedFlow::declare() {
+  return {
+      setting::text("from", from, "The sending host or NIC.").required(),
+      setting::text("to", to, "The receiving host or NIC.").required(),
+      declare_flow_size(size, "Payload."),
+      setting::time("start", start, "It starts no sooner than this long after the job."),
+      setting::text("name", name, "For `after` and flows.csv."),
+      setting::texts("after", after, "Flows of this job that must end first."),
+      setting::text("on_end", on_end, "A signal, by a name that you choose, that it raises when it ends."),
+      setting::text("on_arrival", on_arrival, "Likewise, when the receiver has its last byte."),
+      setting::text("awaits", awaits, "A signal that it waits for."),
+      setting::count("times", times, "How often that signal must have been raised.")
+          .at_least(1)
+          .otherwise("by every flow that raises it"),
+  };
+}
+
+Settings FlowsJob::declare_own() {
+  const auto item = [](ListedFlow& flow) { return setting::group("", "", [&flow] { return flow.declare(); }); };
+  return {
+      setting::list("flows", inline_flows, "Each is one message on a connection of its own.", item)
+          .required_unless("file"),
+      setting::text("file", file, "A CSV of the flows, relative to the scenario file. Its columns are a flow's keys.")};
+}
+
+std::unique_ptr<Traffic> FlowsJob::lay_out(Cluster& cluster, Random /*random*/) const {
+  const std::vector<ListedFlow>& listed = loaded_file ? loaded_file->flows : inline_flows;
+  const auto key_of = [&](std::size_t index) { return fmt::format("{}.{}", loaded_file ? "file" : "flows", index); };
+  FlowsByName by_name;
+  for (std::uint32_t index = 0; index < listed.size(); ++index) {
+    const std::optional<std::string>& name = listed[index].name;
+    if (name && !by_name.emplace(*name, index).second) {
+      throw InputError(key_of(index) + ".name", fmt::format("another flow is called '{}' too", *name));
+    }
+  }
+  std::vector<Flow> flows;
+  flows.reserve(listed.size());
+  for (const ListedFlow& one : listed) {
+    const std::string key = key_of(flows.size());
+    flows.push_back(under_key(key, [&] { return resolve_flow(one, cluster, by_name); }));
+    flows.back().key = key;
+  }
+  link_signals(listed, flows);
+  return make_flow_traffic(std::move(flows));
+}
+
+std::shared_ptr<Job> make_flows_job() { return std::make_shared<FlowsJob>(); }
 std::shared_ptr<Job> make_permutation_job() { return std::make_shared<Permutation>(); }
 std::shared_ptr<Job> make_incast_job() { return std::make_shared<Incast>(); }
 

@@ -34,8 +34,9 @@ class Workspace:
         self.folder = folder
         self.results = folder / "results" / "case"
 
-    def fabricsim(self, *arguments):
-        return subprocess.run([BINARY, *map(str, arguments)], cwd=self.folder, capture_output=True, text=True)
+    def fabricsim(self, *arguments, stdin=None):
+        return subprocess.run([BINARY, *map(str, arguments)], cwd=self.folder, input=stdin, capture_output=True,
+                              text=True)
 
     def write(self, text):
         (self.folder / "case.yaml").write_text(text, encoding="utf-8")

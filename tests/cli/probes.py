@@ -4,6 +4,9 @@ A probe is the value, and then any --set arguments that the runs with and withou
 the settings page, as in `uet transport.mtu`, takes precedence over the bare key.
 """
 
+from pathlib import Path
+
+FLOW_FILES = Path(__file__).resolve().parent / "flows"
 BASE = """\
 topology: {kind: leaf-spine, leaves: 2, spines: 2, hosts_per_leaf: 4, link: {rate: 100Gbps}}
 jobs: {a: {kind: incast, size: 400kB}}
@@ -307,6 +310,7 @@ PROBES = {
     "jobs.NAME.after": ("b", "jobs.b={kind: permutation, size: 9kB}"),
     "jobs.NAME.class": ("1", "fidelity=packet", "jobs.b={kind: permutation, size: 1MB}"),
     "jobs.NAME.transport": ("tcp",),
+    "jobs.NAME.file": (FLOW_FILES / "two.csv", "jobs.a.flows=null", f"jobs.a.file={FLOW_FILES / 'one.csv'}"),
     "jobs.NAME.flows.N.from": ("host2",),
     "jobs.NAME.flows.N.to": ("host2",),
     "jobs.NAME.flows.N.size": ("1kB",),

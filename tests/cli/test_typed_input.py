@@ -1,8 +1,10 @@
 """Files as people type them give the same result as the clean file, or a message that names the cause."""
 
+import json
 import re
 
 import pytest
+import yaml
 from conftest import SMALL
 
 CLEAN = """\
@@ -144,3 +146,19 @@ def test_a_full_width_comma_may_still_be_part_of_a_name_in_a_list(workspace):
     assert workspace.run(SMALL.replace("{from: host0, to: host3, size: 1MB}", flows)).returncode == 0
     first, second = workspace.rows("flows.csv")
     assert (first["name"], second["start_us"]) == ("甲，乙", first["fct_us"])
+
+
+def test_or_may_part_the_names_in_such_a_list(workspace):
+    flows = "{from: host0, to: host3, size: 1kB, name: 甲}, {from: host1, to: host2, size: 9kB, name: 乙}, "
+    flows += "{from: host3, to: host0, size: 1kB, after: [甲，乙]}"
+    assert workspace.run(SMALL.replace("{from: host0, to: host3, size: 1MB}", flows)).returncode == 0
+    _, longer, last = workspace.rows("flows.csv")
+    assert last["start_us"] == longer["fct_us"]
+
+
+def test_check_prints_yaml_that_reads_back_as_the_settings(workspace):
+    text = SMALL.replace("1MB}", "1MB, name: 'a: b, #c'}") + "faults: {f: {kind: loss, where: '*', rate: 0}}"
+    assert workspace.run(text).returncode == 0
+    settings = json.loads((workspace.results / "run.json").read_text())["cases"][0]["settings"]
+    printed = workspace.fabricsim("check", "case.yaml").stdout.split("\nThe scenario is valid")[0]
+    assert yaml.load(printed, yaml.BaseLoader)["design default"] == settings

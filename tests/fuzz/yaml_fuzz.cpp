@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "core/text.hpp"
-#include "scenario/plain_yaml.hpp"
 #include "scenario/spelling.hpp"
+#include "scenario/yaml_normalizer.hpp"
 
 namespace fabricsim {
 namespace {
@@ -15,7 +15,7 @@ bool load(const std::string& bytes, bool has_lines) {
   try {
     if (is_ascii(bytes) && bytes.find('\t') == std::string::npos) {
       const Mark file{std::make_shared<std::string>("fuzz.yaml"), 1, 1};
-      ensure(to_plain_yaml(bytes, 2, file).text == bytes, "plain YAML is left as it is");
+      ensure(normalize_yaml(bytes, 2, file).text == bytes, "plain YAML is left as it is");
     }
     Entry document = load_text(bytes, "fuzz.yaml", has_lines);
     respell(document);

@@ -10,12 +10,14 @@ Scenario read_yaml(const std::string& yaml) { return read_scenario(load_text(yam
 
 TEST_CASE("text that only looks like YAML's punctuation is left as it is") {
   for (const auto& [typed, read] : std::vector<std::pair<std::string, std::string>>{
-           {"title: 【实验】问题：甲，乙 ＃1", "{title: 【实验】问题：甲，乙 ＃1}"},
-           {"title:\n  问题：甲", "{title: 问题：甲}"},
-           {"title: >-\n  a：b\n  c：[d", "{title: a：b c：[d}"},
-           {"a: 'b：c\n d：''e'''", "{a: b：c d：'e'}"},
-           {"a: {title: 对比，tcp：慢, b: 1}", "{a: {title: 对比，tcp：慢, b: 1}}"},
-           {"RoCE：快，稳: {}\n【乙】: {方案：一: 1}", "{RoCE：快，稳: {}, 【乙】: {方案：一: 1}}"}}) {
+           {"title: 【实验】问题：甲，乙 ＃1", R"({title: "【实验】问题：甲，乙 ＃1"})"},
+           {"title:\n  问题：甲", R"({title: "问题：甲"})"},
+           {"title: >-\n  a：b\n  c：[d", R"({title: "a：b c：[d"})"},
+           {"a: 'b：c\n d：''e'''", R"({a: "b：c d：'e'"})"},
+           {"a: {title: 对比，tcp：慢, b: 1}", R"({a: {title: "对比，tcp：慢", b: 1}})"},
+           {"a: {on_end: 甲，乙, after: [丙，丁], b: [1，2]}",
+            R"({a: {on_end: "甲，乙", after: ["丙，丁"], b: [1, 2]}})"},
+           {"RoCE：快，稳: {}\n【乙】: {方案：一: 1}", R"({"RoCE：快，稳": {}, "【乙】": {"方案：一": 1}})"}}) {
     CHECK(load_text(typed, "test").to_text() == read);
   }
   CHECK(parse_assignment("title=【实验】问题：甲").value.text == "【实验】问题：甲");

@@ -1,8 +1,9 @@
-#include "scenario/plain_yaml.hpp"
+#include "scenario/yaml_normalizer.hpp"
 
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "core/text.hpp"
 #include "scenario/limits.hpp"
@@ -18,7 +19,8 @@ bool is_blank(char sign) { return sign == ' ' || sign == '\t'; }
 
 /// The values of these keys are the user's own words.
 bool takes_free_text(std::string_view key) {
-  constexpr auto keys = std::to_array<std::string_view>({"title", "name", "design", "job", "relative_to", "after"});
+  constexpr auto keys = std::to_array<std::string_view>(
+      {"title", "name", "design", "job", "relative_to", "after", "on_end", "on_arrival", "awaits", "file"});
   return key.size() < 32 && std::ranges::count(keys, lower_case(trim(key))) > 0;
 }
 
@@ -49,14 +51,14 @@ std::optional<std::size_t> key_length(std::string_view text, bool in_flow) {
 }
 
 /// Follows just enough of YAML's grammar to tell its punctuation from the text of scalars.
-class Retyper {
+class YamlNormalizer {
  public:
-  Retyper(std::string_view typed, int tab_width, Mark file)
+  YamlNormalizer(std::string_view typed, int tab_width, Mark file)
       : rest_(typed), tab_width_(tab_width), file_(std::move(file)) {
     result_.text.reserve(typed.size());
   }
 
-  PlainYaml run() && {
+  NormalizedYaml run() && {
     while (!rest_.empty()) block_line();
     return std::move(result_);
   }
@@ -74,7 +76,7 @@ class Retyper {
     for (std::size_t depth = 0; at_dash(); indentation()) {
       if (++depth > deepest_nesting) refuse_depth(mark());
       parent = plain_column();
-      retype("-");
+      replace_next("-");
     }
     const int key_column = plain_column();
     properties();
@@ -118,26 +120,28 @@ class Retyper {
       return;
     }
     blanks();
-    if (next() == '#') retype("#");
+    if (next() == '#') replace_next("#");
   }
 
   void flow() {
     std::string open;
     bool wants_key = false;
-    key_ = {};
+    is_in_after_list_ = plain_spelling(std::exchange(key_, {})) == "after";
     do {
       const bool is_free = takes_free_text(key_);
       if (at_opener(!wants_key && !is_free)) {
         open += next();
+        if (open.size() > 1) is_in_after_list_ = plain_spelling(key_) == "after";
         if (open.size() > deepest_nesting) refuse_depth(mark());
       } else if (is_among(next(), "]}")) {
         open.pop_back();
+        is_in_after_list_ = false;
       } else if (next() != ',') {
         flow_token(wants_key, is_free);
         continue;
       }
       if (!is_among(next(), "]}")) count_value();
-      retype(next() == ',' && is_wide() ? ", " : std::string(1, next()));
+      replace_next(next() == ',' && is_wide() ? ", " : std::string(1, next()));
       wants_key = open.ends_with('{');
       key_ = {};
     } while (!open.empty() && !rest_.empty());
@@ -166,6 +170,8 @@ class Retyper {
     if (rest_.starts_with(" #") || rest_.starts_with("\t#")) return true;
     if (!is_among(next(), "\n,[]{}")) return false;
     if (!is_wide()) return true;
+    // Only the job knows whether `after: [甲，乙]` names one flow or two, so the text is left for it to split.
+    if (is_in_after_list_ && next() == ',') return is_among(after_next(), "\"'*\n");
     if (!is_free) return is_among(next(), ",]}");
     if (next() != ',') return next() == '}' && has_wide_signs_;
     // In free text, a wide comma ends the value only if another key follows.
@@ -175,7 +181,7 @@ class Retyper {
     return is_ascii(following.substr(0, *length)) && (has_wide_signs_ || following[*length] == ':');
   }
 
-  /// Passes a key and its colon, if there is one. The keys of a list's item are settings, and so in ASCII.
+  /// Copies a key and its colon, if there is one. The keys of a list's item are settings, and so in ASCII.
   bool key(bool in_flow, bool is_item) {
     if (next() == '#' && (!is_wide() || !key_length(rest_, in_flow))) return false;
     const std::string_view start = rest_;
@@ -190,7 +196,7 @@ class Retyper {
       key_ = rest_.substr(0, *length);
       copy(*length);
     }
-    retype(is_wide() ? ": " : ":");
+    replace_next(is_wide() ? ": " : ":");
     return true;
   }
 
@@ -216,7 +222,7 @@ class Retyper {
   void indentation() {
     while (is_blank(next())) {
       result_.had_tabs = result_.had_tabs || next() == '\t';
-      retype(std::string(static_cast<std::size_t>(past_blank(rest_, plain_column()) - plain_column()), ' '));
+      replace_next(std::string(static_cast<std::size_t>(past_blank(rest_, plain_column()) - plain_column()), ' '));
     }
   }
 
@@ -227,7 +233,7 @@ class Retyper {
   }
 
   void blanks() {
-    while (is_blank(next())) is_wide() ? retype(" ") : copy(1);
+    while (is_blank(next())) is_wide() ? replace_next(" ") : copy(1);
   }
 
   void finish_line() { copy(std::min(rest_.find('\n'), rest_.size()) + 1); }
@@ -252,7 +258,7 @@ class Retyper {
   }
 
   /// Writes this in place of the next character.
-  void retype(std::string_view plain) {
+  void replace_next(std::string_view plain) {
     has_wide_signs_ = has_wide_signs_ || (is_wide() && !is_blank(next()));
     rest_.remove_prefix(first_sign(rest_).size);
     result_.text += plain;
@@ -261,7 +267,7 @@ class Retyper {
   }
 
   void note_shift() {
-    std::vector<PlainYaml::Shift>& shifts = result_.shifts;
+    std::vector<NormalizedYaml::ColumnShift>& shifts = result_.shifts;
     const auto offset = static_cast<int>(result_.text.size());
     // No token starts in the middle of a character.
     if (!shifts.empty() && shifts.back().offset == offset - 1) shifts.pop_back();
@@ -285,26 +291,27 @@ class Retyper {
   std::string_view rest_;
   int tab_width_;
   Mark file_;
-  PlainYaml result_;
+  NormalizedYaml result_;
   int line_ = 1;
   int column_ = 0;  ///< As typed.
   std::size_t line_start_ = 0;
   std::size_t values_ = 0;
   std::string_view key_;  ///< Of the value that comes next.
   std::optional<int> scalar_parent_;
-  bool has_wide_signs_ = false;  ///< As punctuation, so far.
+  bool has_wide_signs_ = false;  ///< Whether any punctuation so far was full-width.
+  bool is_in_after_list_ = false;
 };
 
 }  // namespace
 
-int PlainYaml::typed_column(int offset, int column) const {
-  const auto later = std::ranges::upper_bound(shifts, offset, {}, &Shift::offset);
+int NormalizedYaml::typed_column(int offset, int column) const {
+  const auto later = std::ranges::upper_bound(shifts, offset, {}, &ColumnShift::offset);
   if (later == shifts.begin() || std::prev(later)->offset <= offset - column) return column;
   return std::prev(later)->column + offset - std::prev(later)->offset;
 }
 
-PlainYaml to_plain_yaml(std::string_view typed, int tab_width, const Mark& file) {
-  return Retyper(typed, tab_width, file).run();
+NormalizedYaml normalize_yaml(std::string_view typed, int tab_width, const Mark& file) {
+  return YamlNormalizer(typed, tab_width, file).run();
 }
 
 }  // namespace fabricsim

@@ -7,13 +7,13 @@
 namespace fabricsim::importing {
 
 /// A scenario while it is being put together. Its entries' marks point into the imported files.
-class Draft {
+class ScenarioBuilder {
  public:
   /// Something that was left out, changed or made up.
-  struct Caveat {
+  struct Warning {
     Mark mark;
     std::string text;
-    std::string key;  ///< It no longer holds once --set has replaced this.
+    std::string key;  ///< The warning is dropped if --set replaces this key.
   };
 
   /// `key` is `topology`, `jobs.NAME` or the like.
@@ -21,7 +21,7 @@ class Draft {
   /// Adds the value under `section` with a name like this one that is still free, and returns its dotted key.
   std::string add_named(const std::string& section, std::string name, Entry value, const std::string& comment = "");
   void comment(const std::string& key, const std::string& text) { comments_[key] = text; }
-  /// A text is kept once, with the first place that gave rise to it.
+  /// A repeated warning is kept once for each file, with its first place.
   void warn(const Mark& mark, const std::string& text, const std::string& key = "");
   /// Applies an argument of --set.
   void assign(const std::string& argument);
@@ -30,12 +30,12 @@ class Draft {
   const Entry& document() const { return document_; }
   Entry take_document() { return std::move(document_); }
   const std::map<std::string, std::string>& comments() const { return comments_; }
-  const std::vector<Caveat>& caveats() const { return caveats_; }
+  const std::vector<Warning>& warnings() const { return warnings_; }
 
  private:
   Entry document_{.type = Entry::Type::map, .mark = {std::make_shared<std::string>("the imported scenario")}};
   std::map<std::string, std::string> comments_;
-  std::vector<Caveat> caveats_;
+  std::vector<Warning> warnings_;
 };
 
 /// From YAML text that the importer has made.

@@ -4,16 +4,16 @@
 
 namespace fabricsim {
 
-/// YAML as a parser wants it, made from YAML as it was typed. No line moves.
-struct PlainYaml {
-  /// From this offset in `text` to the end of its line, columns count on from this one.
-  struct Shift {
+/// YAML with spaces for indentation and ASCII punctuation. Its line numbers are those of the typed text.
+struct NormalizedYaml {
+  /// The byte at `offset` in `text` was typed at `column`; later bytes of its line count on from there.
+  struct ColumnShift {
     int offset;
     int column;
   };
 
   std::string text;
-  std::vector<Shift> shifts{};
+  std::vector<ColumnShift> shifts{};
   bool had_tabs = false;
 
   /// The typed column, in characters from 0, of what is at this offset and column in `text`.
@@ -25,6 +25,6 @@ struct PlainYaml {
 ///
 /// Throws LocatedError for text that is plainly past the limits, since yaml-cpp queues a whole line's tokens before it
 /// hands over any.
-PlainYaml to_plain_yaml(std::string_view typed, int tab_width, const Mark& file);
+NormalizedYaml normalize_yaml(std::string_view typed, int tab_width, const Mark& file);
 
 }  // namespace fabricsim

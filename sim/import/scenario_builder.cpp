@@ -1,4 +1,4 @@
-#include "import/draft.hpp"
+#include "import/scenario_builder.hpp"
 
 #include <fmt/core.h>
 
@@ -18,7 +18,7 @@ void set_marks(Entry& entry, const Mark& mark) {
 
 }  // namespace
 
-void Draft::add(const std::string& key, Entry value, const std::string& comment) {
+void ScenarioBuilder::add(const std::string& key, Entry value, const std::string& comment) {
   const std::vector<std::string> names = split(key, ".");
   if (names.size() > 1 && !has(names.front())) document_.put(map_entry(value.mark, {}, names.front()));
   value.key = names.back();
@@ -26,7 +26,8 @@ void Draft::add(const std::string& key, Entry value, const std::string& comment)
   if (!comment.empty()) comments_[key] = comment;
 }
 
-std::string Draft::add_named(const std::string& section, std::string name, Entry value, const std::string& comment) {
+std::string ScenarioBuilder::add_named(const std::string& section, std::string name, Entry value,
+                                       const std::string& comment) {
   std::ranges::replace_if(name, [](unsigned char letter) { return letter < 128 && std::isalnum(letter) == 0; }, '-');
   const Entry* const others = document_.find(section);
   std::string unused = name;
@@ -37,12 +38,12 @@ std::string Draft::add_named(const std::string& section, std::string name, Entry
   return join_keys(section, unused);
 }
 
-void Draft::warn(const Mark& mark, const std::string& text, const std::string& key) {
-  const auto is_same = [&](const Caveat& other) { return other.text == text && other.mark.source == mark.source; };
-  if (std::ranges::none_of(caveats_, is_same)) caveats_.push_back({mark, text, key});
+void ScenarioBuilder::warn(const Mark& mark, const std::string& text, const std::string& key) {
+  const auto is_same = [&](const Warning& other) { return other.text == text && other.mark.source == mark.source; };
+  if (std::ranges::none_of(warnings_, is_same)) warnings_.push_back({mark, text, key});
 }
 
-void Draft::assign(const std::string& argument) {
+void ScenarioBuilder::assign(const std::string& argument) {
   const Assignment assignment = parse_assignment(argument);
   const std::string first = split(assignment.key, ".").front();
   // The keys under `sweep` and `baseline` are dotted themselves.
@@ -59,7 +60,7 @@ void Draft::assign(const std::string& argument) {
   if (assignment.value.is_map() && assignment.value.find("kind") == nullptr) return;
   const auto is_replaced = [&](const std::string& key) { return (key + ".kind.").starts_with(assignment.key + "."); };
   std::erase_if(comments_, [&](const auto& comment) { return is_replaced(comment.first); });
-  std::erase_if(caveats_, [&](const Caveat& caveat) { return is_replaced(caveat.key); });
+  std::erase_if(warnings_, [&](const Warning& warning) { return is_replaced(warning.key); });
 }
 
 Entry from_yaml(const Mark& mark, const std::string& text) {
