@@ -16,8 +16,9 @@ constexpr std::size_t longest_row = 1'000'000;
 constexpr std::size_t most_cells = 10'000;
 constexpr const char* unclosed_quote = "a quote opens in this row and is not closed at the end of its cell; close it";
 
-/// libcsv takes a separator of one byte and a full-width comma has three, so it is given this in place of any.
-constexpr std::string_view unit_separator = "\x1F";
+/// libcsv takes a separator of one byte and a full-width comma has three. So it is given NUL, which no decoded text
+/// has, in place of any separator.
+constexpr std::string_view nul{"\0", 1};
 
 /// Says whether libcsv has come to the end of a cell, which it then stores in `cell`.
 bool feed_libcsv(csv_parser& parser, std::string_view bytes, std::string& cell) {
@@ -46,7 +47,7 @@ CsvRow CsvReader::read_row() {
   csv_parser parser{};
   csv_init(&parser, 0);
   const std::unique_ptr<csv_parser, void (*)(csv_parser*)> owner(&parser, csv_free);
-  csv_set_delim(&parser, unit_separator.front());
+  csv_set_delim(&parser, nul.front());
 
   const std::size_t unread = rest_.size();
   std::string_view line = take_line();
@@ -72,8 +73,8 @@ CsvRow CsvReader::read_row() {
     const std::size_t end = separator_ == " " ? line.find_first_of(" \t") : line.find(separator_);
     has_more = end != std::string_view::npos;
     feed_libcsv(parser, line.substr(0, end), row.back().text);
-    if (feed_libcsv(parser, has_more ? unit_separator : "\n", row.back().text) && std::exchange(is_in_quotes, false)) {
-      boost::replace_all(row.back().text, unit_separator, separator_);
+    if (feed_libcsv(parser, has_more ? nul : "\n", row.back().text) && std::exchange(is_in_quotes, false)) {
+      boost::replace_all(row.back().text, nul, separator_);
       std::ranges::replace(row.back().text, '\n', ' ');
       row.back().text = trim(row.back().text);
     }

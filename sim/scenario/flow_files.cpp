@@ -14,7 +14,7 @@ namespace fabricsim {
 
 struct ParsedFlowFile : FlowFile {
   std::shared_ptr<const std::string> path;
-  std::vector<std::string> columns;  ///< Their keys; empty for a column with no heading.
+  std::vector<std::string> columns;  ///< Their keys, or else their headings.
   std::vector<int> lines;            ///< By flow.
   std::optional<LocatedError> refusal;
 
@@ -75,17 +75,7 @@ class FlowFileReader {
                          "the first row must name the columns, as in from,to,size; remove what is above that row, or "
                          "convert the file with `fabricsim import`");
     }
-    for (const LocatedText& cell : row) {
-      const std::string key = match_word(cell.text, known).value_or("");
-      if (key.empty() && !cell.text.empty()) {
-        refuse(file_.columns.size(), "",
-               fmt::format("unknown column {}; {}", cite(cell.text), suggest(cell.text, known)));
-      } else if (!key.empty() && std::ranges::count(file_.columns, key) > 0) {
-        refuse(file_.columns.size(), key, "duplicate column; give it once");
-      }
-      file_.columns.push_back(key);
-      key_of_column_.push_back(find_setting(keys_, key));
-    }
+    for (const LocatedText& cell : row) add_column(cell.text, known);
     problems_.throw_if_any();
     for (const Setting& key : keys_) {
       if (key.is_required && std::ranges::count(file_.columns, key.name) == 0) {
@@ -93,6 +83,19 @@ class FlowFileReader {
       }
     }
     problems_.throw_if_any();
+  }
+
+  void add_column(const std::string& heading, const std::vector<std::string>& known) {
+    const std::optional<std::string> key = match_word(heading, known);
+    if (key && std::ranges::count(file_.columns, *key) > 0) {
+      refuse(file_.columns.size(), *key, "duplicate column; give it once");
+    } else if (!key && !heading.empty() && !lower_case(heading).starts_with("x-")) {
+      refuse(file_.columns.size(), "",
+             fmt::format("unknown column {}; {}{}", cite(heading), suggest(heading, known),
+                         closest(heading, known) ? "" : "; a column whose heading starts with x- is ignored"));
+    }
+    file_.columns.push_back(key.value_or(heading));
+    key_of_column_.push_back(key ? find_setting(keys_, *key) : nullptr);
   }
 
   void read_flow(const CsvRow& row) {
@@ -105,7 +108,7 @@ class FlowFileReader {
     }
     for (std::size_t column = 0; column < columns; ++column) {
       try {
-        read_cell(key_of_column_[column], column < row.size() ? row[column].text : "");
+        read_cell(column, column < row.size() ? row[column].text : "");
       } catch (const InputError& error) {
         refuse(column, file_.columns[column], error.what());
       }
@@ -114,12 +117,13 @@ class FlowFileReader {
     file_.lines.push_back(line_);
   }
 
-  static void read_cell(const Setting* key, const std::string& text) {
-    if (text.empty()) {
-      if (key != nullptr && key->is_required) throw InputError("this is empty; give a value");
-      return;
+  void read_cell(std::size_t column, const std::string& text) {
+    const Setting* const key = key_of_column_[column];
+    if (text.empty() && key != nullptr && key->is_required) throw InputError("this is empty; give a value");
+    if (!text.empty() && file_.columns[column].empty()) {
+      throw InputError("this column has no heading; add one, or remove the column");
     }
-    if (key == nullptr) throw InputError("this column has no heading; add one, or remove the column");
+    if (text.empty() || key == nullptr) return;
     if (key->quantity == Quantity::size) refuse_grouping_point(text);
     key->set(parse_checked(*key, text));
   }

@@ -41,6 +41,7 @@ SAVED = {
     "Excel's Unicode text": separated_by("\t").replace("\n", "\r\n").encode("utf-16"),
     "semicolons": separated_by(";"),
     "quotes and spaces": CLEAN.replace("host1,host2,20kB", '"host1", "host2" , 20 kB').replace("b;c", '"b,\nc"'),
+    "notes": CLEAN.replace("\n", ",X-Notes\n"),
     "headings": CLEAN.replace("from,to", "From,TO").replace("on_arrival", "On Arrival"),
     "short rows, an empty column and no last line end": CLEAN.replace("times", "times,").replace(",,,,\n", "\n")[:-1],
 }
