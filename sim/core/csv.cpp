@@ -3,8 +3,10 @@
 #include <csv.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <memory>
+#include <utility>
 
 #include "core/errors.hpp"
 #include "core/text_file.hpp"
@@ -33,6 +35,17 @@ bool feed_libcsv(csv_parser& parser, std::string_view bytes, std::string& cell) 
   return ended.has_value();
 }
 
+void check_row_length(std::size_t bytes, std::size_t cells, bool is_in_quotes) {
+  if (bytes <= longest_row && cells <= most_cells) return;
+  if (is_in_quotes) throw InputError(unclosed_quote);
+  throw InputError(fmt::format("this row has over {} bytes or {} cells, the limit", longest_row, most_cells));
+}
+
+/// libcsv does not trim non-breaking and ideographic spaces.
+void clear_if_blank(LocatedText& cell) {
+  if (!is_ascii(cell.text) && trim(in_ascii_forms(cell.text)).empty()) cell.text.clear();
+}
+
 }  // namespace
 
 std::string_view CsvReader::take_line() {
@@ -58,11 +71,7 @@ CsvRow CsvReader::read_row() {
   };
   CsvRow row;
   for (bool is_in_quotes = false, has_more = true; has_more;) {
-    if (unread - rest_.size() > longest_row || row.size() > most_cells) {
-      throw InputError(is_in_quotes
-                           ? unclosed_quote
-                           : fmt::format("this row has over {} bytes or {} cells, the limit", longest_row, most_cells));
-    }
+    check_row_length(unread - rest_.size(), row.size(), is_in_quotes);
     if (!is_in_quotes) {
       advance(line.find_first_not_of(separator_ == "\t" ? " " : " \t"));
       row.push_back({"", line_ - 1, column});
@@ -87,9 +96,7 @@ CsvRow CsvReader::read_row() {
       has_more = true;
     }
   }
-  for (LocatedText& cell : row) {
-    if (!is_ascii(cell.text) && trim(in_ascii_forms(cell.text)).empty()) cell.text.clear();
-  }
+  std::ranges::for_each(row, clear_if_blank);
   return row;
 }
 

@@ -101,6 +101,7 @@ std::string to_commented_yaml(const Entry& document, const ScenarioBuilder& buil
   constexpr auto order =
       std::to_array<std::string_view>({"title", "topology", "host", "switch", "transport", "faults"});
   std::vector<const Entry*> sections;
+  sections.reserve(document.children.size());
   for (const Entry& section : document.children) sections.push_back(&section);
   // The jobs can run to thousands of lines, so they come last.
   std::ranges::stable_sort(sections, {}, [&](const Entry* section) {
