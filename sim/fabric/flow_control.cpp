@@ -1,16 +1,12 @@
 // The link layer of a node: PFC pauses (IEEE 802.1Qbb) and InfiniBand credits.
-//
-// A pause frame holds the lanes that it speaks for in `stamp`, those of them to pause in `sequence`, and the quanta in
-// `payload`; in `source_port`, how many later renewals it stands for. A credit frame holds its lane, and the running
-// total of bytes freed in `sequence`.
 
+#include "fabric/link_frames.hpp"
 #include "fabric/node.hpp"
 
 namespace fabricsim {
 namespace {
 
 constexpr Bytes bytes_per_quantum = 64;
-constexpr std::uint16_t credit_frame_size = 8;
 
 }  // namespace
 
@@ -30,23 +26,21 @@ void Node::send_link_frame(Time now, PortIndex index) {
   PortState& port = ports_[index];
   PortDetail& detail = details_[index];
   Packet frame{};
-  frame.port = port.peer_port;
   if (detail.pause_news != 0) {
-    frame.kind = PacketKind::pause;
-    frame.bytes = pause_frame_size;
-    frame.stamp = std::exchange(detail.pause_news, 0);
-    frame.sequence = detail.pausing;
-    frame.payload = static_cast<std::uint16_t>(detail.rules->pause_quanta);
-    frame.source_port = std::exchange(detail.extra_renewals, 0);
-    if ((frame.stamp & frame.sequence) != 0) detail.counters.tx_pause += 1 + frame.source_port;
+    const PauseFrame pause{.enabled_lanes = std::exchange(detail.pause_news, 0),
+                           .paused_lanes = detail.pausing,
+                           .quanta = static_cast<std::uint16_t>(detail.rules->pause_quanta),
+                           .extra_renewals = std::exchange(detail.extra_renewals, 0)};
+    detail.counters.tx_pause += pause.pause_count();
+    frame = pause.to_packet();
   } else {
     const auto lane = static_cast<unsigned>(std::countr_zero(detail.credit_news));
     detail.credit_news &= ~bit(lane);
-    frame.kind = PacketKind::credit;
-    frame.bytes = credit_frame_size;
-    frame.lane = lane;
-    frame.sequence = link(index, lane).announced = link(index, lane).freed;
+    LaneLink& state = link(index, lane);
+    state.announced = state.freed;
+    frame = CreditFrame{lane, state.freed}.to_packet();
   }
+  frame.port = port.peer_port;
   if ((detail.pause_news | detail.credit_news) == 0) port.backlog &= ~link_frame_bit;
   ++link_frames_sent_;
   occupy(now, port, frame.bytes);
@@ -92,7 +86,7 @@ Time Node::renewal_period(PortIndex index) const {
 void Node::schedule_renewal(Time time, PortIndex index) {
   if (time >= details_[index].renewal_at) return;
   details_[index].renewal_at = time;
-  schedule({.time = time, .kind = Task::Kind::renew_pause, .subject = index});
+  schedule({.time = time, .kind = Task::Kind::renew_pause, .port = index});
 }
 
 /// A real NIC waits for a minute, in which a stalled port would renew its pause a million times. So one frame stands
@@ -114,16 +108,17 @@ void Node::renew_pause(Time now, PortIndex index) {
   schedule_renewal(now + renewals * period, index);
 }
 
-void Node::take_pause(Time now, const Packet& frame) {
-  PortDetail& detail = details_[frame.port];
-  if ((frame.stamp & frame.sequence) != 0) detail.counters.rx_pause += 1 + frame.source_port;
-  const Time length = detail.incoming_rate.time_for(frame.payload * bytes_per_quantum);
+void Node::take_pause(Time now, const Packet& packet) {
+  const PauseFrame frame = PauseFrame::from(packet);
+  PortDetail& detail = details_[packet.port];
+  detail.counters.rx_pause += frame.pause_count();
+  const Time length = detail.incoming_rate.time_for(frame.quanta * bytes_per_quantum);
   for (unsigned lane = 0; lane < lanes_; ++lane) {
-    if ((frame.stamp & bit(lane)) == 0) continue;
-    if ((frame.sequence & bit(lane)) != 0) {
-      pause(now, frame.port, lane, length + frame.source_port * renewal_period(frame.port));
+    if ((frame.enabled_lanes & bit(lane)) == 0) continue;
+    if ((frame.paused_lanes & bit(lane)) != 0) {
+      pause(now, packet.port, lane, length + frame.extra_renewals * renewal_period(packet.port));
     } else {
-      resume(now, frame.port, lane);
+      resume(now, packet.port, lane);
     }
   }
 }
@@ -134,7 +129,7 @@ void Node::pause(Time now, PortIndex index, unsigned lane, Time length) {
   state.paused_until = now + length;
   if (state.paused_until < state.expiry_at) {
     state.expiry_at = state.paused_until;
-    schedule({state.expiry_at, Task::Kind::pause_expires, index, lane});
+    schedule(Task::for_lane(state.expiry_at, Task::Kind::pause_expires, index, lane));
   }
   if (state.paused_since != never) return;
 
@@ -148,7 +143,7 @@ void Node::pause(Time now, PortIndex index, unsigned lane, Time length) {
   update_blocked(now, index, lane);
   const Time detect = detail.rules->lanes[lane].watchdog_detect;
   if (detect != never && !std::exchange(state.watched, true)) {
-    schedule({now + detect, Task::Kind::watchdog, index, lane});
+    schedule(Task::for_lane(now + detect, Task::Kind::watchdog, index, lane));
   }
 }
 
@@ -157,7 +152,7 @@ void Node::check_pause(Time now, PortIndex index, unsigned lane) {
   if (now != state.expiry_at) return;
   state.expiry_at = state.paused_since != never && state.paused_until > now ? state.paused_until : never;
   if (state.expiry_at != never) {
-    schedule({state.expiry_at, Task::Kind::pause_expires, index, lane});
+    schedule(Task::for_lane(state.expiry_at, Task::Kind::pause_expires, index, lane));
   } else {
     resume(now, index, lane);
   }
@@ -187,9 +182,10 @@ void Node::free_credit(Time now, const Packet& data) {
   announce(now, data.port);
 }
 
-void Node::take_credit(Time now, const Packet& frame) {
-  link(frame.port, frame.lane).freed_by_peer = frame.sequence;
-  update_blocked(now, frame.port, frame.lane);
+void Node::take_credit(Time now, const Packet& packet) {
+  const CreditFrame frame = CreditFrame::from(packet);
+  link(packet.port, frame.lane).freed_by_peer = frame.bytes_freed;
+  update_blocked(now, packet.port, frame.lane);
 }
 
 }  // namespace fabricsim

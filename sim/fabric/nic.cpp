@@ -133,10 +133,10 @@ void Nic::send_data(Time now, PortIndex index, unsigned lane) {
   const Task task = run_task();
   if (task.kind == Task::Kind::faults_change) follow_faults(now);
   if (task.kind != Task::Kind::post) return;
-  QpTable::Sending& sending = qps_.sending[task.subject];
-  if (sending.timer == QpTable::no_timer) sending.timer = add_timer({task.subject, TimerOwner::Kind::sender});
-  sending.sender->post(now, task.value);
-  heed_sender(now, task.subject);
+  QpTable::Sending& sending = qps_.sending[task.qp];
+  if (sending.timer == QpTable::no_timer) sending.timer = add_timer({task.qp, TimerOwner::Kind::sender});
+  sending.sender->post(now, task.size);
+  heed_sender(now, task.qp);
 }
 
 void Nic::follow_faults(Time now) {

@@ -42,7 +42,9 @@ class Nic : public Node {
 
   void play(const Arrivals& arrivals, Time end, ThreadContext& context);
   /// Hands a message to one of this NIC's senders at a time to come.
-  void post(Time time, QpId qp, Bytes size) { schedule({time, Task::Kind::post, qp, size}); }
+  void post(Time time, QpId qp, Bytes size) {
+    schedule({.time = time, .kind = Task::Kind::post, .qp = qp, .size = size});
+  }
 
   Endpoint& endpoint() { return endpoint_; }
   const Endpoint& endpoint() const { return endpoint_; }

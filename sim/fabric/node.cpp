@@ -68,11 +68,9 @@ Node::Task Node::run_task() {
   tasks_.pop();
   timers_.set(task_slot, tasks_.empty() ? never : tasks_.top().time);
 
-  const auto index = static_cast<PortIndex>(task.subject);
-  const auto lane = static_cast<unsigned>(task.value);
   if (task.kind == Task::Kind::faults_change) update_faults(task.time);
-  if (task.kind == Task::Kind::pause_expires) check_pause(task.time, index, lane);
-  if (task.kind == Task::Kind::renew_pause) renew_pause(task.time, index);
+  if (task.kind == Task::Kind::pause_expires) check_pause(task.time, task.port, task.lane);
+  if (task.kind == Task::Kind::renew_pause) renew_pause(task.time, task.port);
   return task;
 }
 

@@ -112,9 +112,15 @@ class Node {
     enum class Kind : std::uint8_t { faults_change, reroute, pause_expires, renew_pause, watchdog, post };
     Time time;
     Kind kind;
-    std::uint32_t subject = 0;  ///< A port or a QP.
-    std::int64_t value = 0;     ///< A lane or a size.
+    std::uint8_t lane = 0;
+    PortIndex port = 0;
+    QpId qp = 0;
+    Bytes size = 0;  ///< Of the message to post.
     std::uint64_t serial = 0;
+
+    static Task for_lane(Time time, Kind kind, PortIndex port, unsigned lane) {
+      return {.time = time, .kind = kind, .lane = static_cast<std::uint8_t>(lane), .port = port};
+    }
 
     bool operator>(const Task& other) const {
       return std::tie(time, kind, serial) > std::tie(other.time, other.kind, other.serial);
@@ -250,8 +256,8 @@ class Node {
   void renew_pause(Time now, PortIndex index);
   void check_pause(Time now, PortIndex index, unsigned lane);
   void send_link_frame(Time now, PortIndex index);
-  void take_pause(Time now, const Packet& frame);
-  void take_credit(Time now, const Packet& frame);
+  void take_pause(Time now, const Packet& packet);
+  void take_credit(Time now, const Packet& packet);
   void pause(Time now, PortIndex index, unsigned lane, Time length);
   void resume(Time now, PortIndex index, unsigned lane);
 

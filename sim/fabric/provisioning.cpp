@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "fabric/link_frames.hpp"
+
 namespace fabricsim {
 namespace {
 

@@ -8,7 +8,6 @@
 
 namespace fabricsim {
 
-inline constexpr Bytes pause_frame_size = 84;
 inline constexpr Bytes no_limit = Bytes{1} << 60;
 
 /// A priority class that some job uses. Lanes are these classes, numbered from 0.

@@ -54,9 +54,7 @@ Switch::Switch(NodeId id, const FabricContext& fabric_context, const RoutePlanne
     follow_routing(task.time);
     std::ranges::fill(context_->scratch.exits, undecided);
   }
-  if (task.kind == Task::Kind::watchdog) {
-    watch(task.time, static_cast<PortIndex>(task.subject), static_cast<unsigned>(task.value));
-  }
+  if (task.kind == Task::Kind::watchdog) watch(task.time, task.port, task.lane);
 }
 
 void Switch::serve_next_port() {
@@ -226,7 +224,7 @@ void Switch::mark(PortIndex index, const LaneState& egress, Packet& data) {
   if (!state.watched) return;
   const Time wait = state.discarding ? rules.watchdog_restore : rules.watchdog_detect;
   const Time due = (paused ? state.paused_since : state.resumed_at) + wait;
-  schedule({due > now ? due : now + wait, Task::Kind::watchdog, index, lane});
+  schedule(Task::for_lane(due > now ? due : now + wait, Task::Kind::watchdog, index, lane));
 }
 
 [[gnu::noinline]] void Switch::discard(PortIndex index, Packet& data) {

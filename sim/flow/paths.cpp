@@ -4,14 +4,9 @@
 #include <map>
 
 #include "fabric/hashing.hpp"
+#include "flow/thresholds.hpp"
 
 namespace fabricsim {
-namespace {
-
-/// A QP with more source ports than this is taken to spray, and so to use every route.
-constexpr int most_hashed_paths = 32;
-
-}  // namespace
 
 Loss FlowConnection::loss_of(std::optional<std::size_t> qp) const {
   const std::span<const Path> own = qp ? paths.subspan(*qp * paths_per_qp(), paths_per_qp()) : paths;
@@ -104,8 +99,8 @@ std::vector<PortId> Paths::nic_ports(const FlowConnection& connection, std::size
 void Paths::trace(FlowConnection& connection) {
   planner_.plan();
   const Spread spread = connection.transport->spread();
-  const bool is_hashed =
-      provisioning_.routing_mode(connection.lane) == Routing::Mode::ecmp && spread.paths <= most_hashed_paths;
+  const bool is_hashed = provisioning_.routing_mode(connection.lane) == Routing::Mode::ecmp &&
+                         spread.paths <= threshold::most_hashed_paths;
   const auto own_ports = static_cast<std::size_t>(spread.paths);
   std::vector<Path> paths;
   for (std::size_t qp = 0; qp < connection.qps(); ++qp) {
@@ -117,8 +112,9 @@ void Paths::trace(FlowConnection& connection) {
     const std::size_t count = is_hashed ? std::max(own_ports, ports.size()) : ports.size();
     for (std::size_t path = 0; path < count; ++path) {
       const auto source_port = static_cast<std::uint16_t>(
-          spread.shares_source_port ? scramble(connection.from) + path % own_ports
-                                    : (connection.source_port + qp * own_ports + path % own_ports) | 0xC000U);
+          spread.shares_source_port
+              ? scramble(connection.from) + path % own_ports
+              : (connection.source_port + qp * own_ports + path % own_ports) | first_dynamic_port);
       paths.push_back(trace(connection, ports[path % ports.size()],
                             {connection.to, source_port, static_cast<QpId>(connection.first_qp + qp)}));
     }
@@ -130,7 +126,7 @@ void Paths::trace(FlowConnection& connection) {
 Path Paths::trace(const FlowConnection& connection, PortId first, const Header& header) {
   const Routing::Mode mode = provisioning_.routing_mode(connection.lane);
   const Spread spread = connection.transport->spread();
-  const bool nic_sprays = spread.paths > most_hashed_paths;
+  const bool nic_sprays = spread.paths > threshold::most_hashed_paths;
   const bool is_pooled = mode == Routing::Mode::ecmp ? nic_sprays : mode != Routing::Mode::pinned;
   const bool by_width = mode == Routing::Mode::adaptive || (mode == Routing::Mode::ecmp && spread.adapts);
   Path path{first,
@@ -147,10 +143,8 @@ Path Paths::trace(const FlowConnection& connection, PortId first, const Header& 
   const Path reply = nic_sprays ? anywhere(back, connection.from)
                                 : Path{back, hashed(back, {connection.from, header.source_port, header.qp}, false), {}};
   path.loss = {loss_along(path, connection, true), loss_along(reply, connection, false)};
-  // A path that loses this much soon times out and takes a new source port, which may be hashed onto any route.
-  constexpr double rehashing_loss = 0.2;
   if (mode == Routing::Mode::ecmp && spread.adapts &&
-      std::max(path.loss.data, path.loss.reply).chance >= rehashing_loss) {
+      std::max(path.loss.data, path.loss.reply).chance >= threshold::rehashing_loss) {
     path.loss = {loss_along(anywhere(first, connection.to), connection, true),
                  loss_along(anywhere(back, connection.from), connection, false)};
   }
@@ -220,7 +214,7 @@ Loss::Way Paths::loss_along(const Path& path, const FlowConnection& connection, 
       tier = {tier.chance + share * chance, tier.paths + share};
     }
     covered += share;
-    if (covered < 1 - 1e-5) return;
+    if (covered < 1 - threshold::tier_share_tolerance) return;
     survives *= 1 - tier.chance / covered;
     paths = std::max(paths, tier.paths / covered);
     tier = {0, 0};

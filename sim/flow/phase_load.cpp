@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "flow/thresholds.hpp"
+
 namespace fabricsim {
 
 LoadCalculator::LoadCalculator(FlowContext& context, const ServerModel& servers)
@@ -88,12 +90,11 @@ void LoadCalculator::clear() {
 
 /// A QP whose paths drain one pool moves its bytes to those that are less crowded, until they end together.
 void LoadCalculator::balance_paths() {
-  constexpr int rounds = 12;
   const auto adapts = [](const Item& item) {
     return item.connection != nullptr && item.connection->paths_per_qp() > 1 &&
            item.connection->transport->spread().adapts;
   };
-  for (int round = 0; round < rounds && std::ranges::any_of(items_, adapts); ++round) {
+  for (int round = 0; round < threshold::path_balancing_rounds && std::ranges::any_of(items_, adapts); ++round) {
     for (const Item& item : items_) add(item, std::nullopt);
     for (const Item& item : items_ | std::views::filter(adapts)) {
       const std::span weights(&weights_[item.first_weight], item.connection->paths.size());
@@ -166,8 +167,9 @@ PhaseLoad LoadCalculator::weigh(const Phase& phase, std::span<const Paths::Id> c
     load.hops.back().first_transit = static_cast<std::uint32_t>(load.transits.size());
     load.transits.resize(load.transits.size() + (item.connection == nullptr ? 1 : turns_of(*item.connection)));
     per_hop = std::max(per_hop, item.payload);
-    if (item.connection != nullptr)
+    if (item.connection != nullptr) {
       per_qp = std::max(per_qp, item.wire_bytes / static_cast<double>(item.connection->qps()));
+    }
   }
   load.bytes_per_qp = per_qp > 0 ? per_qp : per_hop;
   for (const std::uint32_t resource : touched_) load.uses.push_back({resource, seconds_[resource]});

@@ -1,5 +1,7 @@
 #include "flow/plan_cost.hpp"
 
+#include "flow/thresholds.hpp"
+
 namespace fabricsim {
 
 TransferCost PlanCostModel::cost(const Plan& plan, std::span<const Paths::Id> connections) {
@@ -20,9 +22,11 @@ TransferCost PlanCostModel::cost(const Plan& plan, std::span<const Paths::Id> co
   Known& known = found->second;
   if (known.warm) return *known.warm;
 
-  // Without loss a few slices show the pace. With it, rare stalls must have their chance.
-  const std::int64_t handovers = known.is_lossy ? 100'000'000 : 1'000'000;
-  const std::int64_t most_slices = std::max<std::int64_t>(32, handovers / known.hops / 4 * 4);
+  const std::int64_t slice_hops =
+      known.is_lossy ? threshold::most_slice_hops_with_loss : threshold::most_slice_hops_without_loss;
+  const std::int64_t affordable = slice_hops / known.hops;
+  const std::int64_t most_slices =
+      std::max(threshold::least_slices_followed, affordable - affordable % threshold::slices_followed_multiple);
   TransferCost cost{known.subflows};
   met_new_connection_ = false;
   critical_path_.begin_plan(plan.ranks);
@@ -123,15 +127,14 @@ void PlanCostModel::add_transport(const Pipeline& pipeline, Bytes volume, Paths:
   is_warm_[id] = true;
 
   // Loss costs a transport less when it has only part of the link anyway.
-  constexpr double most_sharers = 16;
   const double sharers = timing.pace / to_seconds(route.line_rate.time_for(std::max<Bytes>(size, alone.size())));
-  usage.sharers = 1 << std::lround(std::log2(std::clamp(sharers, 1.0, most_sharers)));
+  usage.sharers = 1 << std::lround(std::log2(std::clamp(sharers, 1.0, threshold::most_nic_sharers)));
   for (std::size_t turn = 0; turn < timing.qps.size(); ++turn) {
     HopTiming::Qp& qp = timing.qps[turn];
     qp.transit = by_itself + overlap * std::max(0.0, qp.transit - by_itself);
     const Loss loss = connection.loss_of(connection.splits ? std::nullopt : std::optional(turn));
-    if (loss.any())
-      qp.loss_sampler = context_.responses.find(connection, route, usage).loss_sampler(loss, is_new, context_.random);
+    if (!loss.any()) continue;
+    qp.loss_sampler = context_.responses.find(connection, route, usage).loss_sampler(loss, is_new, context_.random);
   }
 }
 

@@ -3,17 +3,10 @@
 #include <algorithm>
 
 #include "flow/forced_drop.hpp"
+#include "flow/thresholds.hpp"
 
 namespace fabricsim {
 namespace {
-
-constexpr std::int64_t packets_per_sample = 60'000;
-/// Below this a sample would see too few losses, so one at this rate is thinned out.
-constexpr double least_sampled_loss = 1e-3;
-constexpr double enough_stalls = 25;
-constexpr std::int64_t packets_per_crowd = 150'000;
-
-constexpr double most_validated_loss = 0.02;
 
 constexpr std::string_view throttling_caveat =
     "the transport left a crowded link idle; flow fidelity estimates that within about 30%, and within 50% for "
@@ -23,12 +16,14 @@ constexpr std::string_view backpressure_caveat =
 constexpr std::string_view heavy_loss_caveat =
     "some paths lost over 2% of their packets, where flow fidelity is only a rough guide";
 
-double quarter_octaves(double value) { return 4 * std::log2(value); }
-double from_quarter_octaves(double steps) { return std::exp2(steps / 4); }
+double quarter_octaves(double value) { return threshold::steps_per_octave * std::log2(value); }
+double from_quarter_octaves(double steps) { return std::exp2(steps / threshold::steps_per_octave); }
 
 double sampled_rate(double loss) {
-  const double steps = std::ceil(quarter_octaves(std::max(1.0, loss / least_sampled_loss)) - 1e-6);
-  return std::min(least_sampled_loss * from_quarter_octaves(steps), std::max(loss, 0.5));
+  const double steps =
+      std::ceil(quarter_octaves(std::max(1.0, loss / threshold::least_sampled_loss)) - threshold::loss_step_tolerance);
+  return std::min(threshold::least_sampled_loss * from_quarter_octaves(steps),
+                  std::max(loss, threshold::most_rounded_loss));
 }
 
 }  // namespace
@@ -119,18 +114,16 @@ const Response::Clean& Response::clean() {
 
 /// Only where each QP keeps to one route: the others spread their load, and a copy of one route would say nothing.
 double Response::crowding_penalty(const Crowding& crowding) {
-  constexpr double most_per_nic = 4;
-  constexpr double most_nics = 8;
-  const double nics = std::min(most_nics, crowding.in_fabric / crowding.at_nic);
-  const double per_nic = std::round(std::clamp(crowding.at_nic, 1.0, most_per_nic));
+  const double nics = std::min(threshold::most_probed_nics, crowding.in_fabric / crowding.at_nic);
+  const double per_nic = std::round(std::clamp(crowding.at_nic, 1.0, threshold::most_probed_connections_per_nic));
   const Crowd crowd{static_cast<int>(std::lround(nics * per_nic)), static_cast<int>(per_nic)};
-  const bool has_switch = route_.seconds_per_byte * route_.line_rate.bps > 8.01;
-  if (nics >= 2 && transport_.uses_credits()) caveats_.insert(backpressure_caveat);
+  const bool has_switch = route_.seconds_per_byte * route_.line_rate.bps > threshold::most_bit_times_on_one_link;
+  if (nics >= threshold::least_backpressure_nics && transport_.uses_credits()) caveats_.insert(backpressure_caveat);
   if (crowd.connections <= crowd.per_nic || transport_.spread().paths > 1 || route_.reorders || !has_switch) return 1;
 
   const WireLoad message(transport_, usage_.size, 1);
   const double ideal = 8 * message.bytes * crowd.connections / route_.line_rate.bps;
-  const double most = std::max(1.0, packets_per_crowd / message.packets / crowd.connections);
+  const double most = std::max(1.0, threshold::packets_per_congestion_probe / message.packets / crowd.connections);
   const auto messages = std::llround(std::exp2(std::round(std::log2(std::clamp(crowding.seconds / ideal, 1.0, most)))));
   const auto [found, is_new] = penalties_.try_emplace({crowd, messages}, 1);
   if (is_new) {
@@ -139,8 +132,9 @@ double Response::crowding_penalty(const Crowding& crowding) {
     const double crowded = (usage_.ends_on_ack ? record.end : record.mean_end) - latency(usage_.size) - reply_latency();
     const double apart = clean().stream_per_byte * static_cast<double>(usage_.size);
     found->second = std::max(1.0, crowded / std::max(ideal, apart) / static_cast<double>(messages));
-    if (found->second > 1.1) caveats_.insert(throttling_caveat);
-    if (record.paused && found->second <= 1.1) caveats_.insert(backpressure_caveat);
+    const bool leaves_link_idle = found->second > threshold::notable_slowdown;
+    if (leaves_link_idle) caveats_.insert(throttling_caveat);
+    if (record.paused && !leaves_link_idle) caveats_.insert(backpressure_caveat);
   }
   return found->second;
 }
@@ -155,7 +149,9 @@ double Response::stall_threshold() {
   const double timeout = to_seconds(transport_.first_timeout());
   const double window = clean().stream_per_byte * static_cast<double>(usage_.size * usage_.window);
   const double round_trip = latency(usage_.size) + reply_latency();
-  return timeout > std::min(4 * (window + round_trip), 100 * round_trip) ? timeout / 2 : INFINITY;
+  const double longest_ordinary =
+      std::min(threshold::stall_windows * (window + round_trip), threshold::stall_round_trips * round_trip);
+  return timeout > longest_ordinary ? timeout * threshold::stall_share_of_timeout : INFINITY;
 }
 
 std::vector<Stall> Response::find_stalls(bool in_last_message) {
@@ -187,7 +183,8 @@ std::vector<Stall> Response::find_stalls(bool in_last_message) {
 }
 
 std::int64_t Response::messages_per_sample() const {
-  return std::clamp<std::int64_t>(packets_per_sample / divide_up(usage_.size, transport_.framing().mtu), 32, 4000);
+  return std::clamp(threshold::packets_per_loss_sample / divide_up(usage_.size, transport_.framing().mtu),
+                    threshold::least_messages_per_sample, threshold::most_messages_per_sample);
 }
 
 const LossSample& Response::sample(Loss loss, bool keeps_stalls) {
@@ -204,7 +201,8 @@ const LossSample& Response::sample(Loss loss, bool keeps_stalls) {
         // Of every so many source ports, the first few lose data. Replies are hashed apart, so theirs are scattered.
         const bool is_data = packet.kind == PacketKind::data;
         const Loss::Way& way = is_data ? loss.data : loss.reply;
-        const int place = (is_data ? packet.source_port : 5 * packet.source_port + packet.source_port / ports) % ports;
+        const int reply_port = threshold::reply_port_stride * packet.source_port + packet.source_port / ports;
+        const int place = (is_data ? packet.source_port : reply_port) % ports;
         return place < std::lround(way.paths * ports) && random.chance(way.chance / way.paths);
       });
 
@@ -222,10 +220,10 @@ const LossSample& Response::sample(Loss loss, bool keeps_stalls) {
                                   .lateness = std::clamp(slower, 0.0, delay(index) - lasting[index]),
                                   .timeouts = static_cast<double>(timeouts)});
   }
-  const double threshold = stall_threshold();
+  const double least_stall = stall_threshold();
   // A long message can lose as much time to many NAKs and cuts in rate, and no forced drop would put that back.
   const auto is_stall = [&](const LossDelay& loss_delay) {
-    return loss_delay.blocking > threshold && loss_delay.timeouts > 0;
+    return loss_delay.blocking > least_stall && loss_delay.timeouts > 0;
   };
   sample.has_stalls = lossy.failure || keeps_stalls || std::ranges::all_of(sample.loss_delays, is_stall);
   if (!sample.has_stalls) std::erase_if(sample.loss_delays, is_stall);
@@ -249,25 +247,24 @@ int Response::source_ports() const { return transport_.spread().adapts ? transpo
 
 /// Rounded, so that similar routes share a sample.
 Loss::Way Response::as_sampled(Loss::Way way) const {
-  const double paths =
-      std::clamp(std::ceil(way.paths * source_ports() - 1e-3) / source_ports(), 1.0 / source_ports(), 1.0);
+  const double lossy_ports = std::ceil(way.paths * source_ports() - threshold::path_count_tolerance);
+  const double paths = std::clamp(lossy_ports / source_ports(), 1.0 / source_ports(), 1.0);
   return way.chance == 0 ? Loss::Way{} : Loss::Way{std::min(paths, sampled_rate(way.chance)), paths};
 }
 
 LossSampler Response::loss_sampler(Loss loss, bool is_new, Random& random) {
   if (!loss.any()) return {};
-  if (loss.data.chance / loss.data.paths > most_validated_loss) caveats_.insert(heavy_loss_caveat);
+  if (loss.data.chance / loss.data.paths > threshold::most_validated_loss) caveats_.insert(heavy_loss_caveat);
   if (!stalls_) stalls_ = {find_stalls(false), find_stalls(true)};
-  // Rare losses of replies matter only through stalls.
   const Loss sampled{as_sampled(loss.data),
-                     loss.reply.chance < least_sampled_loss * 0.99 ? Loss::Way{} : as_sampled(loss.reply)};
+                     loss.reply.chance < threshold::least_sampled_reply_loss ? Loss::Way{} : as_sampled(loss.reply)};
   const double kept = loss.data.chance > 0 ? loss.data.chance / sampled.data.chance : 1;
-  // Stalls that are common overlap, which only the random probe can show.
+  const bool is_representative = kept > threshold::least_representative_share;
   double stalls = 0;
   for (const Stall& stall : stalls_->front()) stalls += stall.chance(loss) * static_cast<double>(messages_per_sample());
-  const LossSample& seen = sample(sampled, stalls >= enough_stalls && kept > 0.5);
+  const LossSample& seen = sample(sampled, stalls >= threshold::common_stalls_per_sample && is_representative);
   // A new connection has yet to find out which of its paths are bad, as the probe had at its start.
-  const bool must_learn = is_new && sampled.data.paths < 1 && kept > 0.5;
+  const bool must_learn = is_new && sampled.data.paths < 1 && is_representative;
   return {seen, kept, *stalls_, loss, must_learn ? 0 : random.below(seen.loss_delays.size())};
 }
 

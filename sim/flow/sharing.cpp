@@ -10,7 +10,7 @@ void Sharing::add(Id id, const std::vector<Subflow>& subflows, double alone, dou
   transfer.flows.reserve(subflows.size());
   for (const Subflow& subflow : subflows) {
     Flow& flow = transfer.flows.emplace_back(Flow{.transfer = &transfer, .weight = subflow.weight});
-    double longest = std::max(alone, 1e-12);
+    double longest = std::max(alone, threshold::shortest_transfer_seconds);
     for (const Use& use : subflow.uses) longest = std::max(longest, use.seconds);
     flow.limit = 1 / longest;
     const auto claim = [&](Resource& resource, double seconds) {
@@ -48,10 +48,9 @@ double Sharing::remove(Id id, Time now) {
     }
   }
   ends_.erase({transfer.end, id});
-  // Among thousands of strands, what one leaves may lie idle for 0.5% of its life, so that one solution serves many.
-  constexpr std::size_t many = 2000;
-  const Time grace = flows_in_play_.size() > many ? (now - transfer.began) / 200 : Time{};
-  if (!relieved_.empty()) solve_at_ = std::min(solve_at_, now + grace);
+  const bool may_defer = flows_in_play_.size() > threshold::most_subflows_solved_at_once;
+  const Time deferral = may_defer ? (now - transfer.began) / threshold::lifetime_per_deferral : Time{};
+  if (!relieved_.empty()) solve_at_ = std::min(solve_at_, now + deferral);
   return transfer.left_at(now);
 }
 
@@ -126,7 +125,7 @@ void Sharing::fill() {
     }
     const Resource& resource = *resources_in_play_[index];
     if (std::ranges::all_of(resource.users, [](const auto& user) { return user.first->is_fixed; })) continue;
-    if (resource.pull > 0 && resource.room / resource.pull > level * (1 + 1e-9)) {
+    if (resource.pull > 0 && resource.room / resource.pull > level * (1 + threshold::capacity_tolerance)) {
       levels.emplace(resource.room / resource.pull, index);
       continue;
     }
@@ -147,7 +146,7 @@ void Sharing::fix(Flow& flow, double rate) const {
 void Sharing::reschedule(Transfer& transfer, Time now) {
   double rate = 0;
   for (const Flow& flow : transfer.flows) rate += flow.rate;
-  if (std::abs(rate - transfer.rate) <= 1e-12 * rate) return;
+  if (std::abs(rate - transfer.rate) <= threshold::rate_tolerance * rate) return;
   ends_.erase({transfer.end, transfer.id});
   transfer.left = transfer.left_at(now);
   transfer.since = now;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/units.hpp"
+#include "flow/thresholds.hpp"
 
 namespace fabricsim {
 
@@ -57,7 +58,7 @@ class Sharing {
     double pull = 0;
 
     /// Only then does it tie its users' rates together.
-    bool is_contended() const { return demand > 1 + 1e-9; }
+    bool is_contended() const { return demand > 1 + threshold::capacity_tolerance; }
   };
 
   struct Claim {

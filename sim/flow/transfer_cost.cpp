@@ -1,5 +1,7 @@
 #include "flow/transfer_cost.hpp"
 
+#include "flow/thresholds.hpp"
+
 namespace fabricsim {
 namespace {
 
@@ -24,14 +26,14 @@ std::vector<Subflow> make_subflows(const Paths& paths, const FlowConnection& con
 
 /// A message that is too long to probe whole is taken as a stream of pieces, each more than enough to fill the route.
 std::int64_t count_pieces(const FlowConnection& connection, const PathFacts& route, Bytes size) {
-  constexpr Bytes most_packets = 8192;
   const Framing& framing = connection.transport->framing();
-  return divide_up(size, framing.mtu * std::max(most_packets, framing.packets_per_round_trip(route)));
+  return divide_up(size,
+                   framing.mtu * std::max(threshold::most_packets_per_piece, framing.packets_per_round_trip(route)));
 }
 
 Usage usage_of(Bytes size, std::int64_t pieces) {
   return {.size = size / pieces,
-          .window = std::min<std::int64_t>(pieces, 2),
+          .window = std::min(pieces, threshold::pieces_in_flight),
           .qps = 1,
           .splits = false,
           .ends_on_ack = true};

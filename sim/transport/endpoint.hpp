@@ -9,6 +9,9 @@
 
 namespace fabricsim {
 
+/// 49152. Or-ing a number with it gives a UDP port in the dynamic range.
+inline constexpr unsigned first_dynamic_port = 0xC000U;
+
 /// What a QP tells the software above it. Messages arrive and are acknowledged in the order posted.
 struct Notice {
   enum class Kind : std::uint8_t { arrived, acknowledged, retries_exhausted, gave_up };
@@ -38,7 +41,7 @@ struct Endpoint {
   std::vector<Stopwatch> blocked = std::vector<Stopwatch>(1);  ///< By lane: how long flow control has held a port back.
 
   /// The next of 49152 to 65535.
-  std::uint16_t fresh_source_port() { return static_cast<std::uint16_t>(source_port_counter++ | 0xC000U); }
+  std::uint16_t fresh_source_port() { return static_cast<std::uint16_t>(source_port_counter++ | first_dynamic_port); }
 };
 
 /// What both halves of a QP are told when it is opened.

@@ -24,7 +24,7 @@ enum class PacketKind : std::uint8_t {
   credit,
 };
 
-/// Half a cache line, copied by value at every hop.
+/// Half a cache line, copied by value at every hop. Read a link frame through fabric/link_frames.hpp.
 struct Packet {
   QpId qp;
   std::uint32_t destination : 24;
@@ -37,12 +37,12 @@ struct Packet {
   std::uint16_t source_port;      ///< What ECMP hashes.
   std::uint16_t port;             ///< Where it entered the node that holds it.
   union {
-    std::uint16_t payload;
-    std::uint16_t rate_hint_gbps;
+    std::uint16_t payload;         ///< Bytes, in data.
+    std::uint16_t rate_hint_gbps;  ///< In MetaRoCE's ACKs.
   };
   union {
-    std::uint16_t path_sequence;
-    std::uint16_t ports_up;
+    std::uint16_t path_sequence;  ///< In MetaRoCE's data.
+    std::uint16_t ports_up;       ///< In replies: one bit for each of the receiver's working ports.
   };
   PacketKind kind : 4;
   std::uint8_t lane : 4;  ///< The priority class, numbered among those in use.
@@ -50,6 +50,7 @@ struct Packet {
   bool ends_message : 1;
   bool wants_ack : 1;
   bool more_to_send : 1;
+  bool is_for_loss : 1;  ///< On a CNP that answers a gap, and not a mark. A real sender tells by the NAK with it.
 
   bool is_link_frame() const { return kind >= PacketKind::pause; }
 };

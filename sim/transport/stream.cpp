@@ -8,9 +8,6 @@ namespace {
 
 /// A CNP is an ACK with 16 reserved bytes in place of the 4-byte AETH.
 constexpr std::uint16_t cnp_extra_bytes = 12;
-/// In a CNP's sequence number. A real sender can tell by the NAK that comes with it.
-constexpr std::uint32_t cnp_for_mark = 0;
-constexpr std::uint32_t cnp_for_loss = 1;
 constexpr std::uint32_t usual_entropies = 64;
 
 }  // namespace
@@ -100,8 +97,11 @@ Packet StreamSender::emit(Time now, Sequence number, bool urgent) {
 bool StreamSender::take_signals(Time now, const Packet& reply) {
   if (reply.kind == PacketKind::cnp) {
     if (nic().ignores_marks) return false;
-    if (reply.sequence == cnp_for_mark) controller(now).on_cnp(now);
-    if (reply.sequence == cnp_for_loss) controller(now).on_loss_cnp(now, transport_.nic().loss_cut);
+    if (reply.is_for_loss) {
+      controller(now).on_loss_cnp(now, transport_.nic().loss_cut);
+    } else {
+      controller(now).on_cnp(now);
+    }
     return false;
   }
   if (ports_correspond_) remote_ports_up_ = reply.ports_up;
@@ -190,20 +190,22 @@ void StreamReceiver::process(Time now, Packet& packet) {
 }
 
 void StreamReceiver::notify_loss(Time now, const Packet& data) {
-  if (cnp_interval_ && !nic().ignores_marks) send_cnp(now, data, cnp_for_loss);
+  if (cnp_interval_ && !nic().ignores_marks) send_cnp(now, data, CnpCause::loss);
 }
 
 void StreamReceiver::send_owed_cnp(Time now) {
   cnp_owed_ = false;
-  if (send_cnp(now, last_marked_, cnp_for_mark)) cnp_allowed_at_ = now + cnp_interval_.value();
+  if (send_cnp(now, last_marked_, CnpCause::mark)) cnp_allowed_at_ = now + cnp_interval_.value();
 }
 
 /// A CNP that comes too soon for the port is not sent at all, so in an incast most senders' marks go unanswered.
-bool StreamReceiver::send_cnp(Time now, const Packet& data, Sequence cause) {
+bool StreamReceiver::send_cnp(Time now, const Packet& data, CnpCause cause) {
   Time& port_allows_at = nic().cnp_allowed_at[data.port];
   if (now < port_allows_at) return false;
   port_allows_at = now + port_cnp_interval_;
-  reply(data, PacketKind::cnp, cause).bytes += cnp_extra_bytes;
+  Packet& cnp = reply(data, PacketKind::cnp, 0);
+  cnp.bytes += cnp_extra_bytes;
+  cnp.is_for_loss = cause == CnpCause::loss;
   return true;
 }
 

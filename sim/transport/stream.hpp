@@ -138,6 +138,8 @@ class StreamReceiver : public Receiver {
   virtual void on_timer(Time /*now*/) {}
 
  private:
+  enum class CnpCause : std::uint8_t { mark, loss };
+
   struct Held {
     Time until;
     Packet packet;
@@ -145,7 +147,7 @@ class StreamReceiver : public Receiver {
 
   void process(Time now, Packet& packet);
   void send_owed_cnp(Time now);
-  bool send_cnp(Time now, const Packet& data, Sequence cause);
+  bool send_cnp(Time now, const Packet& data, CnpCause cause);
   void schedule();
 
   Time stack_latency_;

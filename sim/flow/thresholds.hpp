@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// Every number that steers flow fidelity. docs/fidelity.md defines the terms.
+//
+// Each is marked assumed (chosen by judgement), fitted (tuned to a reference) or measured. All are assumed at present:
+// a reason says why the limit exists, and no fit or measurement is on record for its value. Only their joint effect is
+// checked, against packet fidelity, in docs/validation.md.
+
+namespace fabricsim::threshold {
+
+// Routes
+
+/// Assumed. A QP with more source ports than this is taken to spray, and so to use every route.
+inline constexpr int most_hashed_paths = 32;
+/// Assumed. An adaptive path that loses this share of its packets soon times out and takes a new source port, which may
+/// be hashed onto any route.
+inline constexpr double rehashing_loss = 0.2;
+/// Assumed. Rounds of moving bytes to a QP's less loaded paths. The balance is iterative, and has no other end.
+inline constexpr int path_balancing_rounds = 12;
+
+// Collectives
+
+/// Assumed. Slices times hops that are followed before the pace so far is extrapolated. Without loss a few slices show
+/// the pace; with it, rare stalls must have a chance to occur.
+inline constexpr std::int64_t most_slice_hops_without_loss = 1'000'000;
+inline constexpr std::int64_t most_slice_hops_with_loss = 100'000'000;
+/// Assumed. However many hops there are, so many slices are followed, since the pace is taken from their second half.
+inline constexpr std::int64_t least_slices_followed = 32;
+/// Assumed. The slices followed are a multiple of this, which makes those two halves equal.
+inline constexpr std::int64_t slices_followed_multiple = 4;
+/// Assumed. Loss costs a connection less when it has only part of its NIC's rate, so probes run at that part, down to
+/// one in so many.
+inline constexpr double most_nic_sharers = 16;
+
+// Messages
+
+/// Assumed. A message of more packets is too long to probe whole, and is taken as a stream of pieces.
+inline constexpr std::int64_t most_packets_per_piece = 8192;
+/// Assumed. Pieces that such a stream keeps unacknowledged. Each alone is enough to fill the route.
+inline constexpr std::int64_t pieces_in_flight = 2;
+/// Assumed. Sizes and loss rates are rounded to so many steps in each doubling, so that similar ones share a probe.
+inline constexpr double steps_per_octave = 4;
+
+// Congestion probes
+
+/// Assumed. These three bound the cost of a probe: its packets, its sending NICs, and the connections on each.
+inline constexpr std::int64_t packets_per_congestion_probe = 150'000;
+inline constexpr double most_probed_nics = 8;
+inline constexpr double most_probed_connections_per_nic = 4;
+
+// Loss probes
+
+/// Assumed. Bounds the cost of a random-loss probe.
+inline constexpr std::int64_t packets_per_loss_sample = 60'000;
+/// Assumed. Delays are drawn message by message, so a sample needs several however large they are. The upper limit
+/// bounds the cost of small ones.
+inline constexpr std::int64_t least_messages_per_sample = 32;
+inline constexpr std::int64_t most_messages_per_sample = 4000;
+/// Assumed. Below this loss rate a sample would see too few losses, so one at this rate is thinned out.
+inline constexpr double least_sampled_loss = 1e-3;
+/// Assumed. A loss rate is rounded up to the next step, but not past this, since the steps would run on past 1.
+inline constexpr double most_rounded_loss = 0.5;
+/// Assumed. Rarer losses of replies matter only through stalls, and are left out of the sample.
+inline constexpr double least_sampled_reply_loss = least_sampled_loss * 0.99;
+/// Assumed. A sample stands for the real run, with its stalls and its search for good paths, only if thinning keeps
+/// more than this share of its delays.
+inline constexpr double least_representative_share = 0.5;
+/// Assumed. Replies are hashed apart from data, so their source ports are multiplied by this to lose on other paths.
+inline constexpr int reply_port_stride = 5;
+
+// Stalls
+
+/// Assumed. Stalls as common as this, in one sample, overlap, which only the random-loss probe can show.
+inline constexpr double common_stalls_per_sample = 25;
+/// Assumed. A timeout is a stall only if it outlasts so many windows (each with its round trip), or so many round
+/// trips. A shorter one is like any other delay, so its rarity does no harm.
+inline constexpr double stall_windows = 4;
+inline constexpr double stall_round_trips = 100;
+/// Assumed. A delay of over this share of the first timeout is taken for a timeout.
+inline constexpr double stall_share_of_timeout = 0.5;
+
+// Warnings
+
+/// Assumed. Beyond this slowdown the transport is said to leave a link idle. It is the 10% by which the two fidelities
+/// may differ anyway.
+inline constexpr double notable_slowdown = 1.1;
+/// Assumed. With so many NICs' load on one port, a link that uses credits holds back the links before it.
+inline constexpr double least_backpressure_nics = 2;
+/// Assumed. Beyond this loss on a path, a result is only a rough guide: the validation cases go up to 1%. The warning's
+/// text quotes it.
+inline constexpr double most_validated_loss = 0.02;
+
+// The max-min solver
+
+/// Assumed. After a solution for more subflows than this, capacity that a transfer frees may lie idle for one part in
+/// `lifetime_per_deferral` of that transfer's life, so that one solution serves many departures.
+inline constexpr std::size_t most_subflows_solved_at_once = 2000;
+inline constexpr std::int64_t lifetime_per_deferral = 200;
+
+// Guards against rounding errors
+
+/// Assumed. One tick of the clock, in seconds, so that a transfer of nothing has a finite rate.
+inline constexpr double shortest_transfer_seconds = 1e-12;
+/// Assumed. A resource that is over its capacity by a smaller share is exactly full.
+inline constexpr double capacity_tolerance = 1e-9;
+/// Assumed. A rate that changes by a smaller share is the same, and its transfer is not rescheduled.
+inline constexpr double rate_tolerance = 1e-12;
+/// Assumed. The shares of a tier's ports are floats, and so add up to 1 only within this.
+inline constexpr double tier_share_tolerance = 1e-5;
+/// Assumed. These keep a loss rate that is exactly on a step, and a whole count of lossy paths, from being rounded up.
+inline constexpr double loss_step_tolerance = 1e-6;
+inline constexpr double path_count_tolerance = 1e-3;
+/// Assumed. A byte takes 8 bit times on each link, so a route on which it takes more than this has a switch.
+inline constexpr double most_bit_times_on_one_link = 8.01;
+
+}  // namespace fabricsim::threshold
