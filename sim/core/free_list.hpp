@@ -7,16 +7,16 @@
 
 namespace fabricsim {
 
-/// One thread's spare things, the last given back being the next taken. A thing may be given back to another thread's
-/// stock, so each passes its surplus to a depot that they share.
+/// One thread's LIFO list of free items. An item may be freed by another thread than took it, so each list passes its
+/// surplus to one that all the threads share.
 template <class T>
 class FreeList {
  public:
-  /// Adds some new things to a list. No two calls overlap.
+  /// Appends newly allocated items to a list. No two calls overlap.
   using Maker = std::function<void(std::vector<T>&)>;
 
   explicit FreeList(Maker make) : shared_(std::make_shared<SharedList>()) { shared_->make = std::move(make); }
-  /// An empty stock on the same depot.
+  /// An empty list for another thread, with the same shared list.
   FreeList sibling() const { return FreeList(shared_); }
 
   T take() {

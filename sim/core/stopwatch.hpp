@@ -4,7 +4,7 @@
 
 namespace fabricsim {
 
-/// Adds up the simulated time during which something holds.
+/// Adds up the simulated time during which a condition is true.
 class Stopwatch {
  public:
   void set(Time now, bool holds) {

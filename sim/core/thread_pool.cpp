@@ -5,17 +5,19 @@
 namespace fabricsim {
 namespace {
 
-/// Waking a thread that sleeps takes longer than many a piece of work, so it first looks for a while.
+/// Waking a sleeping thread takes longer than most pieces of work, so this spins for a while first.
 void await_change(const std::atomic<unsigned>& value, unsigned old) {
-  for (int looks = 0; looks < 1000 && value == old; ++looks) std::this_thread::yield();
+  for (int spins = 0; spins < 1000 && value == old; ++spins) std::this_thread::yield();
   value.wait(old);
 }
 
 }  // namespace
 
-ThreadPool::ThreadPool(std::size_t members) {
-  failures_.resize(members);
-  for (std::size_t member = 1; member < members; ++member) threads_.emplace_back([this, member] { serve(member); });
+ThreadPool::ThreadPool(std::size_t threads) {
+  failures_.resize(threads);
+  for (std::size_t thread = 1; thread < threads; ++thread) {
+    threads_.emplace_back([this, thread] { run_worker(thread); });
+  }
 }
 
 ThreadPool::~ThreadPool() {
@@ -29,27 +31,27 @@ void ThreadPool::run(const Work& work) {
   busy_ = static_cast<unsigned>(threads_.size());
   ++round_;
   round_.notify_all();
-  attempt(0);
+  run_and_catch(0);
   for (unsigned busy = busy_; busy != 0; busy = busy_) await_change(busy_, busy);
   for (std::exception_ptr& failure : failures_) {
     if (failure) std::rethrow_exception(std::exchange(failure, nullptr));
   }
 }
 
-void ThreadPool::serve(std::size_t member) {
+void ThreadPool::run_worker(std::size_t thread) {
   for (unsigned round = 0;; ++round) {
     await_change(round_, round);
     if (work_ == nullptr) return;
-    attempt(member);
+    run_and_catch(thread);
     if (--busy_ == 0) busy_.notify_one();
   }
 }
 
-void ThreadPool::attempt(std::size_t member) {
+void ThreadPool::run_and_catch(std::size_t thread) {
   try {
-    (*work_)(member);
+    (*work_)(thread);
   } catch (...) {
-    failures_[member] = std::current_exception();
+    failures_[thread] = std::current_exception();
   }
 }
 

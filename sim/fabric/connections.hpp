@@ -25,7 +25,7 @@ class Connections {
   }
 
   Id owner(QpId qp) const { return qps_[qp].owner; }
-  /// Takes in that a QP's message arrived or was acknowledged. Returns how many of the connection's now have.
+  /// Counts a QP's notice of an arrival or an ACK. Returns how many of the connection's messages that completes.
   int count(const Notice& notice);
 
   Delivery delivered(Id id) const;

@@ -40,7 +40,7 @@ Fabric::Fabric(const Provisioning& provisioning, const FaultPlan& faults, Time h
   }
 }
 
-/// A QP that cannot spread over the ports is pinned to one, and a NIC deals its QPs round its ports.
+/// A QP that cannot spread over the ports is pinned to one, which its NIC assigns round-robin.
 PortMask Fabric::choose_ports(NodeId source, NodeId destination, const Transport& transport) {
   const std::vector<PortIndex> usable = provisioning_.routes().first_hops(source, destination);
   ensure(!usable.empty(), "a QP was opened between NICs with no route");
@@ -136,7 +136,7 @@ std::int64_t Fabric::total(std::int64_t Endpoint::* count) const {
 
 FrameCounts Fabric::frames() const {
   FrameCounts frames{.under_way = scheduler_->packets_held()};
-  for (const ThreadContext& context : contexts_) frames.under_way += context.inboxes.packets_filed();
+  for (const ThreadContext& context : contexts_) frames.under_way += context.inboxes.packet_count();
   for (NodeId id = 0; id < nodes_.size(); ++id) nodes_.with(id, [&](const Node& node) { node.add_to(frames); });
   return frames;
 }
@@ -149,8 +149,8 @@ std::optional<std::string> Fabric::describe_deadlock() const {
       const NodeId node = topology_.port(id).node;
       const Switch& holder = nodes_.switches[node - topology_.nics()];
       may_move[id] = !holder.is_blocked(topology_.index_of(id), lane);
-      for (const PortIndex feeder : holder.feeders(topology_.index_of(id), lane)) {
-        waits.emplace_back(topology_.port(topology_.port_id(node, feeder)).opposite, id);
+      for (const PortIndex ingress : holder.ingress_ports_of(topology_.index_of(id), lane)) {
+        waits.emplace_back(topology_.port(topology_.port_id(node, ingress)).opposite, id);
       }
     }
     // A stopped port may yet move if any of the queues that hold its packets may.
@@ -196,9 +196,9 @@ std::vector<std::string> Fabric::faults_not_met(Time now) const {
   std::vector<std::string> names;
   for (std::size_t index = 0; index < faults.size(); ++index) {
     const Fault& fault = *faults[index].fault;
-    // These two can act by keeping every packet away.
-    const bool deters = fault.effect == Fault::Effect::down || fault.effect == Fault::Effect::pause_storm;
-    if (!met[index] && deters && fault.start < now) {
+    // These two can have an effect although no packet reaches them.
+    const bool diverts_traffic = fault.effect == Fault::Effect::down || fault.effect == Fault::Effect::pause_storm;
+    if (!met[index] && diverts_traffic && fault.start < now) {
       if (on_routes.empty()) on_routes = ports_on_routes();
       met[index] = std::ranges::any_of(faults[index].ports, [&](PortId port) { return on_routes[port]; });
     }

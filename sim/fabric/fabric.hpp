@@ -20,13 +20,13 @@ class Fabric {
   Time next_step() const;
   /// Steps start at multiples of this.
   Time step_length() const { return step_; }
-  /// Plays that step, and returns what the QPs reported during it, in an order that no scheduler affects.
+  /// Simulates that step, and returns what the QPs reported during it, in an order that no scheduler affects.
   std::vector<Notice> step();
 
   const Delivery& delivered(QpId qp) const { return qps_.receiving[qp].receiver->delivered(); }
   const Sender& sender(QpId qp) const { return *qps_.sending[qp].sender; }
   std::vector<PortCounters> port_counters(Time now) const;
-  /// Reuses its memory.
+  /// Samples the queues and counters into `reading`, reusing its memory.
   void read(Time now, FabricReading& reading) const;
   /// One of the NICs' counts, summed over them.
   std::int64_t total(std::int64_t Endpoint::* count) const;

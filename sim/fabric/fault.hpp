@@ -17,7 +17,7 @@ struct FaultSchedule {
 
   bool active(Time now) const { return now >= start && now < end && (now - start) % period < duration; }
   Time next_change(Time now) const;
-  /// As seen by someone who takes `delay` to notice anything, and so misses shorter spells.
+  /// The schedule as routing sees it: `delay` later, and never active if the fault lasts less than that.
   FaultSchedule noticed_after(Time delay) const;
 };
 
@@ -31,7 +31,7 @@ struct LossRule {
   std::optional<std::int64_t> every_nth;
   std::vector<std::int64_t> nth;
   Victims packets = Victims::all;
-  std::function<bool(const Packet&)> chosen{};  ///< For probes, which pick their own victims.
+  std::function<bool(const Packet&)> chosen{};  ///< For probes, which choose the packets to drop.
 
   bool applies_to(const Packet& packet) const {
     return !packet.is_link_frame() &&
@@ -39,7 +39,7 @@ struct LossRule {
   }
 };
 
-/// One port's run of luck under a LossRule.
+/// The state of one port's losses under a LossRule.
 class LossProcess {
  public:
   explicit LossProcess(Random random) : random_(random) {}

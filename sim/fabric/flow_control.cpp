@@ -10,38 +10,38 @@ constexpr Bytes bytes_per_quantum = 64;
 
 }  // namespace
 
-void Node::announce(Time now, PortIndex index) {
-  if ((details_[index].pause_news | details_[index].credit_news) == 0) return;
+void Node::request_link_frame(Time now, PortIndex index) {
+  if ((details_[index].pause_pending | details_[index].credit_pending) == 0) return;
   ports_[index].backlog |= link_frame_bit;
   kick(now, index);
 }
 
-void Node::repeat_news(Time now, PortIndex index) {
-  details_[index].pause_news |= details_[index].pausing;
-  details_[index].credit_news = credit_lanes_;
-  announce(now, index);
+void Node::resend_link_state(Time now, PortIndex index) {
+  details_[index].pause_pending |= details_[index].pausing;
+  details_[index].credit_pending = credit_lanes_;
+  request_link_frame(now, index);
 }
 
 void Node::send_link_frame(Time now, PortIndex index) {
   PortState& port = ports_[index];
   PortDetail& detail = details_[index];
   Packet frame{};
-  if (detail.pause_news != 0) {
-    const PauseFrame pause{.enabled_lanes = std::exchange(detail.pause_news, 0),
+  if (detail.pause_pending != 0) {
+    const PauseFrame pause{.enabled_lanes = std::exchange(detail.pause_pending, 0),
                            .paused_lanes = detail.pausing,
                            .quanta = static_cast<std::uint16_t>(detail.rules->pause_quanta),
                            .extra_renewals = std::exchange(detail.extra_renewals, 0)};
     detail.counters.tx_pause += pause.pause_count();
     frame = pause.to_packet();
   } else {
-    const auto lane = static_cast<unsigned>(std::countr_zero(detail.credit_news));
-    detail.credit_news &= ~bit(lane);
+    const auto lane = static_cast<unsigned>(std::countr_zero(detail.credit_pending));
+    detail.credit_pending &= ~bit(lane);
     LaneLink& state = link(index, lane);
     state.announced = state.freed;
     frame = CreditFrame{lane, state.freed}.to_packet();
   }
   frame.port = port.peer_port;
-  if ((detail.pause_news | detail.credit_news) == 0) port.backlog &= ~link_frame_bit;
+  if ((detail.pause_pending | detail.credit_pending) == 0) port.backlog &= ~link_frame_bit;
   ++link_frames_sent_;
   occupy(now, port, frame.bytes);
   context_->inboxes.send(port.peer, port.free_at + detail.delay, frame);  // It skips the peer's forwarding pipeline.
@@ -49,7 +49,7 @@ void Node::send_link_frame(Time now, PortIndex index) {
 
 void Node::update_blocked(Time now, PortIndex index, unsigned lane) {
   const LaneLink& state = link(index, lane);
-  // A dead cable returns no credits. Its queue drains into the void, or it would hold up the rest of the fabric.
+  // A dead cable returns no credits. Its queue is sent and lost, or it would hold up the rest of the fabric.
   const bool lacks_credit =
       uses_credits(lane) && !details_[index].severed &&
       state.sent - state.freed_by_peer + fabric_context_.provisioning.largest_frame() > state.peer_buffer;
@@ -67,9 +67,9 @@ void Node::update_blocked(Time now, PortIndex index, unsigned lane) {
 void Node::set_pausing(Time now, PortIndex index, unsigned lanes) {
   PortDetail& detail = details_[index];
   const unsigned changed = detail.pausing ^ lanes;
-  detail.pause_news |= changed;
+  detail.pause_pending |= changed;
   detail.pausing = lanes;
-  announce(now, index);
+  request_link_frame(now, index);
   if (changed == 0) return;
   detail.pausing_since = now;
   detail.extra_renewals = 0;
@@ -89,8 +89,8 @@ void Node::schedule_renewal(Time time, PortIndex index) {
   schedule({.time = time, .kind = Task::Kind::renew_pause, .port = index});
 }
 
-/// A real NIC waits for a minute, in which a stalled port would renew its pause a million times. So one frame stands
-/// for the renewals of a 64th of the pause's age, up to the next change of the cable's faults.
+/// A real NIC retries for a minute, in which a stalled port would renew its pause a million times. So one frame stands
+/// for all the renewals in a 64th of the time paused so far, up to the next change of the cable's faults.
 void Node::renew_pause(Time now, PortIndex index) {
   constexpr int age_per_frame = 64;
   constexpr std::int64_t most_renewals = 1 << 16;
@@ -103,8 +103,8 @@ void Node::renew_pause(Time now, PortIndex index) {
   const std::int64_t renewals =
       fabric_context_.provisioning.nic().is_ideal() ? 1 : std::clamp<std::int64_t>(span / period, 1, most_renewals);
   detail.extra_renewals = static_cast<std::uint16_t>(renewals - 1);
-  detail.pause_news |= detail.pausing;
-  announce(now, index);
+  detail.pause_pending |= detail.pausing;
+  request_link_frame(now, index);
   schedule_renewal(now + renewals * period, index);
 }
 
@@ -137,7 +137,7 @@ void Node::pause(Time now, PortIndex index, unsigned lane, Time length) {
   if (detail.paused == 0) {
     detail.paused_since = now;
     ++detail.counters.pauses;
-    is_eventful_ = true;
+    has_events_ = true;
   }
   detail.paused |= bit(lane);
   update_blocked(now, index, lane);
@@ -178,8 +178,8 @@ void Node::free_credit(Time now, const Packet& data) {
   LaneLink& state = link(data.port, data.lane);
   state.freed += data.bytes;
   if (state.freed - state.announced < state.credit_batch) return;
-  details_[data.port].credit_news |= bit(data.lane);
-  announce(now, data.port);
+  details_[data.port].credit_pending |= bit(data.lane);
+  request_link_frame(now, data.port);
 }
 
 void Node::take_credit(Time now, const Packet& packet) {

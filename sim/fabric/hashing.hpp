@@ -18,7 +18,7 @@ inline std::uint16_t first_source_port(const Random& run, NodeId nic) {
   return static_cast<std::uint16_t>(run.stream("source ports", nic).bits());
 }
 
-/// Where a NIC starts to deal its QPs round its ports.
+/// The port at which a NIC's round-robin assignment of QPs starts.
 inline std::uint32_t first_nic_port(const Random& run, NodeId nic, std::size_t ports) {
   return run.stream("first port", nic).below(ports);
 }

@@ -7,7 +7,7 @@
 namespace fabricsim {
 namespace {
 
-FreeList<Inboxes::Chunk*> stock_of_chunks() {
+FreeList<Inboxes::Chunk*> make_chunk_free_list() {
   return FreeList<Inboxes::Chunk*>([slabs = std::vector<std::shared_ptr<void>>()](auto& chunks) mutable {
     // Inboxes are read in no useful order, so a large fabric gains from huge pages. A small one never fills the first
     // slab.
@@ -22,7 +22,7 @@ FreeList<Inboxes::Chunk*> stock_of_chunks() {
 
 }  // namespace
 
-Inboxes::Inboxes(std::uint32_t nodes, Time window) : Inboxes(nodes, window, stock_of_chunks()) {}
+Inboxes::Inboxes(std::uint32_t nodes, Time window) : Inboxes(nodes, window, make_chunk_free_list()) {}
 
 Inboxes::Inboxes(std::uint32_t nodes, Time window, FreeList<Chunk*> spare)
     : per_width_(static_cast<std::uint64_t>(divide_up(std::int64_t{1} << reciprocal_bits, window.count()))),
@@ -64,7 +64,7 @@ void Inboxes::take_due(std::vector<NodeId>& nodes) {
   busy_slots_ &= ~(1U << first_slot_);
 }
 
-std::int64_t Inboxes::packets_filed() const {
+std::int64_t Inboxes::packet_count() const {
   std::int64_t count = std::ssize(distant_);
   for (const Inbox& inbox : inboxes_) count += inbox.size();
   return count;

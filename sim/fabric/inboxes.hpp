@@ -12,7 +12,7 @@
 
 namespace fabricsim {
 
-/// The packets that one thread has put on the wires, filed by the node and the window in which they will arrive.
+/// The packets in flight that one thread has sent, grouped by the node and the window in which they will arrive.
 ///
 /// An inbox is a chain of chunks. The chunks that a node has just read are the next that it writes, while still in
 /// cache.
@@ -58,7 +58,7 @@ class Inboxes {
   void open(Time start);
   bool is_open(Time time) const { return static_cast<std::uint64_t>((time - start_).count()) < span_; }
 
-  /// Returns the filed copy, which may be changed until the next send.
+  /// Returns the stored copy, which may be changed until the next send.
   Packet& send(NodeId node, Time time, const Packet& packet) {
     if (!is_open(time)) [[unlikely]] {
       return send_distant(node, time, packet);
@@ -104,7 +104,8 @@ class Inboxes {
   void take_due(std::vector<NodeId>& nodes);
   Inbox take(NodeId node) {
     Inbox& inbox = inbox_at(first_slot_, node);
-    return inbox.newest == nullptr ? Inbox{} : std::exchange(inbox, {});  // A write would claim another core's line.
+    return inbox.newest == nullptr ? Inbox{}
+                                   : std::exchange(inbox, {});  // A write would take the cache line from another core.
   }
   void prefetch(NodeId node) {
     const Inbox& inbox = inbox_at(first_slot_, node);
@@ -117,7 +118,7 @@ class Inboxes {
 
   /// For the scheduler to keep until their windows open.
   std::vector<Distant>& distant() { return distant_; }
-  std::int64_t packets_filed() const;
+  std::int64_t packet_count() const;
 
  private:
   /// Multiplying by a reciprocal with this many bits divides exactly within the open windows.
@@ -154,8 +155,8 @@ class Inboxes {
   std::uint32_t words_;
   unsigned first_slot_ = 0;
   std::vector<Inbox> inboxes_;
-  alignas(64) unsigned busy_slots_ =
-      0;  ///< Other threads read what is above, while this one writes what is from here on.
+  /// On its own cache line: other threads read the members above, while this one writes those from here on.
+  alignas(64) unsigned busy_slots_ = 0;
   std::vector<std::uint64_t> due_;
   FreeList<Chunk*> spare_;
   std::vector<Distant> distant_;

@@ -12,7 +12,7 @@ class LocalSettings {
  public:
   struct Local {
     SwitchSettings settings;
-    std::string key;  ///< Of the last place that had a say.
+    std::string key;  ///< Of the last `switch.at` entry that applies, for error messages.
     bool has_own_buffer = false;
   };
 

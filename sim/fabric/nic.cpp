@@ -17,7 +17,7 @@ constexpr std::size_t receiver_size = 192;
 Nic::Nic(NodeId id, const FabricContext& fabric_context, QpTable& qps)
     : Node(id, fabric_context),
       qps_(qps),
-      rotations_(ports_.size() * lanes_),
+      round_robins_(ports_.size() * lanes_),
       endpoint_{.address = id,
                 .ports_up = static_cast<PortMask>((1U << ports_.size()) - 1),
                 .working_rate = fabric_context.provisioning.topology().capacity(id),
@@ -28,7 +28,7 @@ Nic::Nic(NodeId id, const FabricContext& fabric_context, QpTable& qps)
   blocked_clocks_ = endpoint_.blocked;
 }
 
-[[gnu::flatten]] void Nic::play(const Arrivals& arrivals, Time end, ThreadContext& context) {
+[[gnu::flatten]] void Nic::process(const Arrivals& arrivals, Time end, ThreadContext& context) {
   context_ = &context;
   endpoint_.attachments = &context.attachments;
   endpoint_.notices = &context.notices;
@@ -60,7 +60,7 @@ void Nic::serve_next_port() {
   serve(now, index, [&](unsigned lane) { send_data(now, index, lane); });
 }
 
-void Nic::fire() {
+void Nic::fire_timer() {
   if (timers_.next_slot() == task_slot) {
     take_task(timers_.next_time());
   } else {
@@ -72,7 +72,7 @@ void Nic::receive(Time now, Packet& packet, std::size_t /*arrival*/) {
   if (packet.kind != PacketKind::data && packet.kind != PacketKind::trimmed) {
     ++consumed_;
     qps_.sending[packet.qp].sender->receive(now, packet);
-    heed_sender(now, packet.qp);
+    poll_sender(now, packet.qp);
     context_->attachments.release(packet);
   } else if (qps_.receiving[packet.qp].has_slow_pcie && packet.kind == PacketKind::data) [[unlikely]] {
     buffer(now, packet);
@@ -85,22 +85,22 @@ void Nic::accept_data(Time now, Packet& data) {
   ++consumed_;
   if (uses_credits(data.lane)) free_credit(now, data);
   qps_.receiving[data.qp].receiver->receive(now, data);
-  heed_receiver(now, data.qp);
+  poll_receiver(now, data.qp);
   context_->attachments.release(data);
 }
 
 void Nic::send_data(Time now, PortIndex index, unsigned lane) {
-  Ring<QpId>& rotation = rotations_[index * lanes_ + lane];
-  const QpId qp = rotation.pop();
-  if (rotation.empty()) ports_[index].backlog &= ~bit(lane);
-  if (rotation.size() > 2 && qps_.sending.size() > few_qps) {
-    qps_.sending[rotation[0]].sender->prefetch_for(nullptr);
-    prefetch_object(qps_.sending[rotation[2]].sender.get(), sender_size);
+  Ring<QpId>& round_robin = round_robins_[index * lanes_ + lane];
+  const QpId qp = round_robin.pop();
+  if (round_robin.empty()) ports_[index].backlog &= ~bit(lane);
+  if (round_robin.size() > 2 && qps_.sending.size() > few_qps) {
+    qps_.sending[round_robin[0]].sender->prefetch_for(nullptr);
+    prefetch_object(qps_.sending[round_robin[2]].sender.get(), sender_size);
   }
   QpTable::Sending& sending = qps_.sending[qp];
   sending.waiting_on &= ~bit(index);
   if ((sending.sender->ready_ports() & bit(index)) == 0) {
-    return;  // It has lost its window since it joined the rotation.
+    return;  // Its window has closed since it was queued.
   }
   if (sending.has_slow_pcie && awaits_fetch(now, qp)) return;
 
@@ -109,7 +109,7 @@ void Nic::send_data(Time now, PortIndex index, unsigned lane) {
   ++packets_sent_;
   transmit(now, ports_[index], data);
   if (uses_credits(lane)) spend_credit(now, index, data);
-  heed_sender(now, qp);
+  poll_sender(now, qp);
 }
 
 [[gnu::noinline]] void Nic::wake(Time now, std::uint32_t slot) {
@@ -120,12 +120,12 @@ void Nic::send_data(Time now, PortIndex index, unsigned lane) {
     Sender& sender = *qps_.sending[qp].sender;
     sender.wake(now);
     timers_.set(slot, sender.wake_time());
-    heed_sender(now, qp);
+    poll_sender(now, qp);
   } else {
     Receiver& receiver = *qps_.receiving[qp].receiver;
     receiver.wake(now);
     timers_.set(slot, receiver.wake_time());
-    heed_receiver(now, qp);
+    poll_receiver(now, qp);
   }
 }
 
@@ -136,7 +136,7 @@ void Nic::send_data(Time now, PortIndex index, unsigned lane) {
   QpTable::Sending& sending = qps_.sending[task.qp];
   if (sending.timer == QpTable::no_timer) sending.timer = add_timer({task.qp, TimerOwner::Kind::sender});
   sending.sender->post(now, task.size);
-  heed_sender(now, task.qp);
+  poll_sender(now, task.qp);
 }
 
 void Nic::follow_faults(Time now) {
@@ -157,7 +157,7 @@ void Nic::follow_faults(Time now) {
   for (const TimerOwner& owner : timer_owners_) {
     if (owner.kind != TimerOwner::Kind::sender) continue;
     qps_.sending[owner.qp].sender->wake(now);
-    heed_sender(now, owner.qp);
+    poll_sender(now, owner.qp);
   }
 }
 
@@ -170,21 +170,21 @@ void Nic::update_pausing(Time now, PortIndex index) {
   set_pausing(now, index, lanes);
 }
 
-void Nic::heed_sender(Time now, QpId qp) {
+void Nic::poll_sender(Time now, QpId qp) {
   QpTable::Sending& sending = qps_.sending[qp];
   const Sender& sender = *sending.sender;
   for (unsigned joining = sender.ready_ports() & ~unsigned{sending.waiting_on}; joining != 0; joining &= joining - 1) {
     const auto index = static_cast<PortIndex>(std::countr_zero(joining));
     sending.waiting_on |= bit(index);
-    rotations_[index * lanes_ + sender.lane()].push(qp);
+    round_robins_[index * lanes_ + sender.lane()].push(qp);
     ports_[index].backlog |= bit(sender.lane());
     kick(now, index);
   }
-  // A timer that has moved later is left to go off early: that is far rarer than its moving.
+  // A timer that has moved later is left to fire early, which is cheaper than resetting it each time.
   if (sender.wake_time() < timers_.time_of(sending.timer)) timers_.set(sending.timer, sender.wake_time());
 }
 
-void Nic::heed_receiver(Time now, QpId qp) {
+void Nic::poll_receiver(Time now, QpId qp) {
   for (const Packet& reply : endpoint_.replies) {
     ++packets_sent_;
     if (reply.kind == PacketKind::cnp) ++details_[reply.port].counters.cnp_sent;

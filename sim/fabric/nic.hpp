@@ -17,7 +17,7 @@ struct QpTable {
   struct Sending {
     std::unique_ptr<Sender> sender;
     std::uint32_t timer = no_timer;
-    PortMask waiting_on = 0;  ///< Ports in whose rotation it stands.
+    PortMask waiting_on = 0;  ///< Ports in whose round-robin queue it is.
     bool has_slow_pcie = false;
   };
   struct Receiving {
@@ -40,7 +40,7 @@ class Nic : public Node {
  public:
   Nic(NodeId id, const FabricContext& fabric_context, QpTable& qps);
 
-  void play(const Arrivals& arrivals, Time end, ThreadContext& context);
+  void process(const Arrivals& arrivals, Time end, ThreadContext& context);
   /// Hands a message to one of this NIC's senders at a time to come.
   void post(Time time, QpId qp, Bytes size) {
     schedule({.time = time, .kind = Task::Kind::post, .qp = qp, .size = size});
@@ -69,7 +69,7 @@ class Nic : public Node {
 
   void prefetch_qps(const Arrivals& arrivals) const;
   void serve_next_port();
-  void fire();
+  void fire_timer();
   void receive(Time now, Packet& packet, std::size_t arrival);
   void accept_data(Time now, Packet& data);
   void send_data(Time now, PortIndex index, unsigned lane);
@@ -85,13 +85,13 @@ class Nic : public Node {
   void start_draining(Time now);
   void drain(Time now);
 
-  /// Act on what a QP's half wants after an event.
-  void heed_sender(Time now, QpId qp);
-  void heed_receiver(Time now, QpId qp);
+  /// After an event: queue what the sender or receiver has to send, and set its timer.
+  void poll_sender(Time now, QpId qp);
+  void poll_receiver(Time now, QpId qp);
   std::uint32_t add_timer(TimerOwner owner);
 
   QpTable& qps_;
-  std::vector<Ring<QpId>> rotations_;  ///< By port and lane.
+  std::vector<Ring<QpId>> round_robins_;  ///< By port and lane.
   std::vector<TimerOwner> timer_owners_;
   Endpoint endpoint_;
   Time fetching_until_{};

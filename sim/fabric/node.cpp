@@ -101,12 +101,12 @@ Time Node::update_faults(Time now, PortIndex index) {
     detail.severed = !detail.severed;
     for (unsigned lane = 0; lane < lanes_; ++lane) update_blocked(now, index, lane);
     // Whatever the peer was told while the cable was down is lost.
-    if (!detail.severed) repeat_news(now, index);
+    if (!detail.severed) resend_link_state(now, index);
   }
   return detail.faults_change_at = std::min(in.until, out.until);
 }
 
-bool Node::screen(Time now, Packet& packet) {
+bool Node::filter_ingress(Time now, Packet& packet) {
   PortDetail& detail = details_[packet.port];
   if (packet.is_link_frame()) {
     ++consumed_;
@@ -133,7 +133,7 @@ void Node::drop_for_fault(Time now, Packet& packet) {
 void Node::drop(Packet& packet, std::int64_t& counter) {
   context_->attachments.release(packet);
   ++counter;
-  is_eventful_ = true;
+  has_events_ = true;
 }
 
 PortCounters Node::counters(PortIndex index, Time now) const {
@@ -157,7 +157,7 @@ void Node::add_to(FrameCounts& frames) const {
 
 void Node::add_to(FabricReading& reading, Time now) const {
   // Most nodes of a large fabric have nothing to report, and their details are far from any cache.
-  if (!is_eventful_) {
+  if (!has_events_) {
     reading.ports.resize(reading.ports.size() + port_count());
     return;
   }

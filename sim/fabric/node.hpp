@@ -21,7 +21,7 @@ struct FabricContext {
 };
 
 /// What NICs and switches have in common: ports that serialise frames, the link layer's pauses and credits, and faults.
-/// A node touches only its own state and the desk that it is played at.
+/// A node touches only its own state and the ThreadContext that it is given.
 class Node {
  public:
   Time next_timer() const { return std::min(departures_.next_time(), timers_.next_time()); }
@@ -52,7 +52,7 @@ class Node {
     std::uint16_t backlog = 0;
     std::uint16_t blocked = 0;
     std::uint16_t last_lane = 0;
-    bool armed = false;
+    bool armed = false;  ///< Its departure timer is set.
     bool faulty = false;
 
     Time time_for(std::uint32_t bytes) const { return Time{(bytes * byte_time + 0xFFFFU) >> 16U}; }
@@ -63,7 +63,7 @@ class Node {
     Time paused_since = never;
     Time paused_until{};
     Time resumed_at{};
-    Time expiry_at = never;  ///< When the pause is next looked at.
+    Time expiry_at = never;  ///< When the pause is next checked for expiry.
     bool watched = false;
     bool discarding = false;
     std::uint32_t peer_buffer = 0;
@@ -88,16 +88,16 @@ class Node {
     Rate rate;
     Rate incoming_rate;
     Time delay{};
-    unsigned pausing = 0;  ///< Lanes that the peer is being told to hold.
-    unsigned pause_news = 0;
-    unsigned credit_news = 0;
+    unsigned pausing = 0;         ///< Lanes that the peer is being told to hold.
+    unsigned pause_pending = 0;   ///< Lanes for which a pause or resume is yet to be sent.
+    unsigned credit_pending = 0;  ///< Lanes for which a credit update is yet to be sent.
     unsigned paused = 0;
     Time renewal_at = never;
     Time pausing_since{};              ///< When `pausing` last changed.
     std::uint16_t extra_renewals = 0;  ///< The next pause frame stands for so many more.
     Time faults_change_at = never;
-    bool down = false;     ///< Nothing comes in.
-    bool severed = false;  ///< In one direction or both.
+    bool down = false;     ///< The incoming direction is down.
+    bool severed = false;  ///< Either direction is down.
     Time paused_since{};
     std::vector<PortFault> faults;
     PortCounters counters;
@@ -129,8 +129,8 @@ class Node {
 
   Node(NodeId id, const FabricContext& fabric_context);
 
-  /// Plays the arrivals and the timers that come before `end`, in time order. At one instant the ports go first, then
-  /// the other timers, then the arrivals.
+  /// Processes the arrivals and the timers that come before `end`, in time order. At one instant the ports go first,
+  /// then the other timers, then the arrivals.
   template <class Self>
   static void interleave(Self& self, const Arrivals& arrivals, Time end) {
     for (const std::uint64_t key : arrivals.keys) {
@@ -138,7 +138,7 @@ class Node {
       catch_up(self, now);
       Packet& packet = arrivals.packet(key);
       const bool unusual = packet.is_link_frame() || (self.has_faults_ && self.ports_[packet.port].faulty);
-      if (!unusual || self.screen(now, packet)) self.receive(now, packet, Arrivals::index(key));
+      if (!unusual || self.filter_ingress(now, packet)) self.receive(now, packet, Arrivals::index(key));
     }
     catch_up(self, end - Time{1});
   }
@@ -149,7 +149,7 @@ class Node {
       if (self.departures_.next_time() <= std::min(now, self.timers_.next_time())) {
         self.serve_next_port();
       } else if (self.timers_.next_time() <= now) [[unlikely]] {
-        self.fire();
+        self.fire_timer();
       } else {
         return;
       }
@@ -162,7 +162,7 @@ class Node {
     context_->inboxes.send(port.peer, port.free_at + port.latency, packet).port = entry;
   }
 
-  /// Sees to it that the port is served when it is next free.
+  /// Schedules the port for when it is next free, if it has something to send.
   void kick(Time now, PortIndex index) {
     PortState& port = ports_[index];
     if (port.armed || (port.backlog & ~port.blocked) == 0) return;
@@ -207,7 +207,7 @@ class Node {
   void set_pausing(Time now, PortIndex index, unsigned lanes);
 
   /// Consumes link frames and applies faults. Returns whether the packet goes on.
-  bool screen(Time now, Packet& packet);
+  bool filter_ingress(Time now, Packet& packet);
   /// For a packet that has just come in.
   void drop_for_fault(Time now, Packet& packet);
   void drop(Packet& packet, std::int64_t& counter);
@@ -231,7 +231,7 @@ class Node {
   std::uint32_t lanes_;
   unsigned credit_lanes_ = 0;
   bool has_faults_ = false;
-  bool is_eventful_ = false;  ///< It has been paused, or has marked or dropped.
+  bool has_events_ = false;  ///< It has been paused, or has marked or dropped.
   std::int64_t packets_sent_ = 0;
   std::int64_t link_frames_sent_ = 0;
   std::int64_t consumed_ = 0;
@@ -249,8 +249,8 @@ class Node {
   void set_rate(PortIndex index, Rate rate);
   void update_faults(Time now);
   Time update_faults(Time now, PortIndex index);
-  void announce(Time now, PortIndex index);
-  void repeat_news(Time now, PortIndex index);
+  void request_link_frame(Time now, PortIndex index);
+  void resend_link_state(Time now, PortIndex index);
   Time renewal_period(PortIndex index) const;
   void schedule_renewal(Time time, PortIndex index);
   void renew_pause(Time now, PortIndex index);

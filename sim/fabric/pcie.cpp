@@ -7,7 +7,7 @@
 
 namespace fabricsim {
 
-/// The QP stays out of the rotation until its timer brings it back.
+/// Whether the QP's next packet has yet to cross PCIe. If so, its timer will put it back in the round-robin queue.
 [[gnu::noinline]] bool Nic::awaits_fetch(Time now, QpId qp) {
   const Time fetched_at = qps_.pcie[qp].fetched_at;
   if (fetched_at <= now) return false;

@@ -20,14 +20,14 @@ bool Switch::is_hashed(const Packet& packet, std::span<const PortIndex> choices)
 [[gnu::noinline, gnu::flatten]] void Switch::choose_ports_ahead(const Arrivals& arrivals) {
   const std::size_t count = arrivals.keys.size();
   context_->scratch.make_room(count);
-  PortIndex* const exits = context_->scratch.exits.data();
+  PortIndex* const egress_ports = context_->scratch.egress_ports.data();
   const Routes::From routes = routes_->from(id_);
   const bool hashes_all = hashed_lanes_ == bit(lanes_) - 1;
   for (std::size_t index = 0; index < count; ++index) {
     const Packet& packet = arrivals.packets[index];
     const std::span<const PortIndex> choices = routes.next_hops(packet.destination);
     const bool is_known = !choices.empty() && (hashes_all || is_hashed(packet, choices));
-    exits[index] = is_known ? choices[pick(flow_hash(packet), choices.size())] : undecided;
+    egress_ports[index] = is_known ? choices[pick(flow_hash(packet), choices.size())] : undecided;
   }
 }
 
@@ -43,8 +43,9 @@ bool Switch::is_hashed(const Packet& packet, std::span<const PortIndex> choices)
     const auto planned = planner_.port_for(packet.qp, fabric.topology().port_id(id_, packet.port));
     return planned && is_choice(*planned) ? *planned : choices[pick(flow_hash(packet), choices.size())];
   }
-  // Were it always the soonest, equal packets at line rate would each take the port that their flow's last one had just
-  // left. Every flow would then keep to one uplink, and the flows would collide on the way down as under a hash.
+  // Near ties are broken at random. With a strict minimum, equal packets at line rate would each take the port that
+  // their flow's last one had just left. Every flow would then keep to one uplink, and collide on the way down as under
+  // ECMP.
   constexpr int tied_frames = 4;
   if (flowlets_.empty()) return least_loaded(now, choices, tied_frames);
   Flowlet& flowlet = flowlets_[pick(flow_hash(packet), flowlets_.size())];

@@ -9,7 +9,8 @@
 namespace fabricsim {
 namespace {
 
-/// Buffers have grown with port speeds, and one that did not shrink with them would outlast the NICs' timers.
+/// The default buffer scales with port speed. A fixed size on slow ports would queue packets for longer than the NICs'
+/// timeouts.
 Bytes usual_shared_buffer(const Topology& topology, NodeId node, Bytes frame) {
   Rate fastest;
   for (const PortId id : topology.ports_of(node)) fastest = std::max(fastest, topology.port(id).rate);

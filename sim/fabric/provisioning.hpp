@@ -52,7 +52,7 @@ struct PortRules {
 };
 
 /// PFC headroom that holds all that can arrive once a pause is decided: a round trip of the cable, the pipeline, the
-/// frame that tipped the balance, the one that the pause waits behind, and the one that the peer finishes.
+/// frame that crossed the threshold, the one that the pause waits behind, and the one that the peer finishes.
 Bytes headroom_needed(const Port& port, Time pipeline, Bytes largest_frame);
 
 /// The switches' settings, worked out for every port, and the transports' defaults, worked out for this fabric.
@@ -66,7 +66,7 @@ class Provisioning {
   const Routes& routes() const { return routes_; }
   const Routing& routing() const { return routing_; }
   const std::vector<Lane>& lanes() const { return lanes_; }
-  /// The jobs' transports agree on all of it that the fabric uses.
+  /// The jobs' transports agree on the parts of the profile that the fabric uses.
   const NicProfile& nic() const { return lanes_.front().transports.front()->nic(); }
   Routing::Mode routing_mode(std::size_t lane) const;
   /// Whether the switches choose a port for each packet.

@@ -20,13 +20,13 @@ class RoutePlanner {
   std::optional<PortIndex> port_for(QpId qp, PortId entry) const;
 
  private:
-  struct Pin {
+  struct PinnedRoute {
     NodeId destination;
     std::vector<PortId> ports;
   };
 
-  bool charge_for_crowding(const Pin& pin);
-  void choose_route(Pin& pin);
+  bool penalize_overloaded_links(const PinnedRoute& route);
+  void choose_route(PinnedRoute& route);
   double cheapest(NodeId from, NodeId destination);
 
   struct Choice {
@@ -39,9 +39,9 @@ class RoutePlanner {
   const Routes& routes_;
   Random random_;
   std::vector<int> loads_;
-  std::vector<double> surcharges_;
-  std::vector<PortId> surcharged_;
-  std::vector<std::vector<Pin>> by_qp_;
+  std::vector<double> penalties_;
+  std::vector<PortId> penalized_;
+  std::vector<std::vector<PinnedRoute>> by_qp_;
   std::vector<std::pair<QpId, std::size_t>> waiting_;
   std::vector<Choice> choices_;
   std::uint64_t search_ = 0;

@@ -24,9 +24,9 @@ struct Nodes {
   }
 
   /// Returns the node's next timer.
-  Time play(NodeId id, const Arrivals& arrivals, Time end, ThreadContext& context) {
+  Time process(NodeId id, const Arrivals& arrivals, Time end, ThreadContext& context) {
     return with(id, [&](auto& node) {
-      node.play(arrivals, end, context);
+      node.process(arrivals, end, context);
       return node.next_timer();
     });
   }
@@ -40,7 +40,7 @@ struct SchedulerSetup {
   std::size_t least_to_share = 64;  ///< Fewer nodes in a window are not worth waking the other threads for.
 };
 
-/// Plays the nodes' events in time order.
+/// Processes the nodes' events in time order.
 class Scheduler {
  public:
   Scheduler() = default;
@@ -52,7 +52,7 @@ class Scheduler {
   virtual void wake(NodeId node, Time time) = 0;
   /// No later than the next event.
   virtual Time next_time() const = 0;
-  /// Plays every event before `limit`, a multiple of the window.
+  /// Processes every event before `limit`, a multiple of the window.
   virtual void advance(Time limit) = 0;
   /// Packets that it has taken from the inboxes' distant list and still holds.
   virtual std::int64_t packets_held() const = 0;
@@ -60,7 +60,8 @@ class Scheduler {
 
 using MakeScheduler = std::function<std::unique_ptr<Scheduler>(const SchedulerSetup&)>;
 
-/// Within one window no node can affect another, so each in turn plays all of its events while its state is in cache.
+/// Within one window no node can affect another, so all of a node's events are processed together, while its state is
+/// in cache.
 std::unique_ptr<Scheduler> make_windowed_scheduler(const SchedulerSetup& setup);
 
 struct Scheduling {

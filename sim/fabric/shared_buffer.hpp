@@ -16,7 +16,7 @@ class SharedBuffer {
   explicit SharedBuffer(Bytes pool) : free_(pool) {}
 
   bool has_room(Bytes size) const { return size <= free_; }
-  /// As it would be with that much more in it.
+  /// The buffer as it would be with `size` more bytes in it.
   SharedBuffer less(Bytes size) const { return SharedBuffer(free_ - size); }
   bool is_over_share(const LaneRules& egress, Bytes queued) const { return queued >= threshold(egress.drop_alpha); }
 

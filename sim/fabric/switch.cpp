@@ -1,4 +1,4 @@
-// A switch's queues. How it chooses a port is in port_choice.cpp, and its short cut in calm_ports.cpp.
+// A switch's queues. How it chooses a port is in port_choice.cpp, and its fast path in fast_path.cpp.
 
 #include "fabric/switch.hpp"
 
@@ -38,23 +38,23 @@ Switch::Switch(NodeId id, const FabricContext& fabric_context, const RoutePlanne
   follow_routing({});
 }
 
-[[gnu::flatten]] void Switch::play(const Arrivals& arrivals, Time end, ThreadContext& context) {
+[[gnu::flatten]] void Switch::process(const Arrivals& arrivals, Time end, ThreadContext& context) {
   context_ = &context;
   if (arrivals.keys.size() > port_count()) {
     prefetch(ports_);
     prefetch(lane_states_);
   }
   choose_ports_ahead(arrivals);
-  interleave(*this, play_calm_ports(arrivals, end), end);
+  interleave(*this, run_fast_path(arrivals, end), end);
 }
 
-[[gnu::noinline]] void Switch::fire() {
+[[gnu::noinline]] void Switch::fire_timer() {
   const Task task = run_task();
   if (task.kind == Task::Kind::reroute) {
     follow_routing(task.time);
-    std::ranges::fill(context_->scratch.exits, undecided);
+    std::ranges::fill(context_->scratch.egress_ports, undecided);
   }
-  if (task.kind == Task::Kind::watchdog) watch(task.time, task.port, task.lane);
+  if (task.kind == Task::Kind::watchdog) run_watchdog(task.time, task.port, task.lane);
 }
 
 void Switch::serve_next_port() {
@@ -74,7 +74,7 @@ void Switch::serve_next_port() {
 }
 
 void Switch::receive(Time now, Packet& packet, std::size_t arrival) {
-  const PortIndex chosen = context_->scratch.exits[arrival];
+  const PortIndex chosen = context_->scratch.egress_ports[arrival];
   const PortIndex index = chosen != undecided ? chosen : choose_port(now, packet);
   if (index == undecided) [[unlikely]] {
     drop_for_fault(now, packet);
@@ -147,7 +147,7 @@ bool Switch::admit(Time now, LaneState& egress, const Packet& data) {
     drop(data, details_[is_lossy(data) ? index : data.port].counters.drops_buffer);
     return;
   }
-  // A coin picks the newcomer or the last in line, so that senders in step with the port gain nothing.
+  // Trim the new packet or the last one queued, at random, so that senders in step with the port gain nothing.
   if (!egress.queue.empty() && random_.chance(0.5)) {
     Packet& last = store_.back(egress.queue);
     if (is_lossy(last) && last.bytes == data.bytes) std::swap(last, data);
@@ -205,12 +205,12 @@ void Switch::mark(PortIndex index, const LaneState& egress, Packet& data) {
   }
   data.marks = 1;
   ++details_[index].counters.ecn_marked;
-  is_eventful_ = true;
+  has_events_ = true;
 }
 
 // The PFC watchdog
 
-[[gnu::noinline]] void Switch::watch(Time now, PortIndex index, unsigned lane) {
+[[gnu::noinline]] void Switch::run_watchdog(Time now, PortIndex index, unsigned lane) {
   LaneLink& state = link(index, lane);
   LaneState& egress = lane_at(index, lane);
   const LaneRules& rules = *egress.rules;
@@ -255,7 +255,7 @@ void Switch::add_to(FabricReading& reading, Time now) const {
   for (PortIndex index = 0; index < port_count(); ++index) read_queues(index, reading.ports[first + index]);
 }
 
-std::vector<PortIndex> Switch::feeders(PortIndex index, unsigned lane) const {
+std::vector<PortIndex> Switch::ingress_ports_of(PortIndex index, unsigned lane) const {
   std::set<PortIndex> found;
   store_.for_each(lane_states_[index * lanes_ + lane].queue, [&](const Packet& packet) { found.insert(packet.port); });
   return {found.begin(), found.end()};

@@ -12,12 +12,12 @@ class Switch : public Node {
  public:
   Switch(NodeId id, const FabricContext& fabric_context, const RoutePlanner& planner);
 
-  void play(const Arrivals& arrivals, Time end, ThreadContext& context);
+  void process(const Arrivals& arrivals, Time end, ThreadContext& context);
 
   PortCounters counters(PortIndex index, Time now) const;
   void add_to(FabricReading& reading, Time now) const;
   /// The ports by which the packets queued at this port and lane came in.
-  std::vector<PortIndex> feeders(PortIndex index, unsigned lane) const;
+  std::vector<PortIndex> ingress_ports_of(PortIndex index, unsigned lane) const;
 
  private:
   friend class Node;
@@ -38,7 +38,7 @@ class Switch : public Node {
   static constexpr PortIndex undecided = most_switch_ports;
 
   void serve_next_port();
-  void fire();
+  void fire_timer();
   void receive(Time now, Packet& packet, std::size_t arrival);
 
   void choose_ports_ahead(const Arrivals& arrivals);
@@ -48,11 +48,11 @@ class Switch : public Node {
   PortIndex least_loaded(Time now, std::span<const PortIndex> choices, int tied_frames);
   std::uint64_t flow_hash(const Packet& packet) const;
 
-  Arrivals play_calm_ports(const Arrivals& arrivals, Time end);
+  Arrivals run_fast_path(const Arrivals& arrivals, Time end);
   bool list_by_port(Arrivals arrivals);
-  bool is_buffer_calm(Time window) const;
-  bool is_calm(PortIndex index, Bytes arriving) const;
-  void play_alone(PortIndex index, Arrivals arrivals, Time end);
+  bool is_buffer_uncongested(Time window) const;
+  bool is_port_uncongested(PortIndex index, Bytes arriving) const;
+  void process_port(PortIndex index, Arrivals arrivals, Time end);
 
   void forward_control(Time now, PortIndex index, Packet& packet);
   void enqueue(Time now, PortIndex index, Packet& data);
@@ -63,7 +63,7 @@ class Switch : public Node {
   void mark(PortIndex index, const LaneState& egress, Packet& data);
   void write_telemetry(Time now, PortIndex index, const Packet& data);
   void discard(PortIndex index, Packet& data);
-  void watch(Time now, PortIndex index, unsigned lane);
+  void run_watchdog(Time now, PortIndex index, unsigned lane);
   void follow_routing(Time now);
   void read_queues(PortIndex index, PortReading& reading) const;
 
@@ -75,11 +75,11 @@ class Switch : public Node {
   std::uint64_t salt_;
   std::uint32_t qp_hash_mask_;
   unsigned hashed_lanes_ = 0;
-  Bytes least_control_limit_ = no_limit;  ///< Spares the common case a look at the port's own.
+  Bytes least_control_limit_ = no_limit;  ///< The least of the ports' limits, which saves most look-ups.
   Bytes largest_frame_;
   Rate fastest_;
   bool has_lossy_ports_ = false;
-  int pausing_ = 0;  ///< Lanes of ports.
+  int pausing_ = 0;  ///< How many ingress lanes are pausing their peers.
   Random random_;
   const RoutePlanner& planner_;
   std::vector<Flowlet> flowlets_;

@@ -6,7 +6,7 @@
 
 namespace fabricsim {
 
-/// A switch's notes on the window that it is playing. They are the thread's, so that they stay in its cache.
+/// A switch's working memory for one window. It belongs to the thread, so that it stays in that thread's cache.
 struct SwitchScratch {
   /// After every key of Arrivals.
   static constexpr std::uint64_t no_key = ~std::uint64_t{0};
@@ -15,21 +15,21 @@ struct SwitchScratch {
   struct Load {
     std::array<std::uint64_t, 2> first{no_key, no_key};  ///< Of the data, and of the control packets.
     Bytes bytes = 0;
-    bool is_involved = false;  ///< It must be played in step with the other such ports.
+    bool needs_slow_path = false;  ///< Its events must be processed in time order with other ports'.
   };
 
   // By arrival.
-  std::vector<PortIndex> exits;
+  std::vector<PortIndex> egress_ports;
   std::vector<std::uint64_t> next_keys;
 
   std::vector<Load> loads;  ///< By port.
-  std::vector<std::uint64_t> involved_keys;
+  std::vector<std::uint64_t> slow_path_keys;
 
   void make_room(std::size_t arrivals) {
-    if (exits.size() > arrivals) return;
-    exits.resize(2 * arrivals);
+    if (egress_ports.size() > arrivals) return;
+    egress_ports.resize(2 * arrivals);
     next_keys.resize(2 * arrivals);
-    involved_keys.resize(2 * arrivals);
+    slow_path_keys.resize(2 * arrivals);
   }
 };
 

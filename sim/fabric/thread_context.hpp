@@ -6,7 +6,7 @@
 
 namespace fabricsim {
 
-/// All that a thread writes to, besides the node that it is playing.
+/// All that a thread writes to, besides the node that it is processing.
 struct alignas(64) ThreadContext {
   Inboxes inboxes;
   Attachments attachments{};

@@ -13,7 +13,7 @@ class WindowedScheduler : public Scheduler {
       : nodes_(setup.nodes),
         window_(setup.window),
         least_to_share_(setup.least_to_share),
-        shares_(setup.contexts.size()),
+        queues_(setup.contexts.size()),
         alarms_set_(nodes_.size(), never),
         pool_(setup.contexts.size()) {
     for (ThreadContext& context : setup.contexts) {
@@ -24,7 +24,7 @@ class WindowedScheduler : public Scheduler {
 
   void wake(NodeId node, Time time) override {
     note_timer(workers_.front(), node, time);
-    file_leftovers(workers_.front());
+    collect_distant_events(workers_.front());
   }
 
   Time next_time() const override {
@@ -34,7 +34,7 @@ class WindowedScheduler : public Scheduler {
   }
 
   void advance(Time limit) override {
-    for (Time next = next_time(); next < limit; next = next_time()) play_window(next - next % window_);
+    for (Time next = next_time(); next < limit; next = next_time()) process_window(next - next % window_);
   }
 
   std::int64_t packets_held() const override { return std::ssize(distant_); }
@@ -48,7 +48,7 @@ class WindowedScheduler : public Scheduler {
     bool operator()(const auto& first, const auto& second) const { return first.time > second.time; }
   };
   template <class T>
-  using Agenda = std::priority_queue<T, std::vector<T>, Later>;
+  using MinHeap = std::priority_queue<T, std::vector<T>, Later>;
 
   struct alignas(64) Worker {
     ThreadContext& context;
@@ -56,22 +56,22 @@ class WindowedScheduler : public Scheduler {
     std::vector<Alarm> alarms{};
   };
 
-  struct alignas(64) Share {
+  struct alignas(64) WorkQueue {
     std::vector<NodeId> nodes;
     std::atomic<std::int64_t> left = 0;  ///< Those that no thread has taken yet.
   };
 
-  void play_window(Time start) {
+  void process_window(Time start) {
     open(start);
     Inboxes& first = workers_.front().context.inboxes;
     for (Worker& other : workers_ | std::views::drop(1)) first.take_over_due(other.context.inboxes);
     first.take_due(due_);
     if (workers_.size() > 1 && due_.size() >= least_to_share_) {
-      share_out(start);
+      process_in_parallel(start);
     } else {
-      play(workers_.front(), due_, start);
+      process(workers_.front(), due_, start);
     }
-    for (Worker& worker : workers_) file_leftovers(worker);
+    for (Worker& worker : workers_) collect_distant_events(worker);
   }
 
   void open(Time start) {
@@ -87,38 +87,39 @@ class WindowedScheduler : public Scheduler {
     }
   }
 
-  /// A node mostly stays with one thread, and so in one cache, but a thread that is done helps the others. The switches
-  /// go first, so that the last slices are light ones.
-  void share_out(Time start) {
+  /// Work stealing: a node mostly stays with one thread, and so in one cache, but a thread that is done takes from the
+  /// others' queues. The switches go first, so that the last slices are light ones.
+  void process_in_parallel(Time start) {
     constexpr NodeId neighbours = 8;
     constexpr std::int64_t slices_each = 16;
-    for (Share& share : shares_) share.nodes.clear();
+    for (WorkQueue& queue : queues_) queue.nodes.clear();
     for (const NodeId node : due_) {
-      shares_[node / neighbours % static_cast<NodeId>(shares_.size())].nodes.push_back(node);
+      queues_[node / neighbours % static_cast<NodeId>(queues_.size())].nodes.push_back(node);
     }
-    for (Share& share : shares_) share.left = std::ssize(share.nodes);
-    pool_.run([&](std::size_t member) {
-      for (std::size_t turn = 0; turn < shares_.size(); ++turn) {
-        Share& share = shares_[(member + turn) % shares_.size()];
-        const auto first = share.nodes.begin();
-        const std::int64_t length = std::ssize(share.nodes) / slices_each + 1;
-        for (std::int64_t end = 0; (end = share.left.fetch_sub(length)) > 0;) {
-          play(workers_[member], {first + std::max<std::int64_t>(0, end - length), first + end}, start);
+    for (WorkQueue& queue : queues_) queue.left = std::ssize(queue.nodes);
+    pool_.run([&](std::size_t thread) {
+      for (std::size_t turn = 0; turn < queues_.size(); ++turn) {
+        WorkQueue& queue = queues_[(thread + turn) % queues_.size()];
+        const auto first = queue.nodes.begin();
+        const std::int64_t length = std::ssize(queue.nodes) / slices_each + 1;
+        for (std::int64_t end = 0; (end = queue.left.fetch_sub(length)) > 0;) {
+          process(workers_[thread], {first + std::max<std::int64_t>(0, end - length), first + end}, start);
         }
       }
     });
   }
 
-  void play(Worker& worker, std::span<const NodeId> nodes, Time start) {
+  void process(Worker& worker, std::span<const NodeId> nodes, Time start) {
     for (std::size_t at = 0; at < nodes.size(); ++at) {
       const NodeId node = nodes[at];
       for (const Worker& sender : workers_) {
         if (at + 1 < nodes.size()) sender.context.inboxes.prefetch(nodes[at + 1]);
         if (at + 4 < nodes.size()) sender.context.inboxes.prefetch_address(nodes[at + 4], start);
       }
-      for (Worker& sender : workers_)
+      for (Worker& sender : workers_) {
         worker.sorter.gather(sender.context.inboxes.take(node), start, worker.context.inboxes);
-      note_timer(worker, node, nodes_.play(node, worker.sorter.sort(start), start + window_, worker.context));
+      }
+      note_timer(worker, node, nodes_.process(node, worker.sorter.sort(start), start + window_, worker.context));
     }
   }
 
@@ -131,7 +132,7 @@ class WindowedScheduler : public Scheduler {
     }
   }
 
-  void file_leftovers(Worker& worker) {
+  void collect_distant_events(Worker& worker) {
     for (const Alarm& alarm : worker.alarms) alarms_.push(alarm);
     worker.alarms.clear();
     for (const Inboxes::Distant& packet : worker.context.inboxes.distant()) distant_.push(packet);
@@ -142,11 +143,11 @@ class WindowedScheduler : public Scheduler {
   Time window_;
   std::size_t least_to_share_;
   std::vector<Worker> workers_;
-  std::vector<Share> shares_;
+  std::vector<WorkQueue> queues_;
   std::vector<NodeId> due_;
-  Agenda<Alarm> alarms_;          ///< Timers beyond the open windows.
+  MinHeap<Alarm> alarms_;         ///< Timers beyond the open windows.
   std::vector<Time> alarms_set_;  ///< Each node's earliest alarm, after which it will say when it next wants waking.
-  Agenda<Inboxes::Distant> distant_;
+  MinHeap<Inboxes::Distant> distant_;
   ThreadPool pool_;
 };
 

@@ -10,14 +10,14 @@ namespace fabricsim {
 
 Loss FlowConnection::loss_of(std::optional<std::size_t> qp) const {
   const std::span<const Path> own = qp ? paths.subspan(*qp * paths_per_qp(), paths_per_qp()) : paths;
-  const auto mean = [&](Loss::Way Loss::* way) {
-    Loss::Way sum{0, 0};
+  const auto mean = [&](Loss::Direction Loss::* direction) {
+    Loss::Direction sum{0, 0};
     for (const Path& path : own) {
-      const Loss::Way& part = path.loss.*way;
+      const Loss::Direction& part = path.loss.*direction;
       sum.chance += part.chance / static_cast<double>(own.size());
       sum.paths += part.chance > 0 ? part.paths / static_cast<double>(own.size()) : 0;
     }
-    return sum.chance > 0 && qp ? sum : Loss::Way{sum.chance};
+    return sum.chance > 0 && qp ? sum : Loss::Direction{sum.chance};
   };
   return {mean(&Loss::data), mean(&Loss::reply)};
 }
@@ -81,7 +81,7 @@ const FlowConnection& Paths::connection(Id id) {
   return connections_[id];
 }
 
-/// A QP that keeps to one port is dealt it whether or not it is down, as in the packet fabric.
+/// A single-port QP is assigned its port round-robin, whether or not that is down, as in the packet fabric.
 std::vector<PortId> Paths::nic_ports(const FlowConnection& connection, std::size_t qp) const {
   std::vector<PortIndex> working = routes_.first_hops(connection.from, connection.to);
   if (!connection.transport->uses_all_ports() && topology_.ports_of(connection.from).size() > 1) {
@@ -119,7 +119,7 @@ void Paths::trace(FlowConnection& connection) {
                             {connection.to, source_port, static_cast<QpId>(connection.first_qp + qp)}));
     }
   }
-  connection.paths = keep(paths);
+  connection.paths = copy_to_arena(paths);
   connection.is_traced = true;
 }
 
@@ -128,9 +128,9 @@ Path Paths::trace(const FlowConnection& connection, PortId first, const Header& 
   const Spread spread = connection.transport->spread();
   const bool nic_sprays = spread.paths > threshold::most_hashed_paths;
   const bool is_pooled = mode == Routing::Mode::ecmp ? nic_sprays : mode != Routing::Mode::pinned;
-  const bool by_width = mode == Routing::Mode::adaptive || (mode == Routing::Mode::ecmp && spread.adapts);
+  const bool by_capacity = mode == Routing::Mode::adaptive || (mode == Routing::Mode::ecmp && spread.adapts);
   Path path{first,
-            is_pooled ? pooled(topology_.port(first).peer, connection.to, by_width)
+            is_pooled ? pooled(topology_.port(first).peer, connection.to, by_capacity)
                       : hashed(first, header, mode == Routing::Mode::pinned),
             {}};
   if (faults_.faults().empty()) return path;
@@ -148,7 +148,7 @@ Path Paths::trace(const FlowConnection& connection, PortId first, const Header& 
     path.loss = {loss_along(anywhere(first, connection.to), connection, true),
                  loss_along(anywhere(back, connection.from), connection, false)};
   }
-  // What the switches scatter, the sender cannot steer.
+  // Where the switches choose the route, the sender cannot avoid the loss by changing its source port.
   if (mode != Routing::Mode::ecmp) path.loss.data.paths = 1;
   return path;
 }
@@ -164,13 +164,14 @@ std::span<const Path::Share> Paths::hashed(PortId first, const Header& header, b
     const auto planned = is_pinned ? planner_.port_for(header.qp, topology_.port(last).opposite) : std::nullopt;
     scratch_.push_back({topology_.port_id(node, planned.value_or(choices[pick(hash, choices.size())])), 1});
   }
-  return keep(scratch_);
+  return copy_to_arena(scratch_);
 }
 
-/// Each switch shares what reaches it among its ports: equally, or as far as each can carry it to the next tier.
-std::span<const Path::Share> Paths::pooled(NodeId entry, NodeId destination, bool by_width) {
+/// Spreads a path over all equal-cost routes. Each switch splits its share among its ports: equally, or in proportion
+/// to their capacity towards the destination.
+std::span<const Path::Share> Paths::pooled(NodeId entry, NodeId destination, bool by_capacity) {
   const auto [found, is_new] =
-      pools_.try_emplace((std::uint64_t{entry} << 33U) | (std::uint64_t{destination} << 1U) | (by_width ? 1U : 0U));
+      pools_.try_emplace((std::uint64_t{entry} << 33U) | (std::uint64_t{destination} << 1U) | (by_capacity ? 1U : 0U));
   if (!is_new) return found->second;
   scratch_.clear();
   for (std::map<NodeId, double> tier{{entry, 1.0}}, next; !tier.empty(); tier = std::exchange(next, {})) {
@@ -180,7 +181,7 @@ std::span<const Path::Share> Paths::pooled(NodeId entry, NodeId destination, boo
       double total = 0;
       for (const PortIndex index : routes_.next_hops(node, destination)) {
         const PortId port = topology_.port_id(node, index);
-        scratch_.push_back({port, static_cast<float>(by_width ? width(port, destination) : 1)});
+        scratch_.push_back({port, static_cast<float>(by_capacity ? onward_capacity(port, destination) : 1)});
         total += scratch_.back().share;
       }
       for (Path::Share& exit : std::span(scratch_).subspan(first)) {
@@ -189,10 +190,10 @@ std::span<const Path::Share> Paths::pooled(NodeId entry, NodeId destination, boo
       }
     }
   }
-  return found->second = keep(scratch_);
+  return found->second = copy_to_arena(scratch_);
 }
 
-double Paths::width(PortId port, NodeId destination) const {
+double Paths::onward_capacity(PortId port, NodeId destination) const {
   const NodeId peer = topology_.port(port).peer;
   double onward = peer == destination ? rates_[port].gbps() : 0;
   if (peer != destination) {
@@ -204,11 +205,11 @@ double Paths::width(PortId port, NodeId destination) const {
 }
 
 /// A packet leaves by one port of each tier, so chances add up within a tier and multiply between them.
-Loss::Way Paths::loss_along(const Path& path, const FlowConnection& connection, bool of_data) {
+Loss::Direction Paths::loss_along(const Path& path, const FlowConnection& connection, bool of_data) {
   double survives = 1;
   double paths = 0;
   double covered = 0;
-  Loss::Way tier{0, 0};
+  Loss::Direction tier{0, 0};
   path.for_each_port([&](PortId port, double share) {
     if (const double chance = is_faulty_[port] ? loss_at(port, connection, of_data) : 0; chance > 0) {
       tier = {tier.chance + share * chance, tier.paths + share};

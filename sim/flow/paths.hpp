@@ -8,17 +8,17 @@
 
 namespace fabricsim {
 
-/// The chances that a data packet, and a reply to one, are lost on their ways.
+/// The probabilities of losing a data packet, and of losing a reply to one.
 struct Loss {
-  struct Way {
+  struct Direction {
     double chance = 0;
-    double paths = 1;  ///< The share of the QP's source ports that bear all of it.
+    double paths = 1;  ///< The share of the QP's source ports on which all that loss falls.
 
-    auto operator<=>(const Way&) const = default;
+    auto operator<=>(const Direction&) const = default;
   };
 
-  Way data;
-  Way reply;
+  Direction data;
+  Direction reply;
 
   bool any() const { return data.chance > 0 || reply.chance > 0; }
   auto operator<=>(const Loss&) const = default;
@@ -32,7 +32,7 @@ struct Path {
   };
 
   PortId first;
-  std::span<const Share> rest;  ///< The switch ports that they leave by.
+  std::span<const Share> rest;  ///< The egress ports of the switches, each with its share of the packets.
   Loss loss;
 
   template <class Action>
@@ -61,7 +61,7 @@ struct FlowConnection {
   Loss loss_of(std::optional<std::size_t> qp) const;
 };
 
-/// Of the line's route through the healthy fabric.
+/// The rate and latency of the connection's route through the healthy fabric.
 PathFacts facts_of(const Provisioning& fabric, const FlowConnection& connection);
 
 /// The routes of a run's connections, and what the faults do to them at present.
@@ -75,11 +75,11 @@ class Paths {
   /// Valid until the next call of `open` or `follow_faults`.
   const FlowConnection& connection(Id id);
 
-  /// Of what leaves by this port.
+  /// The present sending rate of the port, with faults applied.
   Rate rate(PortId port) const { return rates_[port]; }
   Time next_fault_change() const { return next_fault_change_; }
   void follow_faults(Time now);
-  /// By their place in the FaultPlan.
+  /// Whether each fault of the FaultPlan has affected any path.
   const std::vector<bool>& faults_met() const { return met_; }
 
  private:
@@ -93,13 +93,13 @@ class Paths {
   void trace(FlowConnection& connection);
   Path trace(const FlowConnection& connection, PortId first, const Header& header);
   std::span<const Path::Share> hashed(PortId first, const Header& header, bool is_pinned);
-  std::span<const Path::Share> pooled(NodeId entry, NodeId destination, bool by_width);
-  double width(PortId port, NodeId destination) const;
-  Loss::Way loss_along(const Path& path, const FlowConnection& connection, bool of_data);
+  std::span<const Path::Share> pooled(NodeId entry, NodeId destination, bool by_capacity);
+  double onward_capacity(PortId port, NodeId destination) const;
+  Loss::Direction loss_along(const Path& path, const FlowConnection& connection, bool of_data);
   double loss_at(PortId port, const FlowConnection& connection, bool of_data);
 
   template <class T>
-  std::span<const T> keep(const std::vector<T>& items) {
+  std::span<const T> copy_to_arena(const std::vector<T>& items) {
     T* const kept = std::pmr::polymorphic_allocator<T>(&arena_).allocate(items.size());
     std::ranges::uninitialized_copy(items, std::span(kept, items.size()));
     return {kept, items.size()};

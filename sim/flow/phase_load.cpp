@@ -12,8 +12,8 @@ LoadCalculator::LoadCalculator(FlowContext& context, const ServerModel& servers)
       ports_(static_cast<std::uint32_t>(context.topology.ports().size())),
       seconds_(ports_ + servers.resources()) {}
 
-void LoadCalculator::list_items(const Phase& phase, std::span<const Paths::Id> connections) {
-  items_.clear();
+void LoadCalculator::list_traffic(const Phase& phase, std::span<const Paths::Id> connections) {
+  traffic_.clear();
   weights_.clear();
   std::vector<std::uint32_t> depths(phase.blocks.size());
   for (const Pipeline& pipeline : phase.pipelines) {
@@ -21,60 +21,62 @@ void LoadCalculator::list_items(const Phase& phase, std::span<const Paths::Id> c
     for (const std::uint32_t index : phase.hops_of(pipeline)) {
       const Hop& hop = phase.hops[index];
       const Bytes volume = phase.volume(pipeline, hop);
-      // In a ring every hop sends at once. Elsewhere data moves as a wave.
+      // In a ring every hop sends at once. Elsewhere the hops at each depth send together, after those before them.
       if (pipeline.schedule.lag() == 0) depths[hop.to] = std::max(depths[hop.to], depths[hop.from] + 1);
-      Item item{&hop, nullptr, static_cast<double>(volume), 0, slices, depths[hop.from], weights_.size()};
+      HopTraffic traffic{&hop, nullptr, static_cast<double>(volume), 0, slices, depths[hop.from], weights_.size()};
       if (hop.crosses_network()) {
-        item.connection = &context_.paths.connection(connections[hop.connection]);
-        item.wire_bytes = WireLoad(*item.connection->transport, volume, slices).bytes;
-        weights_.insert(weights_.end(), item.connection->paths.size(),
-                        1.0F / static_cast<float>(item.connection->paths_per_qp()));
+        traffic.connection = &context_.paths.connection(connections[hop.connection]);
+        traffic.wire_bytes = WireLoad(*traffic.connection->transport, volume, slices).bytes;
+        weights_.insert(weights_.end(), traffic.connection->paths.size(),
+                        1.0F / static_cast<float>(traffic.connection->paths_per_qp()));
       }
-      items_.push_back(item);
+      traffic_.push_back(traffic);
     }
   }
 }
 
-/// With a `turn`, as if that QP carried every slice.
+/// Calls `action` with each resource that the hop uses, and for how many seconds. With a `turn`, as if that QP carried
+/// every slice.
 template <class Action>
-void LoadCalculator::for_each_use(const Item& item, std::optional<std::size_t> turn, const Action& action) const {
+void LoadCalculator::for_each_use(const HopTraffic& traffic, std::optional<std::size_t> turn,
+                                  const Action& action) const {
   const auto in_host = [&](ServerModel::Resource resource, double seconds) { action(ports_ + resource, seconds); };
-  servers_.leave(item.hop->gpu_path, item.payload, static_cast<double>(item.slices), in_host);
-  servers_.enter(item.hop->gpu_path, item.payload, static_cast<double>(item.slices), in_host);
-  if (item.connection == nullptr) return;
-  const FlowConnection& connection = *item.connection;
+  servers_.leave(traffic.hop->gpu_path, traffic.payload, static_cast<double>(traffic.slices), in_host);
+  servers_.enter(traffic.hop->gpu_path, traffic.payload, static_cast<double>(traffic.slices), in_host);
+  if (traffic.connection == nullptr) return;
+  const FlowConnection& connection = *traffic.connection;
   const auto qps = static_cast<std::int64_t>(connection.qps());
   for (std::int64_t qp = 0; qp < qps; ++qp) {
     double share = 1.0 / static_cast<double>(qps);
     if (!connection.splits && turn) share = static_cast<std::size_t>(qp) == *turn % connection.qps() ? 1 : 0;
     if (!connection.splits && !turn) {
-      share = static_cast<double>(divide_up(item.slices - qp, qps)) / static_cast<double>(item.slices);
+      share = static_cast<double>(divide_up(traffic.slices - qp, qps)) / static_cast<double>(traffic.slices);
     }
     for (std::size_t path = qp * connection.paths_per_qp(); share > 0 && path < (qp + 1) * connection.paths_per_qp();
          ++path) {
-      const double bits = 8 * item.wire_bytes * share * weights_[item.first_weight + path];
+      const double bits = 8 * traffic.wire_bytes * share * weights_[traffic.first_weight + path];
       connection.paths[path].for_each_port(
           [&](PortId port, double part) { action(port, bits * part / context_.paths.rate(port).bps); });
     }
   }
 }
 
-void LoadCalculator::add(const Item& item, std::optional<std::size_t> turn) {
-  for_each_use(item, turn, [&](std::uint32_t resource, double seconds) {
+void LoadCalculator::add(const HopTraffic& traffic, std::optional<std::size_t> turn) {
+  for_each_use(traffic, turn, [&](std::uint32_t resource, double seconds) {
     if (seconds_[resource] == 0 && seconds > 0) touched_.push_back(resource);
     seconds_[resource] += seconds;
   });
 }
 
-double LoadCalculator::busiest(const Item& item, std::optional<std::size_t> turn) const {
+double LoadCalculator::busiest(const HopTraffic& traffic, std::optional<std::size_t> turn) const {
   double most = 0;
-  for_each_use(item, turn, [&](std::uint32_t resource, double) { most = std::max(most, seconds_[resource]); });
+  for_each_use(traffic, turn, [&](std::uint32_t resource, double) { most = std::max(most, seconds_[resource]); });
   return most;
 }
 
-PhaseLoad::HopLoad LoadCalculator::load_of(const Item& item) const {
+PhaseLoad::HopLoad LoadCalculator::load_of(const HopTraffic& traffic) const {
   PhaseLoad::HopLoad load;
-  for_each_use(item, std::nullopt, [&](std::uint32_t resource, double) {
+  for_each_use(traffic, std::nullopt, [&](std::uint32_t resource, double) {
     load.busiest = std::max(load.busiest, seconds_[resource]);
     // What PCIe holds back never reaches the switches.
     double& part = resource < context_.topology.nic_ports() || resource >= ports_ ? load.at_nic : load.in_fabric;
@@ -88,25 +90,26 @@ void LoadCalculator::clear() {
   touched_.clear();
 }
 
-/// A QP whose paths drain one pool moves its bytes to those that are less crowded, until they end together.
+/// A QP with adaptive multipath moves its bytes to its less loaded paths, until they all finish together.
 void LoadCalculator::balance_paths() {
-  const auto adapts = [](const Item& item) {
-    return item.connection != nullptr && item.connection->paths_per_qp() > 1 &&
-           item.connection->transport->spread().adapts;
+  const auto adapts = [](const HopTraffic& traffic) {
+    return traffic.connection != nullptr && traffic.connection->paths_per_qp() > 1 &&
+           traffic.connection->transport->spread().adapts;
   };
-  for (int round = 0; round < threshold::path_balancing_rounds && std::ranges::any_of(items_, adapts); ++round) {
-    for (const Item& item : items_) add(item, std::nullopt);
-    for (const Item& item : items_ | std::views::filter(adapts)) {
-      const std::span weights(&weights_[item.first_weight], item.connection->paths.size());
+  for (int round = 0; round < threshold::path_balancing_rounds && std::ranges::any_of(traffic_, adapts); ++round) {
+    for (const HopTraffic& traffic : traffic_) add(traffic, std::nullopt);
+    for (const HopTraffic& traffic : traffic_ | std::views::filter(adapts)) {
+      const std::span weights(&weights_[traffic.first_weight], traffic.connection->paths.size());
       for (std::size_t path = 0; path < weights.size(); ++path) {
-        double crowding = 0;
-        item.connection->paths[path].for_each_port(
-            [&](PortId port, double) { crowding = std::max(crowding, seconds_[port]); });
-        const double at_nic = seconds_[item.connection->paths[path - path % item.connection->paths_per_qp()].first];
-        if (crowding > 0 && at_nic > 0) weights[path] *= static_cast<float>(at_nic / crowding);
+        double busiest_port = 0;
+        traffic.connection->paths[path].for_each_port(
+            [&](PortId port, double) { busiest_port = std::max(busiest_port, seconds_[port]); });
+        const double at_nic =
+            seconds_[traffic.connection->paths[path - path % traffic.connection->paths_per_qp()].first];
+        if (busiest_port > 0 && at_nic > 0) weights[path] *= static_cast<float>(at_nic / busiest_port);
       }
-      for (std::size_t first = 0; first < weights.size(); first += item.connection->paths_per_qp()) {
-        const std::span own = weights.subspan(first, item.connection->paths_per_qp());
+      for (std::size_t first = 0; first < weights.size(); first += traffic.connection->paths_per_qp()) {
+        const std::span own = weights.subspan(first, traffic.connection->paths_per_qp());
         const float sum = std::accumulate(own.begin(), own.end(), 0.0F);
         for (float& weight : own) weight /= sum;
       }
@@ -115,11 +118,12 @@ void LoadCalculator::balance_paths() {
   }
 }
 
-/// ACKs take their room on the way back, which matters only where the phase's own data goes that way too.
+/// Adds the ACKs' load on the reverse links, which matters only where the phase's own data goes that way too.
 void LoadCalculator::add_replies() {
-  const auto item = std::ranges::find_if(items_, [](const Item& each) { return each.connection != nullptr; });
-  if (item == items_.end()) return;
-  const WireLoad load(*item->connection->transport, std::llround(item->payload), item->slices);
+  const auto traffic =
+      std::ranges::find_if(traffic_, [](const HopTraffic& each) { return each.connection != nullptr; });
+  if (traffic == traffic_.end()) return;
+  const WireLoad load(*traffic->connection->transport, std::llround(traffic->payload), traffic->slices);
   std::vector<Use> replies;
   for (const std::uint32_t resource : touched_) {
     if (resource >= ports_) continue;
@@ -130,22 +134,22 @@ void LoadCalculator::add_replies() {
   for (const Use& use : replies) seconds_[use.resource] += use.seconds;
 }
 
-void LoadCalculator::weigh_transits(PhaseLoad& load) {
-  std::vector<std::uint32_t> order(items_.size());
+void LoadCalculator::compute_transits(PhaseLoad& load) {
+  std::vector<std::uint32_t> order(traffic_.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::uint32_t index) { return items_[index].depth; });
+  std::ranges::stable_sort(order, {}, [&](std::uint32_t index) { return traffic_[index].depth; });
   const auto turns = [&](std::uint32_t index) {
-    return items_[index].connection == nullptr ? 1 : turns_of(*items_[index].connection);
+    return traffic_[index].connection == nullptr ? 1 : turns_of(*traffic_[index].connection);
   };
   for (auto first = order.begin(); first != order.end();) {
     const std::span wave(first, std::find_if(first, order.end(), [&](std::uint32_t index) {
-                           return items_[index].depth != items_[*first].depth;
+                           return traffic_[index].depth != traffic_[*first].depth;
                          }));
     for (std::size_t turn = 0; turn < std::ranges::max(wave | std::views::transform(turns)); ++turn) {
-      for (const std::uint32_t index : wave) add(items_[index], turn);
+      for (const std::uint32_t index : wave) add(traffic_[index], turn);
       for (const std::uint32_t index : wave) {
         if (turn >= turns(index)) continue;
-        load.transits[load.hops[index].first_transit + turn] = static_cast<float>(busiest(items_[index], turn));
+        load.transits[load.hops[index].first_transit + turn] = static_cast<float>(busiest(traffic_[index], turn));
       }
       clear();
     }
@@ -153,28 +157,28 @@ void LoadCalculator::weigh_transits(PhaseLoad& load) {
   }
 }
 
-PhaseLoad LoadCalculator::weigh(const Phase& phase, std::span<const Paths::Id> connections) {
-  list_items(phase, connections);
+PhaseLoad LoadCalculator::compute_load(const Phase& phase, std::span<const Paths::Id> connections) {
+  list_traffic(phase, connections);
   balance_paths();
-  for (const Item& item : items_) add(item, std::nullopt);
+  for (const HopTraffic& traffic : traffic_) add(traffic, std::nullopt);
   add_replies();
 
   PhaseLoad load;
   double per_qp = 0;
   double per_hop = 1;
-  for (const Item& item : items_) {
-    load.hops.push_back(load_of(item));
+  for (const HopTraffic& traffic : traffic_) {
+    load.hops.push_back(load_of(traffic));
     load.hops.back().first_transit = static_cast<std::uint32_t>(load.transits.size());
-    load.transits.resize(load.transits.size() + (item.connection == nullptr ? 1 : turns_of(*item.connection)));
-    per_hop = std::max(per_hop, item.payload);
-    if (item.connection != nullptr) {
-      per_qp = std::max(per_qp, item.wire_bytes / static_cast<double>(item.connection->qps()));
+    load.transits.resize(load.transits.size() + (traffic.connection == nullptr ? 1 : turns_of(*traffic.connection)));
+    per_hop = std::max(per_hop, traffic.payload);
+    if (traffic.connection != nullptr) {
+      per_qp = std::max(per_qp, traffic.wire_bytes / static_cast<double>(traffic.connection->qps()));
     }
   }
   load.bytes_per_qp = per_qp > 0 ? per_qp : per_hop;
   for (const std::uint32_t resource : touched_) load.uses.push_back({resource, seconds_[resource]});
   clear();
-  weigh_transits(load);
+  compute_transits(load);
   return load;
 }
 

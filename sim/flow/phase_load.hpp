@@ -5,36 +5,36 @@
 
 namespace fabricsim {
 
-/// What one phase of a collective asks of the links and the hosts, and how fast that lets each of its hops go.
+/// The load that one phase of a collective puts on links and hosts, and how fast that lets each of its hops go.
 struct PhaseLoad {
   /// Seconds for all of a hop's slices.
   struct HopLoad {
-    double busiest = 0;  ///< The busiest resource that it uses is busy for so long.
-    double at_nic = 0;   ///< The same up to its NIC's ports, and for the switches' ports.
-    double in_fabric = 0;
+    double busiest = 0;               ///< The busy time of the busiest resource that the hop uses.
+    double at_nic = 0;                ///< The same among the host's resources and NIC ports.
+    double in_fabric = 0;             ///< The same among the switches' ports.
     std::uint32_t first_transit = 0;  ///< In `transits`, where it has one for each QP that takes turns.
   };
 
   std::vector<Use> uses;
-  double bytes_per_qp = 0;  ///< The most; inside a host, per hop.
+  double bytes_per_qp = 0;  ///< Of the QP that sends most, or of the largest hop if none leaves its host.
   std::vector<HopLoad> hops;
   /// Like `busiest`, but counting only the hops that send at the same moment.
   std::vector<float> transits;
 };
 
-/// The QPs on which a connection's slices take turns; those that share every slice count as one.
+/// How many QPs a connection's slices go to round-robin; 1 if every slice is split over all of them.
 inline std::size_t turns_of(const FlowConnection& connection) { return connection.splits ? 1 : connection.qps(); }
 
-/// Adds up loads. It keeps its working space from one phase to the next.
+/// Computes PhaseLoads. It reuses its buffers from one phase to the next.
 class LoadCalculator {
  public:
   LoadCalculator(FlowContext& context, const ServerModel& servers);
 
-  /// `connections` are by wire, and each has a route.
-  PhaseLoad weigh(const Phase& phase, std::span<const Paths::Id> connections);
+  /// `connections` is indexed by Hop::connection, and each has a route.
+  PhaseLoad compute_load(const Phase& phase, std::span<const Paths::Id> connections);
 
  private:
-  struct Item {
+  struct HopTraffic {
     const Hop* hop;
     const FlowConnection* connection;  ///< Null inside a host.
     double payload;
@@ -44,21 +44,21 @@ class LoadCalculator {
     std::size_t first_weight;
   };
 
-  void list_items(const Phase& phase, std::span<const Paths::Id> connections);
+  void list_traffic(const Phase& phase, std::span<const Paths::Id> connections);
   template <class Action>
-  void for_each_use(const Item& item, std::optional<std::size_t> turn, const Action& action) const;
-  void add(const Item& item, std::optional<std::size_t> turn);
-  double busiest(const Item& item, std::optional<std::size_t> turn) const;
-  PhaseLoad::HopLoad load_of(const Item& item) const;
+  void for_each_use(const HopTraffic& traffic, std::optional<std::size_t> turn, const Action& action) const;
+  void add(const HopTraffic& traffic, std::optional<std::size_t> turn);
+  double busiest(const HopTraffic& traffic, std::optional<std::size_t> turn) const;
+  PhaseLoad::HopLoad load_of(const HopTraffic& traffic) const;
   void clear();
   void balance_paths();
   void add_replies();
-  void weigh_transits(PhaseLoad& load);
+  void compute_transits(PhaseLoad& load);
 
   FlowContext& context_;
   const ServerModel& servers_;
   std::uint32_t ports_;
-  std::vector<Item> items_;
+  std::vector<HopTraffic> traffic_;
   std::vector<float> weights_;  ///< Each path's share of its QP's bytes.
   std::vector<double> seconds_;
   std::vector<std::uint32_t> touched_;

@@ -5,8 +5,8 @@ namespace {
 
 /// A chain of the route's links, for each NIC port that a QP uses. They are doubled where the switches would reorder
 /// packets. Host 0 receives, and the others send.
-Topology copy_route(const Provisioning& fabric, const FlowConnection& connection, int sharers, Crowd crowd) {
-  const auto hosts = static_cast<NodeId>(1 + divide_up(crowd.connections, crowd.per_nic));
+Topology copy_route(const Provisioning& fabric, const FlowConnection& connection, int sharers, FanIn fan_in) {
+  const auto hosts = static_cast<NodeId>(1 + divide_up(fan_in.connections, fan_in.per_nic));
   const std::vector<PortId> route = fabric.routes().route(connection.from, connection.to);
   const PathFacts facts = facts_of(fabric, connection);
   std::vector<std::string> switches;
@@ -43,16 +43,16 @@ Lane copy_lane(const Provisioning& fabric, const FlowConnection& connection) {
 }  // namespace
 
 Probe::Probe(const Provisioning& fabric, const Switches& switches, Time host_latency, const FlowConnection& connection,
-             const Usage& usage, Crowd crowd)
+             const TrafficPattern& pattern, FanIn fan_in)
     : transport_(*connection.transport),
-      usage_(usage),
-      crowd_(crowd),
+      pattern_(pattern),
+      fan_in_(fan_in),
       host_latency_(host_latency),
-      topology_(copy_route(fabric, connection, usage.sharers, crowd)),
+      topology_(copy_route(fabric, connection, pattern.sharers, fan_in)),
       routes_(topology_),
       places_(topology_),
       provisioning_(topology_, routes_, copy_switches(fabric, switches, connection), fabric.routing(),
-                    {copy_lane(fabric, connection)}, usage.sharers) {}
+                    {copy_lane(fabric, connection)}, pattern.sharers) {}
 
 Probe::Record Probe::run(std::int64_t messages, const std::function<bool(const Packet&)>& drops,
                          std::int64_t warm_up) const {
@@ -65,8 +65,8 @@ Probe::Record Probe::run(std::int64_t messages, const std::function<bool(const P
   const FaultPlan plan(topology_, routes_, places_, faults);
   Fabric fabric(provisioning_, plan, host_latency_, Random(1));
   Connections connections(fabric);
-  for (int index = 0; index < crowd_.connections; ++index) {
-    connections.open(1 + index / crowd_.per_nic, 0, transport_, 0, usage_.splits, usage_.qps);
+  for (int index = 0; index < fan_in_.connections; ++index) {
+    connections.open(1 + index / fan_in_.per_nic, 0, transport_, 0, pattern_.splits, pattern_.qps);
   }
 
   Time now{};
@@ -83,16 +83,16 @@ Probe::Record Probe::run(std::int64_t messages, const std::function<bool(const P
 Probe::Record Probe::stream(Fabric& fabric, Connections& connections, std::int64_t messages, Time& now) const {
   Record record;
   const Time start = now;
-  std::vector<std::int64_t> unposted(crowd_.connections, messages);
+  std::vector<std::int64_t> unposted(fan_in_.connections, messages);
   std::vector<std::int64_t> unacknowledged = unposted;
   const auto post = [&](Connections::Id id, std::int64_t wanted) {
     for (; wanted > 0 && unposted[id] > 0; --wanted, --unposted[id]) {
-      connections.post(now, id, usage_.size);
+      connections.post(now, id, pattern_.size);
       record.postings.push_back(to_seconds(now - start));
     }
   };
-  for (Connections::Id id = 0; id < unposted.size(); ++id) post(id, usage_.window);
-  for (int unfinished = messages > 0 ? crowd_.connections : 0; unfinished > 0 && !record.failure;) {
+  for (Connections::Id id = 0; id < unposted.size(); ++id) post(id, pattern_.window);
+  for (int unfinished = messages > 0 ? fan_in_.connections : 0; unfinished > 0 && !record.failure;) {
     ensure(fabric.next_step() < never, "a probe stalled");
     for (const Notice& notice : fabric.step()) {
       now = notice.time;
@@ -107,7 +107,7 @@ Probe::Record Probe::stream(Fabric& fabric, Connections& connections, std::int64
         post(id, count);
         unacknowledged[id] -= count;
         if (unacknowledged[id] > 0) continue;
-        record.mean_end += record.end / crowd_.connections;
+        record.mean_end += record.end / fan_in_.connections;
         --unfinished;
       }
     }

@@ -6,33 +6,33 @@
 namespace fabricsim {
 
 /// How a connection is used: it keeps `window` messages of `size` unacknowledged.
-struct Usage {
+struct TrafficPattern {
   Bytes size;
   std::int64_t window;
   int qps;
   bool splits;
-  int sharers = 1;           ///< It has this much less than its NIC's rate.
+  int sharers = 1;           ///< The connection gets one part in so many of its NIC's rate.
   bool ends_on_ack = false;  ///< Otherwise it is done when its last message has arrived.
 
-  auto operator<=>(const Usage&) const = default;
+  auto operator<=>(const TrafficPattern&) const = default;
 };
 
 /// Connections that meet at one switch port.
-struct Crowd {
+struct FanIn {
   int connections = 1;
   int per_nic = 1;
 
-  auto operator<=>(const Crowd&) const = default;
+  auto operator<=>(const FanIn&) const = default;
 };
 
-/// A connection alone on a copy of its route, or a crowd of its like, simulated packet by packet.
+/// A small packet-level simulation of one connection, or of a fan-in of identical ones, on a copy of its route.
 class Probe {
  public:
   struct Record {
     std::vector<double> arrivals;  ///< Of each message that got through, in seconds from the first posting.
     std::vector<std::int64_t> timeouts_by_arrival;  ///< Running totals.
     std::vector<double> postings;
-    double mean_end = 0;  ///< Over the connections of a crowd.
+    double mean_end = 0;  ///< Over the connections of a fan-in.
     double end = 0;       ///< The last acknowledgment, or the failure.
     std::optional<Notice::Kind> failure;
     std::int64_t resent = 0;
@@ -42,10 +42,10 @@ class Probe {
   };
 
   Probe(const Provisioning& fabric, const Switches& switches, Time host_latency, const FlowConnection& connection,
-        const Usage& usage, Crowd crowd = {});
+        const TrafficPattern& pattern, FanIn fan_in = {});
 
   /// `drops` sees each data packet as it reaches the receiver, and each reply as it reaches the sender. `warm_up`
-  /// messages go first and are not recorded. In a crowd, each sends as many.
+  /// messages go first and are not recorded. In a fan-in, each connection sends `messages`.
   Record run(std::int64_t messages, const std::function<bool(const Packet&)>& drops = {},
              std::int64_t warm_up = 0) const;
 
@@ -53,8 +53,8 @@ class Probe {
   Record stream(Fabric& fabric, Connections& connections, std::int64_t messages, Time& now) const;
 
   const Transport& transport_;
-  Usage usage_;
-  Crowd crowd_;
+  TrafficPattern pattern_;
+  FanIn fan_in_;
   Time host_latency_;
   Topology topology_;
   Routes routes_;

@@ -39,30 +39,31 @@ WireLoad::WireLoad(const Transport& transport, Bytes payload, std::int64_t messa
   reply_bytes = count * static_cast<double>(divide_up(each, transport.ack_every()) * framing.ack);
 }
 
-LossSampler::LossSampler(const LossSample& sample, double kept, const std::array<std::vector<Stall>, 2>& stalls,
+LossSampler::LossSampler(const LossSample& sample, double share_kept, const std::array<std::vector<Stall>, 2>& stalls,
                          Loss loss, std::size_t first)
-    : sample_(&sample), stalls_(&stalls), loss_(loss), kept_(kept), next_(first) {
+    : sample_(&sample), stalls_(&stalls), loss_(loss), share_kept_(share_kept), next_(first) {
   for (std::size_t is_last = 0; is_last < 2; ++is_last) {
     for (const Stall& stall : stalls.at(is_last)) stall_chances_.at(is_last) += stall.chance(loss);
   }
-  // A sample that has kept its stalls lacks only those that a last message has beyond the others.
+  // A sample that includes stalls lacks only the extra ones of a last message.
   if (sample.has_stalls) stall_chances_ = {0, std::max(0.0, stall_chances_[1] - stall_chances_[0])};
 }
 
 LossDelay LossSampler::draw(bool is_last, Random& random) {
   if (sample_ == nullptr) return {};
-  LossDelay loss_delay = random.chance(kept_) ? sample_->loss_delays[next_] : LossDelay{};
+  LossDelay loss_delay = random.chance(share_kept_) ? sample_->loss_delays[next_] : LossDelay{};
   if (++next_ == sample_->loss_delays.size()) next_ = 0;
   timeouts_ += loss_delay.timeouts;
-  // Stalls come at random through the message, so a long one can have several.
-  const double luck = random.uniform();
-  return luck < stall_chances_[is_last ? 1 : 0] ? with_stalls(loss_delay, is_last, luck, random) : loss_delay;
+  // Stalls are a Poisson process, so a long message can have several.
+  const double uniform = random.uniform();
+  return uniform < stall_chances_[is_last ? 1 : 0] ? with_stalls(loss_delay, is_last, uniform, random) : loss_delay;
 }
 
-[[gnu::noinline]] LossDelay LossSampler::with_stalls(LossDelay loss_delay, bool is_last, double luck, Random& random) {
+[[gnu::noinline]] LossDelay LossSampler::with_stalls(LossDelay loss_delay, bool is_last, double uniform,
+                                                     Random& random) {
   const double mean = stall_chances_[is_last ? 1 : 0];
   double chance = -std::expm1(-mean);
-  for (int count = 1; luck < chance; ++count) {
+  for (int count = 1; uniform < chance; ++count) {
     double place = random.uniform() * mean;
     const std::vector<Stall>& stalls = stalls_->at(is_last ? 1 : 0);
     const auto stall = std::find_if(stalls.begin(), stalls.end() - 1,
@@ -76,15 +77,15 @@ LossDelay LossSampler::draw(bool is_last, Random& random) {
 }
 
 Response::Response(const Provisioning& fabric, const Switches& switches, Time host_latency,
-                   const FlowConnection& connection, const PathFacts& route, const Usage& usage)
-    : make_probe_([&fabric, &switches, host_latency, connection, usage](Crowd crowd) {
-        return Probe(fabric, switches, host_latency, connection, usage, crowd);
+                   const FlowConnection& connection, const PathFacts& route, const TrafficPattern& pattern)
+    : make_probe_([&fabric, &switches, host_latency, connection, pattern](FanIn fan_in) {
+        return Probe(fabric, switches, host_latency, connection, pattern, fan_in);
       }),
       probe_(make_probe_({})),
       transport_(*connection.transport),
       host_latency_(host_latency),
       route_(route),
-      usage_(usage) {}
+      pattern_(pattern) {}
 
 double Response::latency(Bytes size) const {
   const Framing& framing = transport_.framing();
@@ -97,41 +98,44 @@ double Response::reply_latency() const {
   return to_seconds(route_.latency) + static_cast<double>(transport_.framing().ack) * route_.seconds_per_byte;
 }
 
-const Response::Clean& Response::clean() {
-  if (clean_) return *clean_;
+const Response::LossFree& Response::loss_free() {
+  if (loss_free_) return *loss_free_;
   const auto last_arrival = [&](std::int64_t messages, std::int64_t warm_up) {
     const Probe::Record record = probe_.run(messages, {}, warm_up);
     return record.failure ? record.end : record.arrivals.back();
   };
-  const auto size = static_cast<double>(usage_.size);
-  const double stream = last_arrival(usage_.window, usage_.window);
-  const double lone = usage_.window == 1 ? stream : last_arrival(1, usage_.window);
-  clean_ = {(lone - latency(usage_.size)) / size,
-            (stream - latency(usage_.size)) / size / static_cast<double>(usage_.window),
-            std::max(0.0, last_arrival(usage_.window, 0) - stream)};
-  return *clean_;
+  const auto size = static_cast<double>(pattern_.size);
+  const double stream = last_arrival(pattern_.window, pattern_.window);
+  const double lone = pattern_.window == 1 ? stream : last_arrival(1, pattern_.window);
+  loss_free_ = {(lone - latency(pattern_.size)) / size,
+                (stream - latency(pattern_.size)) / size / static_cast<double>(pattern_.window),
+                std::max(0.0, last_arrival(pattern_.window, 0) - stream)};
+  return *loss_free_;
 }
 
-/// Only where each QP keeps to one route: the others spread their load, and a copy of one route would say nothing.
-double Response::crowding_penalty(const Crowding& crowding) {
-  const double nics = std::min(threshold::most_probed_nics, crowding.in_fabric / crowding.at_nic);
-  const double per_nic = std::round(std::clamp(crowding.at_nic, 1.0, threshold::most_probed_connections_per_nic));
-  const Crowd crowd{static_cast<int>(std::lround(nics * per_nic)), static_cast<int>(per_nic)};
+/// Probed only where each QP keeps to one route: the others spread their load, which a copy of one route cannot show.
+double Response::congestion_slowdown(const RouteLoad& route_load) {
+  const double nics = std::min(threshold::most_probed_nics, route_load.in_fabric / route_load.at_nic);
+  const double per_nic = std::round(std::clamp(route_load.at_nic, 1.0, threshold::most_probed_connections_per_nic));
+  const FanIn fan_in{static_cast<int>(std::lround(nics * per_nic)), static_cast<int>(per_nic)};
   const bool has_switch = route_.seconds_per_byte * route_.line_rate.bps > threshold::most_bit_times_on_one_link;
   if (nics >= threshold::least_backpressure_nics && transport_.uses_credits()) caveats_.insert(backpressure_caveat);
-  if (crowd.connections <= crowd.per_nic || transport_.spread().paths > 1 || route_.reorders || !has_switch) return 1;
+  if (fan_in.connections <= fan_in.per_nic || transport_.spread().paths > 1 || route_.reorders || !has_switch) return 1;
 
-  const WireLoad message(transport_, usage_.size, 1);
-  const double ideal = 8 * message.bytes * crowd.connections / route_.line_rate.bps;
-  const double most = std::max(1.0, threshold::packets_per_congestion_probe / message.packets / crowd.connections);
-  const auto messages = std::llround(std::exp2(std::round(std::log2(std::clamp(crowding.seconds / ideal, 1.0, most)))));
-  const auto [found, is_new] = penalties_.try_emplace({crowd, messages}, 1);
+  const WireLoad message(transport_, pattern_.size, 1);
+  const double ideal = 8 * message.bytes * fan_in.connections / route_.line_rate.bps;
+  const double most = std::max(1.0, threshold::packets_per_congestion_probe / message.packets / fan_in.connections);
+  const auto messages =
+      std::llround(std::exp2(std::round(std::log2(std::clamp(route_load.seconds / ideal, 1.0, most)))));
+  const auto [found, is_new] = slowdowns_.try_emplace({fan_in, messages}, 1);
   if (is_new) {
-    // Flows end with their slowest. A collective's connections meet many crowds, and are unlucky by turns.
-    const Probe::Record record = make_probe_(crowd).run(messages);
-    const double crowded = (usage_.ends_on_ack ? record.end : record.mean_end) - latency(usage_.size) - reply_latency();
-    const double apart = clean().stream_per_byte * static_cast<double>(usage_.size);
-    found->second = std::max(1.0, crowded / std::max(ideal, apart) / static_cast<double>(messages));
+    // A set of flows ends with its slowest. A collective's connections share many ports, and a different one is slowest
+    // each time, so they take the mean.
+    const Probe::Record record = make_probe_(fan_in).run(messages);
+    const double congested =
+        (pattern_.ends_on_ack ? record.end : record.mean_end) - latency(pattern_.size) - reply_latency();
+    const double apart = loss_free().stream_per_byte * static_cast<double>(pattern_.size);
+    found->second = std::max(1.0, congested / std::max(ideal, apart) / static_cast<double>(messages));
     const bool leaves_link_idle = found->second > threshold::notable_slowdown;
     if (leaves_link_idle) caveats_.insert(throttling_caveat);
     if (record.paused && !leaves_link_idle) caveats_.insert(backpressure_caveat);
@@ -140,15 +144,16 @@ double Response::crowding_penalty(const Crowding& crowding) {
 }
 
 std::int64_t Response::packets_per_piece() const {
-  return std::max<std::int64_t>(1, divide_up(usage_.size / (usage_.splits ? usage_.qps : 1), transport_.framing().mtu));
+  return std::max<std::int64_t>(
+      1, divide_up(pattern_.size / (pattern_.splits ? pattern_.qps : 1), transport_.framing().mtu));
 }
 
-/// A delay beyond this is a timeout. Where timeouts are no longer than other delays, their rarity does no harm, and
-/// they are left to the random probe.
+/// The least delay that counts as a stall. It is infinite where timeouts are no longer than other delays: the
+/// random-loss probe then covers them.
 double Response::stall_threshold() {
   const double timeout = to_seconds(transport_.first_timeout());
-  const double window = clean().stream_per_byte * static_cast<double>(usage_.size * usage_.window);
-  const double round_trip = latency(usage_.size) + reply_latency();
+  const double window = loss_free().stream_per_byte * static_cast<double>(pattern_.size * pattern_.window);
+  const double round_trip = latency(pattern_.size) + reply_latency();
   const double longest_ordinary =
       std::min(threshold::stall_windows * (window + round_trip), threshold::stall_round_trips * round_trip);
   return timeout > longest_ordinary ? timeout * threshold::stall_share_of_timeout : INFINITY;
@@ -156,34 +161,34 @@ double Response::stall_threshold() {
 
 std::vector<Stall> Response::find_stalls(bool in_last_message) {
   // With a QP for each message in the window, every message is a last one.
-  const bool random_probe_has_it = !in_last_message || usage_.window <= (usage_.splits ? 1 : usage_.qps);
+  const bool random_probe_has_it = !in_last_message || pattern_.window <= (pattern_.splits ? 1 : pattern_.qps);
   if (random_probe_has_it && std::isinf(stall_threshold())) return {};
   const std::int64_t packets = packets_per_piece();
-  const double pieces = usage_.splits ? usage_.qps : 1;
-  const ForcedDropProbe suffer(probe_, usage_, packets,
-                               in_last_message ? std::nullopt : std::optional(stall_threshold()));
+  const double pieces = pattern_.splits ? pattern_.qps : 1;
+  const ForcedDropProbe force_drop(probe_, pattern_, packets,
+                                   in_last_message ? std::nullopt : std::optional(stall_threshold()));
   std::vector<Stall> stalls;
-  const auto note = [&](std::int64_t ways, int data, int replies, const LossDelay& loss_delay) {
+  const auto note = [&](std::int64_t combinations, int data, int replies, const LossDelay& loss_delay) {
     if (loss_delay.blocking > 0 || loss_delay.failure) {
-      stalls.push_back({pieces * static_cast<double>(ways), data, replies, loss_delay});
+      stalls.push_back({pieces * static_cast<double>(combinations), data, replies, loss_delay});
     }
   };
   // The nearer a packet is to the end, the fewer follow to reveal its loss, so the end is searched more closely.
   for (std::int64_t near = 0, far = 1; near < packets; near = far, far = std::min(packets, 2 * far)) {
-    note(far - near, 1, 0, suffer((near + far - 1) / 2, 1, ForcedDrop::Reply::none));
+    note(far - near, 1, 0, force_drop((near + far - 1) / 2, 1, ForcedDrop::Reply::none));
   }
-  note(1, 0, 1, suffer(0, 0, ForcedDrop::Reply::its_ack));
-  const LossDelay single = suffer(packets / 2, 1, ForcedDrop::Reply::none);
+  note(1, 0, 1, force_drop(0, 0, ForcedDrop::Reply::its_ack));
+  const LossDelay single = force_drop(packets / 2, 1, ForcedDrop::Reply::none);
   const auto beyond_single = [&](const LossDelay& pair) {
     return LossDelay{pair.blocking - single.blocking, 0, pair.failure, std::max(0.0, pair.timeouts - single.timeouts)};
   };
-  note(packets, 2, 0, beyond_single(suffer(packets / 2, 2, ForcedDrop::Reply::none)));
-  note(packets, 1, 1, beyond_single(suffer(packets / 2, 1, ForcedDrop::Reply::first_nak)));
+  note(packets, 2, 0, beyond_single(force_drop(packets / 2, 2, ForcedDrop::Reply::none)));
+  note(packets, 1, 1, beyond_single(force_drop(packets / 2, 1, ForcedDrop::Reply::first_nak)));
   return stalls;
 }
 
 std::int64_t Response::messages_per_sample() const {
-  return std::clamp(threshold::packets_per_loss_sample / divide_up(usage_.size, transport_.framing().mtu),
+  return std::clamp(threshold::packets_per_loss_sample / divide_up(pattern_.size, transport_.framing().mtu),
                     threshold::least_messages_per_sample, threshold::most_messages_per_sample);
 }
 
@@ -194,26 +199,28 @@ const LossSample& Response::sample(Loss loss, bool keeps_stalls) {
 
   const auto wanted = static_cast<std::size_t>(messages_per_sample());
   // The last messages are there only to follow the others.
-  const std::int64_t messages = static_cast<std::int64_t>(wanted) + usage_.window;
-  const Probe::Record clean = probe_.run(messages);
+  const std::int64_t messages = static_cast<std::int64_t>(wanted) + pattern_.window;
+  const Probe::Record loss_free = probe_.run(messages);
   const Probe::Record lossy =
       probe_.run(messages, [loss, ports = source_ports(), random = Random(0)](const Packet& packet) mutable {
-        // Of every so many source ports, the first few lose data. Replies are hashed apart, so theirs are scattered.
+        // Data is lost on the first few of every `ports` source ports, and replies on a scattered few.
         const bool is_data = packet.kind == PacketKind::data;
-        const Loss::Way& way = is_data ? loss.data : loss.reply;
+        const Loss::Direction& direction = is_data ? loss.data : loss.reply;
         const int reply_port = threshold::reply_port_stride * packet.source_port + packet.source_port / ports;
         const int place = (is_data ? packet.source_port : reply_port) % ports;
-        return place < std::lround(way.paths * ports) && random.chance(way.chance / way.paths);
+        return place < std::lround(direction.paths * ports) && random.chance(direction.chance / direction.paths);
       });
 
   // A delay that later messages make up for is lateness; one that they never make up for is blocking.
-  const std::size_t seen = std::min({wanted, lossy.arrivals.size(), clean.arrivals.size()});
+  const std::size_t seen = std::min({wanted, lossy.arrivals.size(), loss_free.arrivals.size()});
   std::vector<double> lasting(seen + 1, INFINITY);
-  const auto delay = [&](std::size_t index) { return std::max(0.0, lossy.arrivals[index] - clean.arrivals[index]); };
+  const auto delay = [&](std::size_t index) {
+    return std::max(0.0, lossy.arrivals[index] - loss_free.arrivals[index]);
+  };
   for (std::size_t index = seen; index > 0; --index) lasting[index - 1] = std::min(lasting[index], delay(index - 1));
   for (std::size_t index = 0; index < seen; ++index) {
     // A message that was only posted later is not late.
-    const double slower = delay(index) - (lossy.postings[index] - clean.postings[index]);
+    const double slower = delay(index) - (lossy.postings[index] - loss_free.postings[index]);
     const std::int64_t timeouts =
         lossy.timeouts_by_arrival[index] - (index == 0 ? 0 : lossy.timeouts_by_arrival[index - 1]);
     sample.loss_delays.push_back({.blocking = lasting[index] - (index == 0 ? 0 : lasting[index - 1]),
@@ -221,7 +228,8 @@ const LossSample& Response::sample(Loss loss, bool keeps_stalls) {
                                   .timeouts = static_cast<double>(timeouts)});
   }
   const double least_stall = stall_threshold();
-  // A long message can lose as much time to many NAKs and cuts in rate, and no forced drop would put that back.
+  // A stall needs a timeout. A long message can lose as much time to many NAKs and rate cuts, and that delay must stay
+  // in the sample, since forced drops do not reproduce it.
   const auto is_stall = [&](const LossDelay& loss_delay) {
     return loss_delay.blocking > least_stall && loss_delay.timeouts > 0;
   };
@@ -246,41 +254,43 @@ LossDelay Response::without_route() const {
 int Response::source_ports() const { return transport_.spread().adapts ? transport_.spread().paths : 1; }
 
 /// Rounded, so that similar routes share a sample.
-Loss::Way Response::as_sampled(Loss::Way way) const {
-  const double lossy_ports = std::ceil(way.paths * source_ports() - threshold::path_count_tolerance);
+Loss::Direction Response::as_sampled(Loss::Direction direction) const {
+  const double lossy_ports = std::ceil(direction.paths * source_ports() - threshold::path_count_tolerance);
   const double paths = std::clamp(lossy_ports / source_ports(), 1.0 / source_ports(), 1.0);
-  return way.chance == 0 ? Loss::Way{} : Loss::Way{std::min(paths, sampled_rate(way.chance)), paths};
+  return direction.chance == 0 ? Loss::Direction{}
+                               : Loss::Direction{std::min(paths, sampled_rate(direction.chance)), paths};
 }
 
 LossSampler Response::loss_sampler(Loss loss, bool is_new, Random& random) {
   if (!loss.any()) return {};
   if (loss.data.chance / loss.data.paths > threshold::most_validated_loss) caveats_.insert(heavy_loss_caveat);
   if (!stalls_) stalls_ = {find_stalls(false), find_stalls(true)};
-  const Loss sampled{as_sampled(loss.data),
-                     loss.reply.chance < threshold::least_sampled_reply_loss ? Loss::Way{} : as_sampled(loss.reply)};
-  const double kept = loss.data.chance > 0 ? loss.data.chance / sampled.data.chance : 1;
-  const bool is_representative = kept > threshold::least_representative_share;
+  const Loss sampled{as_sampled(loss.data), loss.reply.chance < threshold::least_sampled_reply_loss
+                                                ? Loss::Direction{}
+                                                : as_sampled(loss.reply)};
+  const double share_kept = loss.data.chance > 0 ? loss.data.chance / sampled.data.chance : 1;
+  const bool is_representative = share_kept > threshold::least_representative_share;
   double stalls = 0;
   for (const Stall& stall : stalls_->front()) stalls += stall.chance(loss) * static_cast<double>(messages_per_sample());
   const LossSample& seen = sample(sampled, stalls >= threshold::common_stalls_per_sample && is_representative);
   // A new connection has yet to find out which of its paths are bad, as the probe had at its start.
   const bool must_learn = is_new && sampled.data.paths < 1 && is_representative;
-  return {seen, kept, *stalls_, loss, must_learn ? 0 : random.below(seen.loss_delays.size())};
+  return {seen, share_kept, *stalls_, loss, must_learn ? 0 : random.below(seen.loss_delays.size())};
 }
 
 std::vector<std::string> Responses::caveats() const {
   std::set<std::string_view> all;
-  for (const auto& [key, response] : known_) all.insert(response.caveats().begin(), response.caveats().end());
+  for (const auto& [key, response] : cache_) all.insert(response.caveats().begin(), response.caveats().end());
   return {all.begin(), all.end()};
 }
 
-Response& Responses::find(const FlowConnection& connection, const PathFacts& route, Usage usage) {
+Response& Responses::find(const FlowConnection& connection, const PathFacts& route, TrafficPattern pattern) {
   const Bytes mtu = connection.transport->framing().mtu;
-  const auto packets = static_cast<double>(std::max<Bytes>(1, divide_up(usage.size, mtu)));
-  usage.size = mtu * std::llround(from_quarter_octaves(std::round(quarter_octaves(packets))));
+  const auto packets = static_cast<double>(std::max<Bytes>(1, divide_up(pattern.size, mtu)));
+  pattern.size = mtu * std::llround(from_quarter_octaves(std::round(quarter_octaves(packets))));
   const Key key{connection.transport, connection.lane, route.latency, route.seconds_per_byte,
-                route.line_rate.bps,  route.reorders,  usage};
-  return known_.try_emplace(key, fabric_, switches_, host_latency_, connection, route, usage).first->second;
+                route.line_rate.bps,  route.reorders,  pattern};
+  return cache_.try_emplace(key, fabric_, switches_, host_latency_, connection, route, pattern).first->second;
 }
 
 }  // namespace fabricsim

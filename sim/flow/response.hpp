@@ -23,83 +23,84 @@ struct LossDelay {
   double timeouts = 0;
 };
 
-/// Timeouts that are too rare for a short random probe, found by dropping chosen packets.
+/// A timeout that is too rare for a short random-loss probe to see, found by dropping chosen packets.
 struct Stall {
-  /// Its chance, for each message, is `ways` x (data loss)^`data` x (reply loss)^`replies`.
-  double ways;
+  /// Its probability, for each message, is `combinations` x (data loss)^`data` x (reply loss)^`replies`.
+  double combinations;
   int data;
   int replies;
   LossDelay loss_delay;
 
   double chance(Loss loss) const {
-    return ways * std::pow(loss.data.chance, data) * std::pow(loss.reply.chance, replies);
+    return combinations * std::pow(loss.data.chance, data) * std::pow(loss.reply.chance, replies);
   }
 };
 
-/// What a random probe saw at one rate of loss.
+/// The delays that a random-loss probe measured at one loss rate.
 struct LossSample {
   std::vector<LossDelay> loss_delays;  ///< Message by message.
-  bool has_stalls = false;             ///< Whether they are common enough for it to keep them.
-  double resent = 0;                   ///< For each message.
+  bool has_stalls = false;             ///< Whether the delays include stalls; if not, those are drawn separately.
+  double resent = 0;                   ///< Packets resent for each message.
 };
 
-/// Draws one QP's setbacks, message by message.
+/// Draws the delay that loss causes to each message of one QP.
 class LossSampler {
  public:
   LossSampler() = default;
-  /// It begins with the sample's message `first`.
-  LossSampler(const LossSample& sample, double kept, const std::array<std::vector<Stall>, 2>& stalls, Loss loss,
+  /// It begins with the sample's message `first`, and applies `share_kept` of the delays, to scale the sample down to
+  /// the real loss rate. `stalls` are those of other messages, and of a last one.
+  LossSampler(const LossSample& sample, double share_kept, const std::array<std::vector<Stall>, 2>& stalls, Loss loss,
               std::size_t first);
 
   /// `is_last` if no later message on the QP could reveal a lost tail.
   LossDelay draw(bool is_last, Random& random);
-  double resent_per_message() const { return sample_ == nullptr ? 0 : kept_ * sample_->resent; }
-  /// In all that was drawn.
+  double resent_per_message() const { return sample_ == nullptr ? 0 : share_kept_ * sample_->resent; }
+  /// The timeouts in all the delays drawn so far.
   double timeouts() const { return timeouts_; }
 
  private:
-  LossDelay with_stalls(LossDelay loss_delay, bool is_last, double luck, Random& random);
+  LossDelay with_stalls(LossDelay loss_delay, bool is_last, double uniform, Random& random);
 
   const LossSample* sample_ = nullptr;
   const std::array<std::vector<Stall>, 2>* stalls_ = nullptr;
   std::array<double, 2> stall_chances_{};
   Loss loss_;
-  double kept_ = 0;
+  double share_kept_ = 0;
   std::size_t next_ = 0;
   double timeouts_ = 0;
 };
 
-/// How loaded a connection's route is, in connections like it.
-struct Crowding {
+/// The load on a connection's route, as a count of connections like it at line rate.
+struct RouteLoad {
   double at_nic;
   double in_fabric;  ///< At its busiest switch port.
   double seconds;    ///< For which that port would be busy, if it were never left idle.
 };
 
-/// How a transport behaves on one sort of route, used in one way. All of it is measured by probes, when first needed.
+/// How a transport behaves on one kind of route with one TrafficPattern. Probes measure each part when first needed.
 class Response {
  public:
   /// Without loss. Times are in seconds.
-  struct Clean {
-    double lone_per_byte;    ///< From one message's first byte arriving to its last.
+  struct LossFree {
+    double single_per_byte;  ///< From one message's first byte arriving to its last.
     double stream_per_byte;  ///< The same for a window of them.
-    double cold_start;       ///< What a new connection takes longer.
+    double cold_start;       ///< The extra time that a new connection takes.
   };
 
   Response(const Provisioning& fabric, const Switches& switches, Time host_latency, const FlowConnection& connection,
-           const PathFacts& route, const Usage& usage);
+           const PathFacts& route, const TrafficPattern& pattern);
 
   /// From posting a message of this size to its arriving, less the time that the first link takes to send it.
   double latency(Bytes size) const;
   double reply_latency() const;
-  Bytes size() const { return usage_.size; }
-  const Clean& clean();
-  /// How many times longer the transport keeps a crowded port than ideal sharing would.
-  double crowding_penalty(const Crowding& crowding);
+  Bytes size() const { return pattern_.size; }
+  const LossFree& loss_free();
+  /// How many times longer the transport occupies a congested port than ideal sharing would.
+  double congestion_slowdown(const RouteLoad& route_load);
   LossSampler loss_sampler(Loss loss, bool is_new, Random& random);
-  /// How it gives up if nothing gets through.
+  /// When and how the connection fails if no packet gets through.
   LossDelay without_route() const;
-  /// What it was asked about that it knows only roughly.
+  /// Warnings about the answers so far that are only rough.
   const std::set<std::string_view>& caveats() const { return caveats_; }
 
  private:
@@ -109,38 +110,38 @@ class Response {
   const LossSample& sample(Loss loss, bool keeps_stalls);
   std::int64_t messages_per_sample() const;
   int source_ports() const;
-  Loss::Way as_sampled(Loss::Way way) const;
+  Loss::Direction as_sampled(Loss::Direction direction) const;
 
-  std::function<Probe(Crowd)> make_probe_;
+  std::function<Probe(FanIn)> make_probe_;
   Probe probe_;
   const Transport& transport_;
   Time host_latency_;
   PathFacts route_;
-  Usage usage_;
+  TrafficPattern pattern_;
   std::set<std::string_view> caveats_;
-  std::optional<Clean> clean_;
+  std::optional<LossFree> loss_free_;
   std::optional<std::array<std::vector<Stall>, 2>> stalls_;
   std::map<std::pair<Loss, bool>, LossSample> samples_;
-  std::map<std::pair<Crowd, std::int64_t>, double> penalties_;
+  std::map<std::pair<FanIn, std::int64_t>, double> slowdowns_;
 };
 
-/// The responses of a run. Routes with the same delays and rates share theirs, and so do similar sizes.
+/// A cache of Responses. Routes with the same delays and rates share one, and so do similar message sizes.
 class Responses {
  public:
   Responses(const Provisioning& fabric, const Switches& switches, Time host_latency)
       : fabric_(fabric), switches_(switches), host_latency_(host_latency) {}
 
   PathFacts route(const FlowConnection& connection) const { return facts_of(fabric_, connection); }
-  Response& find(const FlowConnection& connection, const PathFacts& route, Usage usage);
+  Response& find(const FlowConnection& connection, const PathFacts& route, TrafficPattern pattern);
   std::vector<std::string> caveats() const;
 
  private:
-  using Key = std::tuple<const Transport*, std::uint8_t, Time, double, double, bool, Usage>;
+  using Key = std::tuple<const Transport*, std::uint8_t, Time, double, double, bool, TrafficPattern>;
 
   const Provisioning& fabric_;
   const Switches& switches_;
   Time host_latency_;
-  std::map<Key, Response> known_;
+  std::map<Key, Response> cache_;
 };
 
 }  // namespace fabricsim

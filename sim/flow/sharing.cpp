@@ -7,50 +7,50 @@ namespace fabricsim {
 
 void Sharing::add(Id id, const std::vector<Subflow>& subflows, double alone, double left, Time now) {
   Transfer& transfer = transfers_.try_emplace(id, Transfer{id, left, now}).first->second;
-  transfer.flows.reserve(subflows.size());
+  transfer.subflows.reserve(subflows.size());
   for (const Subflow& subflow : subflows) {
-    Flow& flow = transfer.flows.emplace_back(Flow{.transfer = &transfer, .weight = subflow.weight});
+    SubflowState& state = transfer.subflows.emplace_back(SubflowState{.transfer = &transfer, .weight = subflow.weight});
     double longest = std::max(alone, threshold::shortest_transfer_seconds);
     for (const Use& use : subflow.uses) longest = std::max(longest, use.seconds);
-    flow.limit = 1 / longest;
+    state.max_rate = 1 / longest;
     const auto claim = [&](Resource& resource, double seconds) {
-      flow.claims.push_back({&resource, seconds, static_cast<std::uint32_t>(resource.users.size())});
-      resource.users.emplace_back(&flow, flow.claims.size() - 1);
-      resource.demand += seconds * flow.limit;
+      state.claims.push_back({&resource, seconds, static_cast<std::uint32_t>(resource.users.size())});
+      resource.users.emplace_back(&state, state.claims.size() - 1);
+      resource.demand += seconds * state.max_rate;
     };
-    flow.claims.reserve(subflow.uses.size() + 1);
+    state.claims.reserve(subflow.uses.size() + 1);
     for (const Use& use : subflow.uses) claim(resources_[use.resource], use.seconds);
-    if (subflows.size() > 1) claim(transfer.own, alone);
+    if (subflows.size() > 1) claim(transfer.own_limit, alone);
   }
   added_.push_back(id);
   solve_at_ = now;
 }
 
 void Sharing::stretch(Id id, double factor) {
-  for (Flow& flow : transfers_.at(id).flows) {
-    flow.limit /= factor;
-    flow.weight /= factor;
-    for (Claim& claim : flow.claims) claim.seconds *= factor;
+  for (SubflowState& state : transfers_.at(id).subflows) {
+    state.max_rate /= factor;
+    state.weight /= factor;
+    for (Claim& claim : state.claims) claim.seconds *= factor;
   }
 }
 
 double Sharing::remove(Id id, Time now) {
   const auto entry = transfers_.extract(id);
   const Transfer& transfer = entry.mapped();
-  for (const Flow& flow : transfer.flows) {
-    for (const Claim& claim : flow.claims) {
+  for (const SubflowState& state : transfer.subflows) {
+    for (const Claim& claim : state.claims) {
       Resource& resource = *claim.resource;
-      if (resource.is_contended() && &resource != &transfer.own) relieved_.push_back(&resource);
-      const auto [moved, its_claim] = resource.users[claim.place] = resource.users.back();
-      moved->claims[its_claim].place = claim.place;
+      if (resource.is_contended() && &resource != &transfer.own_limit) freed_.push_back(&resource);
+      const auto [moved, its_claim] = resource.users[claim.user_index] = resource.users.back();
+      moved->claims[its_claim].user_index = claim.user_index;
       resource.users.pop_back();
-      resource.demand = resource.users.empty() ? 0 : resource.demand - claim.seconds * flow.limit;
+      resource.demand = resource.users.empty() ? 0 : resource.demand - claim.seconds * state.max_rate;
     }
   }
   ends_.erase({transfer.end, id});
-  const bool may_defer = flows_in_play_.size() > threshold::most_subflows_solved_at_once;
+  const bool may_defer = affected_subflows_.size() > threshold::most_subflows_solved_at_once;
   const Time deferral = may_defer ? (now - transfer.began) / threshold::lifetime_per_deferral : Time{};
-  if (!relieved_.empty()) solve_at_ = std::min(solve_at_, now + deferral);
+  if (!freed_.empty()) solve_at_ = std::min(solve_at_, now + deferral);
   return transfer.left_at(now);
 }
 
@@ -66,86 +66,89 @@ std::vector<Sharing::Id> Sharing::take_ended(Time now) {
 void Sharing::settle(Time now) {
   if (solve_at_ > now) return;
   solve_at_ = never;
-  gather();
-  fill();
-  for (Flow* const flow : flows_in_play_) reschedule(*flow->transfer, now);
+  find_affected();
+  fill_progressively();
+  for (SubflowState* const state : affected_subflows_) reschedule(*state->transfer, now);
 }
 
-/// Finds the strands whose rates may have changed: those that contended resources link to a change.
-void Sharing::gather() {
+/// Finds the subflows whose rates may have changed: those that contended resources link to an arrival or a departure.
+void Sharing::find_affected() {
   ++solves_;
-  flows_in_play_.clear();
-  resources_in_play_.clear();
-  const auto visit = [&](Flow& flow) {
-    if (std::exchange(flow.visited, solves_) != solves_) flows_in_play_.push_back(&flow);
+  affected_subflows_.clear();
+  affected_resources_.clear();
+  const auto visit = [&](SubflowState& state) {
+    if (std::exchange(state.visited, solves_) != solves_) affected_subflows_.push_back(&state);
   };
   for (const Id id : std::exchange(added_, {})) {
     if (const auto found = transfers_.find(id); found != transfers_.end()) {
-      std::ranges::for_each(found->second.flows, visit);
+      std::ranges::for_each(found->second.subflows, visit);
     }
   }
-  for (Resource* const resource : std::exchange(relieved_, {})) {
+  for (Resource* const resource : std::exchange(freed_, {})) {
     if (std::exchange(resource->visited, solves_) == solves_) continue;
     for (const auto& user : resource->users) visit(*user.first);
   }
-  const std::uint64_t in_play = ++solves_;
-  for (Flow* const flow : flows_in_play_) flow->visited = in_play;
-  for (std::size_t next = 0; next < flows_in_play_.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows.
-    Flow& flow = *flows_in_play_[next];
-    flow.is_fixed = false;
-    for (const Claim& claim : flow.claims) {
+  const std::uint64_t stamp = ++solves_;
+  for (SubflowState* const state : affected_subflows_) state->visited = stamp;
+  for (std::size_t next = 0; next < affected_subflows_.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows.
+    SubflowState& state = *affected_subflows_[next];
+    state.is_fixed = false;
+    for (const Claim& claim : state.claims) {
       Resource& resource = *claim.resource;
       if (!resource.is_contended()) continue;
-      if (std::exchange(resource.visited, in_play) != in_play) {
-        resource.room = 1;
-        resource.pull = 0;
-        resources_in_play_.push_back(&resource);
+      if (std::exchange(resource.visited, stamp) != stamp) {
+        resource.spare_capacity = 1;
+        resource.weighted_demand = 0;
+        affected_resources_.push_back(&resource);
         for (const auto& user : resource.users) visit(*user.first);
       }
-      resource.pull += flow.weight * claim.seconds;
+      resource.weighted_demand += state.weight * claim.seconds;
     }
   }
 }
 
 /// Progressive filling: all rates rise together, and each stops when a resource of its fills or it reaches its limit.
-void Sharing::fill() {
-  using Level = std::pair<double, std::size_t>;  // Indices run through the resources, then the strands.
+void Sharing::fill_progressively() {
+  using Level = std::pair<double, std::size_t>;  // Indices run through the resources, then the subflows.
   std::vector<Level> all;
-  all.reserve(resources_in_play_.size() + flows_in_play_.size());
-  for (const Resource* const resource : resources_in_play_) all.emplace_back(1 / resource->pull, all.size());
-  for (const Flow* const flow : flows_in_play_) all.emplace_back(flow->limit / flow->weight, all.size());
+  all.reserve(affected_resources_.size() + affected_subflows_.size());
+  for (const Resource* const resource : affected_resources_)
+    all.emplace_back(1 / resource->weighted_demand, all.size());
+  for (const SubflowState* const state : affected_subflows_)
+    all.emplace_back(state->max_rate / state->weight, all.size());
   std::priority_queue levels(std::greater<>{}, std::move(all));
   while (!levels.empty()) {
     const auto [level, index] = levels.top();
     levels.pop();
-    if (index >= resources_in_play_.size()) {
-      Flow& flow = *flows_in_play_[index - resources_in_play_.size()];
-      fix(flow, flow.limit);
+    if (index >= affected_resources_.size()) {
+      SubflowState& state = *affected_subflows_[index - affected_resources_.size()];
+      fix_rate(state, state.max_rate);
       continue;
     }
-    const Resource& resource = *resources_in_play_[index];
+    const Resource& resource = *affected_resources_[index];
     if (std::ranges::all_of(resource.users, [](const auto& user) { return user.first->is_fixed; })) continue;
-    if (resource.pull > 0 && resource.room / resource.pull > level * (1 + threshold::capacity_tolerance)) {
-      levels.emplace(resource.room / resource.pull, index);
+    if (resource.weighted_demand > 0 &&
+        resource.spare_capacity / resource.weighted_demand > level * (1 + threshold::capacity_tolerance)) {
+      levels.emplace(resource.spare_capacity / resource.weighted_demand, index);
       continue;
     }
-    for (const auto& user : resource.users) fix(*user.first, level * user.first->weight);
+    for (const auto& user : resource.users) fix_rate(*user.first, level * user.first->weight);
   }
 }
 
-void Sharing::fix(Flow& flow, double rate) const {
-  if (std::exchange(flow.is_fixed, true)) return;
-  flow.rate = rate;
-  for (const Claim& claim : flow.claims) {
+void Sharing::fix_rate(SubflowState& state, double rate) const {
+  if (std::exchange(state.is_fixed, true)) return;
+  state.rate = rate;
+  for (const Claim& claim : state.claims) {
     if (claim.resource->visited != solves_) continue;
-    claim.resource->room -= rate * claim.seconds;
-    claim.resource->pull -= flow.weight * claim.seconds;
+    claim.resource->spare_capacity -= rate * claim.seconds;
+    claim.resource->weighted_demand -= state.weight * claim.seconds;
   }
 }
 
 void Sharing::reschedule(Transfer& transfer, Time now) {
   double rate = 0;
-  for (const Flow& flow : transfer.flows) rate += flow.rate;
+  for (const SubflowState& state : transfer.subflows) rate += state.rate;
   if (std::abs(rate - transfer.rate) <= threshold::rate_tolerance * rate) return;
   ends_.erase({transfer.end, transfer.id});
   transfer.left = transfer.left_at(now);

@@ -9,19 +9,20 @@
 
 namespace fabricsim {
 
-/// What a transfer would need of one resource, if one strand carried all of it.
+/// How long a transfer would occupy one resource, if one subflow carried all of it.
 struct Use {
   std::uint32_t resource;
   double seconds;
 };
 
-/// One way for a transfer to advance. It holds all its resources at once, in proportion.
+/// One route of a transfer. It uses all its resources at once, in proportion to their `seconds`.
 struct Subflow {
   std::vector<Use> uses;
-  double weight;  ///< Strands that share a bottleneck advance in proportion to this.
+  double weight;  ///< Subflows that share a bottleneck get rates in proportion to this.
 };
 
-/// Weighted max-min sharing of resources among transfers. A transfer's strands drain it together.
+/// A weighted max-min fair solver. A rate is a share of a transfer per second, and a transfer's rate is the sum of its
+/// subflows'.
 class Sharing {
  public:
   using Id = std::uint64_t;
@@ -34,7 +35,7 @@ class Sharing {
   double remove(Id id, Time now);
   double left(Id id, Time now) const { return transfers_.at(id).left_at(now); }
 
-  /// The transfer keeps its resources so many times longer.
+  /// Makes the transfer occupy its resources `factor` times longer.
   void stretch(Id id, double factor);
   /// How many times over the resource would be used if no transfer were held back by another.
   double demand(std::uint32_t resource) const { return resources_[resource].demand; }
@@ -48,30 +49,31 @@ class Sharing {
 
  private:
   struct Transfer;
-  struct Flow;
+  struct SubflowState;
 
   struct Resource {
-    std::vector<std::pair<Flow*, std::uint32_t>> users{};  ///< With the place of this among the user's claims.
-    double demand = 0;                                     ///< If every user went as fast as it could alone.
+    std::vector<std::pair<SubflowState*, std::uint32_t>>
+        users{};        ///< Each with the index of its claim on this resource.
+    double demand = 0;  ///< If every user went as fast as it could alone.
     std::uint64_t visited = 0;
-    double room = 0;
-    double pull = 0;
+    double spare_capacity = 0;
+    double weighted_demand = 0;
 
-    /// Only then does it tie its users' rates together.
+    /// Only an oversubscribed resource makes its users' rates depend on each other.
     bool is_contended() const { return demand > 1 + threshold::capacity_tolerance; }
   };
 
   struct Claim {
     Resource* resource;
     double seconds;
-    std::uint32_t place;  ///< Among the resource's users.
+    std::uint32_t user_index;  ///< In the resource's `users`.
   };
 
-  struct Flow {
+  struct SubflowState {
     Transfer* transfer;
     std::vector<Claim> claims{};
     double weight = 0;
-    double limit = 0;
+    double max_rate = 0;
     double rate = 0;
     std::uint64_t visited = 0;
     bool is_fixed = false;
@@ -84,26 +86,26 @@ class Sharing {
     Time began = since;
     double rate = 0;
     Time end = never;
-    Resource own{};  ///< Holds its strands together to what it could do alone.
-    std::vector<Flow> flows{};
+    Resource own_limit{};  ///< Limits the sum of its subflows' rates to what it could do alone.
+    std::vector<SubflowState> subflows{};
 
     double left_at(Time now) const { return std::max(0.0, left - rate * to_seconds(now - since)); }
   };
 
-  void gather();
-  void fill();
-  void fix(Flow& flow, double rate) const;
+  void find_affected();
+  void fill_progressively();
+  void fix_rate(SubflowState& state, double rate) const;
   void reschedule(Transfer& transfer, Time now);
 
   std::vector<Resource> resources_;
   std::unordered_map<Id, Transfer> transfers_;
   std::set<std::pair<Time, Id>> ends_;
   std::vector<Id> added_;
-  std::vector<Resource*> relieved_;
+  std::vector<Resource*> freed_;
   Time solve_at_ = never;
   std::uint64_t solves_ = 0;
-  std::vector<Flow*> flows_in_play_;
-  std::vector<Resource*> resources_in_play_;
+  std::vector<SubflowState*> affected_subflows_;
+  std::vector<Resource*> affected_resources_;
 };
 
 }  // namespace fabricsim

@@ -84,8 +84,7 @@ inline constexpr double stall_share_of_timeout = 0.5;
 
 // Warnings
 
-/// Assumed. Beyond this slowdown the transport is said to leave a link idle. It is the 10% by which the two fidelities
-/// may differ anyway.
+/// Assumed. Beyond this slowdown the transport is said to leave a link idle, where flow fidelity is less exact.
 inline constexpr double notable_slowdown = 1.1;
 /// Assumed. With so many NICs' load on one port, a link that uses credits holds back the links before it.
 inline constexpr double least_backpressure_nics = 2;

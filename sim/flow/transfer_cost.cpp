@@ -5,20 +5,20 @@
 namespace fabricsim {
 namespace {
 
-/// Paths that adapt each take what they can get. Otherwise every path carries an equal part.
+/// With adaptive multipath each path is a subflow. Otherwise there is one, and every path carries an equal part of it.
 std::vector<Subflow> make_subflows(const Paths& paths, const FlowConnection& connection, std::size_t qp,
                                    double wire_bytes) {
   const std::span<const Path> own = connection.paths.subspan(qp * connection.paths_per_qp(), connection.paths_per_qp());
-  const bool are_free = connection.transport->spread().adapts;
+  const bool is_adaptive = connection.transport->spread().adapts;
   const auto count = static_cast<double>(own.size());
   std::vector<Subflow> subflows;
   std::map<PortId, double> seconds;
   for (const Path& path : own) {
     path.for_each_port([&](PortId port, double share) {
-      seconds[port] += 8 * wire_bytes * share / (are_free ? 1 : count) / paths.rate(port).bps;
+      seconds[port] += 8 * wire_bytes * share / (is_adaptive ? 1 : count) / paths.rate(port).bps;
     });
-    if (!are_free && &path != &own.back()) continue;
-    Subflow& subflow = subflows.emplace_back(Subflow{{}, 1 / wire_bytes / (are_free ? count : 1)});
+    if (!is_adaptive && &path != &own.back()) continue;
+    Subflow& subflow = subflows.emplace_back(Subflow{{}, 1 / wire_bytes / (is_adaptive ? count : 1)});
     for (const auto& [port, time] : std::exchange(seconds, {})) subflow.uses.push_back({port, time});
   }
   return subflows;
@@ -31,7 +31,7 @@ std::int64_t count_pieces(const FlowConnection& connection, const PathFacts& rou
                    framing.mtu * std::max(threshold::most_packets_per_piece, framing.packets_per_round_trip(route)));
 }
 
-Usage usage_of(Bytes size, std::int64_t pieces) {
+TrafficPattern pattern_of(Bytes size, std::int64_t pieces) {
   return {.size = size / pieces,
           .window = std::min(pieces, threshold::pieces_in_flight),
           .qps = 1,
@@ -51,7 +51,7 @@ double TransferCost::draw_wait(double elapsed, Random& random) const {
 TransferCost cost_without_route(FlowContext& context, Paths::Id id) {
   const FlowConnection& connection = context.paths.connection(id);
   const LossDelay end =
-      context.responses.find(connection, context.responses.route(connection), usage_of(1, 1)).without_route();
+      context.responses.find(connection, context.responses.route(connection), pattern_of(1, 1)).without_route();
   return {std::make_shared<std::vector<Subflow>>(1, Subflow{{}, 1}), end.blocking,
           TransferCost::Failure{id, end.failure.value(), 0}};
 }
@@ -62,12 +62,14 @@ TransferCost message_cost(FlowContext& context, Paths::Id id, std::size_t qp, By
   if (connection.paths.empty()) return cost_without_route(context, id);
   const PathFacts route = context.responses.route(connection);
   const std::int64_t pieces = count_pieces(connection, route, size);
-  Response& response = context.responses.find(connection, route, usage_of(size, pieces));
+  Response& response = context.responses.find(connection, route, pattern_of(size, pieces));
 
   const WireLoad load(*connection.transport, size, 1);
   const Loss loss = connection.loss_of(qp);
-  TransferCost cost{.subflows = {}, .seconds = response.clean().cold_start, .lost = load.packets * loss.data.chance};
-  const double per_piece = response.clean().stream_per_byte * static_cast<double>(size) / static_cast<double>(pieces);
+  TransferCost cost{
+      .subflows = {}, .seconds = response.loss_free().cold_start, .lost = load.packets * loss.data.chance};
+  const double per_piece =
+      response.loss_free().stream_per_byte * static_cast<double>(size) / static_cast<double>(pieces);
   LossSampler loss_sampler = response.loss_sampler(loss, true, context.random);
   double lateness = 0;
   for (std::int64_t piece = 0; piece < pieces && !cost.failure; ++piece) {
@@ -98,15 +100,15 @@ double crowding_penalty(FlowContext& context, const Sharing& sharing, Paths::Id 
   const auto is_port = [&](const Use& use) { return use.resource < context.topology.ports().size(); };
   if (std::ranges::count_if(uses, is_port) < 2) return 1;
   // The NIC's port has the lowest number.
-  Crowding crowding{sharing.demand(uses.front().resource), 0, 0};
+  RouteLoad route_load{sharing.demand(uses.front().resource), 0, 0};
   for (const Use& use : uses | std::views::drop(1) | std::views::filter(is_port)) {
-    crowding.in_fabric = std::max(crowding.in_fabric, sharing.demand(use.resource));
+    route_load.in_fabric = std::max(route_load.in_fabric, sharing.demand(use.resource));
   }
-  crowding.seconds = crowding.in_fabric * uses.front().seconds;
+  route_load.seconds = route_load.in_fabric * uses.front().seconds;
   const FlowConnection& connection = context.paths.connection(id);
   const PathFacts route = context.responses.route(connection);
-  return context.responses.find(connection, route, usage_of(size, count_pieces(connection, route, size)))
-      .crowding_penalty(crowding);
+  return context.responses.find(connection, route, pattern_of(size, count_pieces(connection, route, size)))
+      .congestion_slowdown(route_load);
 }
 
 }  // namespace fabricsim

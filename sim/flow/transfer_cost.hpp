@@ -5,8 +5,8 @@
 
 namespace fabricsim {
 
-/// What a transfer would take with the fabric to itself, and what it needs of it meanwhile. Resources are numbered
-/// through the ports, and then on through the hosts' own.
+/// How long a transfer would take with the fabric to itself, and the resources that it uses meanwhile. Resources are
+/// numbered through the ports, and then on through the hosts' own.
 struct TransferCost {
   struct Failure {
     Paths::Id connection;
@@ -20,15 +20,15 @@ struct TransferCost {
   double lost = 0;                   ///< Packets, like `resent`.
   double resent = 0;
   double timeouts = 0;
-  double timer = 0;    ///< How long each of those timeouts is.
+  double timer = 0;    ///< The length of each timeout, in seconds.
   double latency = 0;  ///< Of a message, from the end of its sending to its arrival.
   double reply_latency = 0;
 
-  /// What is left of a timer that the transfer may be waiting out, after so long at this price.
+  /// Draws what is left of a timeout that the transfer may be waiting for, `elapsed` seconds after it began.
   double draw_wait(double elapsed, Random& random) const;
 };
 
-/// What prices are worked out from.
+/// What costs are computed from.
 struct FlowContext {
   const Topology& topology;
   Paths& paths;
@@ -36,10 +36,10 @@ struct FlowContext {
   Random random;
 };
 
-/// The price of a connection that has no route.
+/// The cost of a transfer on a connection that has no route: the time until it fails.
 TransferCost cost_without_route(FlowContext& context, Paths::Id id);
 
-/// For one QP's piece of a message, which also needs `in_hosts`.
+/// The cost of one QP's piece of a message, which also uses the host resources `in_hosts`.
 TransferCost message_cost(FlowContext& context, Paths::Id id, std::size_t qp, Bytes size,
                           const std::vector<Use>& in_hosts);
 /// How many times longer that piece keeps its links than ideal sharing would, among the transfers that are there now.

@@ -6,9 +6,10 @@
 namespace fabricsim {
 namespace {
 
-constexpr double clearly = 1.15;
+/// A link is a cause only if it is so many times busier than the healthy parts.
+constexpr double least_overload = 1.15;
 /// Above what hashing many paths leaves by chance.
-constexpr double uneven = 1.4;
+constexpr double least_hash_imbalance = 1.4;
 
 class Diagnosis {
  public:
@@ -58,13 +59,13 @@ class Diagnosis {
     double at_nic = 0;
     for (PortId id = 0; id < topology_.nic_ports(); ++id) at_nic = std::max(at_nic, nominal_busy(id));
     constexpr double noticeable = 0.05;
-    if (busy(port) < clearly * at_nic || busy(port) - at_nic < noticeable * seconds_) return;
+    if (busy(port) < least_overload * at_nic || busy(port) - at_nic < noticeable * seconds_) return;
 
     if (counters(port).slowest < 1) {
       findings_.push_back({"", "slow_link", name, counters(port).slowest});
     } else if (topology_.is_nic(topology_.port(port).peer)) {
       findings_.push_back({"", "incast", name, static_cast<double>(counters(port).peak_queue)});
-    } else if (const double imbalance = imbalance_at(port); imbalance > uneven) {
+    } else if (const double imbalance = imbalance_at(port); imbalance > least_hash_imbalance) {
       findings_.push_back({"", "hash_collision", name, imbalance});
     }
   }
@@ -82,7 +83,8 @@ class Diagnosis {
         healthy = std::max(healthy, seconds);
       }
     }
-    if (worst.first > clearly * healthy) findings_.push_back({"", "slow_link", worst.second, healthy / worst.first});
+    if (worst.first > least_overload * healthy)
+      findings_.push_back({"", "slow_link", worst.second, healthy / worst.first});
   }
 
   /// Its load over the mean of the ports that its switch hashes among.
@@ -118,8 +120,8 @@ class Diagnosis {
     if (victims.empty()) return;
     std::ranges::stable_sort(victims, std::greater{}, paused);
     const PortId root = std::ranges::max(all_ports(), {}, [&](PortId id) {
-      const bool storms = topology_.is_nic(topology_.port(id).node) && counters(id).tx_pause > 0;
-      return std::pair(storms, static_cast<double>(counters(id).peak_queue) * std::pow(1 - paused(id), 4));
+      const bool is_pausing_nic = topology_.is_nic(topology_.port(id).node) && counters(id).tx_pause > 0;
+      return std::pair(is_pausing_nic, static_cast<double>(counters(id).peak_queue) * std::pow(1 - paused(id), 4));
     });
     Finding finding{"", "pause_tree", topology_.port_name(root), 0};
     for (const PortId id : victims) {

@@ -10,7 +10,7 @@ struct Finding {
   std::string job;  ///< Empty if it is about the whole run.
   std::string kind;
   std::string subject;
-  double value;
+  double value;  ///< Its unit depends on `kind`: see docs/results.md.
   std::vector<std::string> others{};
 
   /// The others describe any run, healthy or not.

@@ -7,10 +7,10 @@
 
 namespace fabricsim {
 
-/// The first cannot go on until the second does: two ports, two flows or two jobs.
+/// An edge of a wait-for graph, of ports, flows or jobs: the first cannot go on until the second does.
 using Wait = std::pair<std::uint32_t, std::uint32_t>;
 
-/// Those that wait on each other in a circle, in order; empty if there is no circle.
+/// The vertices of one cycle, in order; empty if there is none.
 std::vector<std::uint32_t> find_cycle(const std::vector<Wait>& waits);
 
 /// A cyclic buffer dependency that traffic between some NICs would have on these routes; empty if there is none.

@@ -110,7 +110,7 @@ void Routes::fill_table(const std::vector<std::vector<NodeId>>& homes) {
       for (const auto edge : boost::make_iterator_range(out_edges(from, graph))) {
         if (distance[target(edge, graph)] < distance[from]) closer.push_back(graph[edge]);
       }
-      // Most homes are reached as the one before is.
+      // Most homes have the same next hops as the one before, and share its entry.
       if (const Hops last = latest[from];
           std::ranges::equal(closer, std::span(ports_).subspan(last.first, last.count))) {
         entry = last;

@@ -9,7 +9,8 @@ namespace fabricsim {
 
 /// The equal-cost shortest routes from every switch to every NIC. NICs never forward.
 ///
-/// NICs that hang from the same switches share a "home", and a switch keeps one entry per home, not per NIC.
+/// NICs that are attached to the same switches form a group, their "home". A switch keeps one entry for each home, and
+/// not for each NIC.
 class Routes {
   /// A stretch of `ports_`.
   struct Hops {
@@ -41,7 +42,7 @@ class Routes {
       const Hops* hops = &by_home[address.home];
       if (!has_nics) return {ports + hops->first, hops->count};
       const LastHop* last = &last_hops[address.last_hop];
-      // Whether a packet is at home cannot be predicted, so no branch depends on that alone.
+      // Whether this is a packet's last switch cannot be predicted, so no branch depends on that alone.
       const bool is_home = hops->first == at_home;
       while ((last->from ^ node) * static_cast<std::uint32_t>(is_home) != 0) ++last;
       hops = std::array{hops, &last->hops}[is_home ? 1 : 0];
@@ -88,7 +89,7 @@ class Routes {
   std::vector<Address> addresses_;
   std::vector<std::uint8_t> has_nics_;  ///< By node.
   std::vector<Hops> table_;
-  std::vector<LastHop> last_hops_;  ///< For each NIC, the switches that it hangs from; never none at all.
+  std::vector<LastHop> last_hops_;  ///< For each NIC, the switches that it is attached to; at least one entry.
   std::vector<PortIndex> ports_;
 };
 

@@ -35,7 +35,7 @@ struct Endpoint {
 
   std::int64_t retransmits = 0;
   std::int64_t timeouts = 0;
-  std::int64_t tail_resends = 0;                               ///< Resends on a guess, ahead of the timeout.
+  std::int64_t tail_resends = 0;                               ///< Tail-loss probes, sent ahead of the timeout.
   std::vector<Time> cnp_allowed_at = std::vector<Time>(1);     ///< By port.
   std::vector<std::int64_t> out_of_sequence{0};                ///< By port.
   std::vector<Stopwatch> blocked = std::vector<Stopwatch>(1);  ///< By lane: how long flow control has held a port back.

@@ -79,8 +79,8 @@ class GoBackSender : public StreamSender {
 
   /// Real NICs' adaptive timers are not in step either. If they were, those that lost together would collide again.
   double draw_jitter() {
-    if (!rules_.schedule.is_firmware) return draw_lateness();
-    return timer_.length() < rules_.schedule.nominal ? draw_scatter() : 1;
+    if (!rules_.schedule.is_firmware) return draw_timeout_factor();
+    return timer_.length() < rules_.schedule.nominal ? draw_centred_timeout_factor() : 1;
   }
 
   void go_back(Time now, LossReport::Cause cause, Time sent_at, int tries_spent) {
@@ -152,10 +152,10 @@ class GoBackReceiver : public StreamReceiver {
   void accept(Time now, Sequence number, const Packet& data) {
     if (number == arrived_.cumulative()) gap_reported_ = false;
     const int completed = arrived_.mark(number, data.ends_message);
-    unsettled_ += {data.payload, 1};
+    undelivered_ += {data.payload, 1};
     // Under go-back-0 nothing is safe until its whole message is in.
     if (rewind_ == Rewind::to_message_start && completed == 0) return;
-    deliver(now, std::exchange(unsettled_, {}), completed);
+    deliver(now, std::exchange(undelivered_, {}), completed);
     message_start_ = arrived_.cumulative();
   }
 
@@ -184,11 +184,11 @@ class GoBackReceiver : public StreamReceiver {
 
   void restart_message() {
     arrived_.rewind(message_start_);
-    unsettled_ = {};
+    undelivered_ = {};
   }
 
   Scoreboard arrived_;
-  Delivery unsettled_;
+  Delivery undelivered_;
   Sequence message_start_ = 0;
   int reorder_window_;
   Rewind rewind_;

@@ -9,7 +9,7 @@ namespace fabricsim {
 /// One bit for each of a NIC's ports.
 using PortMask = std::uint16_t;
 
-/// What an operator knows of a route when configuring a transport.
+/// A route's rate, latency and routing, from which a transport works out its defaults.
 struct PathFacts {
   Rate line_rate;  ///< Of all the ports that the QP may use.
   int ports = 1;

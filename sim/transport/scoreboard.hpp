@@ -48,7 +48,7 @@ class Scoreboard {
     return made;
   }
 
-  /// Marks what an ACK reports, and calls `on_new` for each packet that is news.
+  /// Marks what an ACK reports, and calls `on_new` for each packet not marked before.
   template <class OnNew>
   void merge(Sequence cumulative, const Sack* sack, OnNew&& on_new) {
     const auto take = [&](Sequence packet) {
@@ -59,8 +59,8 @@ class Scoreboard {
     if (sack == nullptr) return;
     std::int64_t number = sack->first_word;
     for (const std::uint64_t reported : sack->words) {
-      for (std::uint64_t news = reported & ~word(number); news != 0; news &= news - 1) {
-        take(number * 64 + std::countr_zero(news));
+      for (std::uint64_t unseen = reported & ~word(number); unseen != 0; unseen &= unseen - 1) {
+        take(number * 64 + std::countr_zero(unseen));
       }
       ++number;
     }

@@ -56,10 +56,10 @@ class SelectiveSender : public StreamSender {
     const bool resending = !lost_.empty();
     const Sequence number = resending ? lost_.pop() : sent();
     if (!resending) records_.push({});
-    const bool may_go_quiet =
+    const bool may_stop_sending =
         resending || number + 1 == posted() || records_.size() >= cap_ || !window_allows(in_flight_ + framing().full());
-    Packet packet = emit(now, number, may_go_quiet);
-    packet.more_to_send = !may_go_quiet && !packet.ends_message;
+    Packet packet = emit(now, number, may_stop_sending);
+    packet.more_to_send = !may_stop_sending && !packet.ends_message;
 
     if (in_flight_ == 0) heard_at_ = now;
     record(number) = {
@@ -165,7 +165,7 @@ class SelectiveSender : public StreamSender {
     const Time base = few_in_flight ? *rules_.short_timeout : std::max(timeout_, round_trip_.overdue());
     if (timeouts_in_a_row_ == 0) return heard_at_ + std::min(rules_.max_timeout, base);
     const double backoff = rules_.timer == Timer::backing_off ? std::exp2(timeouts_in_a_row_) : 1;
-    return heard_at_ + scaled(std::min(rules_.max_timeout, scaled(base, backoff)), lateness_);
+    return heard_at_ + scaled(std::min(rules_.max_timeout, scaled(base, backoff)), timeout_factor_);
   }
 
   Time probe_deadline() const {
@@ -186,11 +186,11 @@ class SelectiveSender : public StreamSender {
     }
   }
 
-  /// Only the first packet is resent on a guess: its ACK will show which others are lost.
+  /// A timeout resends only the first packet: its ACK will show which others are lost.
   void time_out(Time now) {
     ++nic().timeouts;
     ++timeouts_in_a_row_;
-    lateness_ = draw_lateness();
+    timeout_factor_ = draw_timeout_factor();
     heard_at_ = now;
     must_resend_ = true;
     bool is_first = true;
@@ -223,7 +223,7 @@ class SelectiveSender : public StreamSender {
   Time newest_round_trip_{};
   RoundTrip round_trip_;
   int timeouts_in_a_row_ = 0;
-  double lateness_ = 1;
+  double timeout_factor_ = 1;
   bool probed_ = false;
   bool must_resend_ = false;  ///< The timer's resend does not wait for the window.
 };
@@ -245,7 +245,7 @@ class SelectiveReceiver : public StreamReceiver {
     if (number > arrived_.horizon()) ++nic().out_of_sequence[data.port];
     if (is_new) deliver(now, {data.payload, 1}, arrived_.mark(number, data.ends_message));
 
-    // A sender that may go quiet must also hear of the packets that its last one overtook.
+    // A sender that may stop sending also needs an ACK for the packets that its last one overtook.
     if (!data.more_to_send) flush_at_ = std::max(flush_at_, number + 1);
     const bool flushes = flush_at_ != 0 && arrived_.cumulative() >= flush_at_;
     if (flushes) flush_at_ = 0;
@@ -253,9 +253,9 @@ class SelectiveReceiver : public StreamReceiver {
     const Sequence newest_range = std::max(arrived_.cumulative(), arrived_.horizon() - Sack::bits);
     const bool is_straggler = number < newest_range && number >= arrived_.cumulative();
 
-    const bool is_news =
+    const bool needs_ack =
         !is_new || flushes || is_straggler || (reports_gaps_ && !in_order) || (echoes_marks() && is_marked(data));
-    if (!data.wants_ack && !is_news) return;
+    if (!data.wants_ack && !needs_ack) return;
     Packet& ack = acknowledge(data, arrived_.cumulative());
     if (arrived_.has_holes()) attach_sack(ack, arrived_.sack(is_straggler ? number : newest_range));
   }

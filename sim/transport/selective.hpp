@@ -8,7 +8,7 @@ namespace fabricsim {
 struct SelectiveRules {
   enum class Timer : std::uint8_t {
     per_packet,  ///< Each packet is lost `timeout` after it left.
-    on_silence,  ///< The oldest packet is resent after `timeout` without news.
+    on_silence,  ///< The oldest packet is resent after `timeout` with nothing newly acknowledged.
     backing_off  ///< The same, but following the round trip and doubling, as in RFC 6298.
   };
 

@@ -4,13 +4,13 @@
 
 namespace fabricsim {
 
-Sender::Sender(const QpSetup& setup, const Framing& framing, const Persistence& persistence)
+Sender::Sender(const QpSetup& setup, const Framing& framing, const RetryPolicy& retry_policy)
     : nic_(*setup.source),
       framing_(framing),
       lane_(setup.lane),
       id_(setup.id),
       destination_(setup.destination->address),
-      persistence_(persistence),
+      retry_policy_(retry_policy),
       random_(setup.random.stream("timer")) {}
 
 void Sender::post(Time now, Bytes size) {
@@ -37,11 +37,12 @@ void Sender::receive(Time now, const Packet& packet) {
 
 void Sender::wake(Time now) {
   if (failed_ || posted_ == 0) return;
-  // A long outage then takes about a hundred timeouts, and delays the recovery by a sixteenth at most.
+  // In a long outage, a timeout waits for a sixteenth of the time without progress. The outage then takes about a
+  // hundred timeouts to simulate, and the recovery is late by a sixteenth at most.
   constexpr int silence_per_wait = 16;
   const Time silence = timed_out_at_ - progress_at_;
-  const Time due = silence > persistence_.back_off_after ? timed_out_at_ + silence / silence_per_wait : now;
-  const Time give_up_at = progress_at_ + persistence_.give_up;
+  const Time due = silence > retry_policy_.back_off_after ? timed_out_at_ + silence / silence_per_wait : now;
+  const Time give_up_at = progress_at_ + retry_policy_.give_up;
 
   const std::int64_t timeouts = nic_.timeouts;
   if (!messages_.empty() && now >= give_up_at) {
@@ -97,7 +98,7 @@ void Sender::replan(Time now) {
   }
   const Plan next = plan(now);
   ready_ports_ = next.ready_ports;
-  wake_time_ = std::max(now, std::min(next.wake_time, progress_at_ + persistence_.give_up));
+  wake_time_ = std::max(now, std::min(next.wake_time, progress_at_ + retry_policy_.give_up));
   const State state = ready_ports_ != 0 ? ready : sent_high_ < posted_ ? held_back : awaiting_acks;
   if (state != state_) enter(now, state);
 }
@@ -117,7 +118,7 @@ TimeUse Sender::time_use(Time now) const {
   const Time paused = paused_ + (state_ == ready ? nic_.blocked[lane_].read(now) - blocked_before_ : Time{});
   time_in[ready] -= std::min(paused, time_in[ready]);
 
-  // Only when a timer expires is it known that the silence before it was a wait for it.
+  // The wait for a timeout is known only once it expires, so it is taken back from the states that it was counted in.
   const auto take = [&](Time wanted, std::initializer_list<State> from) {
     Time taken{};
     for (const State state : from) {

@@ -8,8 +8,8 @@
 
 namespace fabricsim {
 
-/// When a sender stops trying, and how its retries drift.
-struct Persistence {
+/// When a sender gives up, and how its retries are jittered and backed off.
+struct RetryPolicy {
   Time give_up;
   double timeout_jitter;
   Time back_off_after;  ///< After so long without progress, timers of a fixed length fire ever more rarely.
@@ -19,13 +19,13 @@ struct Persistence {
 /// it next wants waking. This base keeps the posted messages, and gives up if they make no progress.
 class Sender {
  public:
-  /// What congestion control allows it.
+  /// Congestion control limits a sender by a window or by a rate.
   struct Window {
     double bytes;
   };
   using Limit = std::variant<Window, Rate>;
 
-  Sender(const QpSetup& setup, const Framing& framing, const Persistence& persistence);
+  Sender(const QpSetup& setup, const Framing& framing, const RetryPolicy& retry_policy);
   Sender(const Sender&) = delete;
   Sender& operator=(const Sender&) = delete;
   virtual ~Sender() = default;
@@ -39,7 +39,7 @@ class Sender {
   /// Of the time during which it has had messages.
   TimeUse time_use(Time now) const;
 
-  /// Starts to load what else this reply, or with none the next send, will touch.
+  /// Prefetches what else this reply, or with none the next send, will touch.
   virtual void prefetch_for(const Packet* /*reply*/) const { messages_.prefetch_front(); }
 
   void post(Time now, Bytes size);
@@ -79,10 +79,11 @@ class Sender {
   void note_progress(Time now) { progress_at_ = now; }
   /// Every packet before `cumulative` has been acknowledged.
   void complete_messages(Time now, Sequence cumulative);
-  /// How many times its length the next repeated timeout takes. Exact repeats would lock in step with a flapping link.
-  double draw_lateness() { return 1 + persistence_.timeout_jitter * random_.uniform(); }
-  /// The same spread about a length that is a measured mean.
-  double draw_scatter() { return draw_lateness() - persistence_.timeout_jitter / 2; }
+  /// A random factor of at least 1 for the next repeated timeout. Exact repeats would lock in step with a flapping
+  /// link.
+  double draw_timeout_factor() { return 1 + retry_policy_.timeout_jitter * random_.uniform(); }
+  /// The same spread centred on 1, for a timeout whose length is a measured mean.
+  double draw_centred_timeout_factor() { return draw_timeout_factor() - retry_policy_.timeout_jitter / 2; }
   void fail(Time now, Notice::Kind why);
   /// It will send nothing for so long because of a loss, which `time_use` counts as resending.
   void note_recovery_pause(Time length) { recovering_ += length; }
@@ -114,7 +115,7 @@ class Sender {
   Sequence sent_high_ = 0;
   std::int64_t transmissions_ = 0;
   Time progress_at_{};
-  Persistence persistence_;
+  RetryPolicy retry_policy_;
   Random random_;
   Time state_since_{};
   std::array<Time, states> time_in_{};

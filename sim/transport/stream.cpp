@@ -81,7 +81,7 @@ Packet StreamSender::emit(Time now, Sequence number, bool urgent) {
     attachment.has_telemetry = true;
     attachment.telemetry.count = 0;
   }
-  // A slowly paced QP asks by the clock, or its timer would take the silence for loss.
+  // A slowly paced QP also asks for an ACK after a set time, or its timer would take the silence for loss.
   packet.wants_ack =
       --packets_until_asking_ == 0 || urgent || packet.ends_message || now - asked_at_ >= longest_unasked_;
   if (packet.wants_ack) {
@@ -128,15 +128,15 @@ void StreamSender::report_path(Time now, std::uint16_t source_port, PathSignal s
 void StreamSender::report_silence(Time now, unsigned port, Time sent_at) {
   // Replies come back by the plane that their data took, so one that came well after this packet left clears the port.
   if (heard_on_port_.empty() || heard_on_port_[port] > sent_at + (now - sent_at) / 2) return;
-  if (resting_ports_ == 0) rest_ends_ = now + transport_.port_holdoff_;
-  resting_ports_ |= 1U << port;
+  if (held_off_ports_ == 0) holdoff_ends_ = now + transport_.port_holdoff_;
+  held_off_ports_ |= 1U << port;
 }
 
 PortMask StreamSender::usable_ports(Time now) {
   const auto working = static_cast<PortMask>(ports_ & nic().ports_up & remote_ports_up_);
-  if (now >= rest_ends_ || (working & ~resting_ports_) == 0) resting_ports_ = 0;
+  if (now >= holdoff_ends_ || (working & ~held_off_ports_) == 0) held_off_ports_ = 0;
   // With no working port the packets still leave, and are lost, so that the timer runs its course.
-  return working != 0 ? working & ~resting_ports_ : ports_;
+  return working != 0 ? working & ~held_off_ports_ : ports_;
 }
 
 Sender::Plan StreamSender::plan_for(Time now, bool has_packet, Time deadline) {

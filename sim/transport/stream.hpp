@@ -68,7 +68,7 @@ class StreamSender : public Sender {
     return *controller_;
   }
 
-  /// Whether the window has room for one more full packet. One packet may always fly.
+  /// Whether the window has room for one more full packet. One packet may always be in flight.
   bool window_allows(Bytes in_flight) const {
     return in_flight == 0 || in_flight <= controller_->window() - framing().full();
   }
@@ -110,8 +110,8 @@ class StreamSender : public Sender {
   PortMask remote_ports_up_;
   bool ports_correspond_;
   bool clocked_by_acks_;
-  PortMask resting_ports_ = 0;
-  Time rest_ends_{};
+  PortMask held_off_ports_ = 0;
+  Time holdoff_ends_{};
   std::vector<Time> heard_on_port_;  ///< Empty for a QP with one port.
 };
 

@@ -9,7 +9,7 @@ namespace fabricsim {
 
 enum class FlowControl : std::uint8_t { none, pause, credit };
 
-/// How a competent operator sets up the switches for a transport.
+/// The switch defaults that suit a transport.
 struct FabricNeeds {
   Marking marking{};
   std::optional<Time> longest_queue{};
@@ -27,7 +27,7 @@ struct QueuePair {
   std::unique_ptr<Receiver> receiver;
 };
 
-/// A timer that the scenario leaves to us, and whose true length is not known.
+/// A timer that the scenario does not set, and whose true length is not known.
 struct UncertainTimer {
   const char* key;
   std::optional<Time>* setting;
@@ -63,7 +63,7 @@ class Transport : public Kinded {
   virtual std::optional<UncertainTimer> uncertain_timer() { return std::nullopt; }
   /// About how long a lost tail waits.
   virtual Time first_timeout() const { return timeout(); }
-  /// How long a QP that hears nothing goes on trying.
+  /// How long a QP that gets no reply retries before it fails.
   virtual Time patience() const { return give_up_.value(); }
   /// Whether it tells packets that have overtaken each other on this route from a loss.
   virtual bool tolerates_reordering(const PathFacts& route) const = 0;
@@ -75,7 +75,7 @@ class Transport : public Kinded {
   int qps() const { return qps_; }
   int ack_every() const { return ack_every_.value(); }
   Time timeout() const { return timeout_.value(); }
-  Persistence persistence() const;
+  RetryPolicy persistence() const;
 
  protected:
   /// `headers` are the protocol's true ones.

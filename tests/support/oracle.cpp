@@ -17,7 +17,7 @@ class Oracle : public Scheduler {
     while (next_time() < limit) {
       Event event = events_.top();
       events_.pop();
-      wake(event.node, play(event));
+      wake(event.node, process(event));
       // This scheduler opens no window, so everything that a node sends is "distant".
       for (const Inboxes::Distant& sent : context().inboxes.distant()) {
         events_.push({sent.time, sent.node, tie_rank(sent.packet, sent.time, setup_.tie_salt), sent.packet});
@@ -43,14 +43,14 @@ class Oracle : public Scheduler {
 
   ThreadContext& context() const { return setup_.contexts.front(); }
 
-  Time play(Event& event) {
+  Time process(Event& event) {
     if (!event.rank) {
       timers_.erase({event.time, event.node});
-      return setup_.nodes.play(event.node, {}, event.time + Time{1}, context());
+      return setup_.nodes.process(event.node, {}, event.time + Time{1}, context());
     }
     --packets_;
     const std::uint64_t key = 0;
-    return setup_.nodes.play(event.node, {event.time, {&key, 1}, &event.packet}, event.time, context());
+    return setup_.nodes.process(event.node, {event.time, {&key, 1}, &event.packet}, event.time, context());
   }
 
   SchedulerSetup setup_;

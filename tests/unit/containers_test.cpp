@@ -43,7 +43,7 @@ TEST_CASE("a Scoreboard completes messages in order, and its bitmaps tell anothe
     messages += receiver.mark(packet, packet % 10 == 9);
     REQUIRE(messages == receiver.cumulative() / 10);
     const Sack sack = receiver.sack(receiver.cumulative());
-    sender.merge(receiver.cumulative(), &sack, [&](Sequence news) { heard.insert(news); });
+    sender.merge(receiver.cumulative(), &sack, [&](Sequence unseen) { heard.insert(unseen); });
     REQUIRE(heard.count(packet) == 1);
   }
   CHECK(heard.size() == 1000);

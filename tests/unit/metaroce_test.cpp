@@ -16,7 +16,7 @@ std::vector<Sequence> resends_after(PathTracker& tracker, std::initializer_list<
   tracker.acknowledge(receiver.cumulative(), &sack, [](Sequence) {});
   tracker.find_holes(0);
   std::vector<Sequence> resent;
-  while (tracker.owes_resend()) resent.push_back(tracker.take_resend());
+  while (tracker.has_resend_due()) resent.push_back(tracker.take_resend());
   return resent;
 }
 

@@ -42,7 +42,7 @@ TEST_CASE("a transfer speeds up when another leaves, but never beyond its own li
   CHECK_THAT(ends[2], near(1 + 0.625 / 0.75, 1e-9));
 }
 
-TEST_CASE("the strands of one transfer drain it together") {
+TEST_CASE("a transfer's rate is the sum of its subflows'") {
   Sharing sharing(2);
   sharing.add(0, {{{{0, 1}}, 1}, {{{1, 3}}, 1}}, 0, 1, {});
   CHECK_THAT(drain(sharing)[0], near(1 / (1 + 1.0 / 3), 1e-9));

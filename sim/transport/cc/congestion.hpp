@@ -39,7 +39,7 @@ class Controller {
   Bytes window() const { return window_; }
   Time next_tick() const { return next_tick_; }
 
-  /// Ticks are played lazily, before the next event, so an idle QP costs nothing.
+  /// Ticks are processed lazily, before the next event, so an idle QP costs nothing.
   void catch_up(Time now) {
     while (next_tick_ <= now) on_tick(next_tick_);
   }

@@ -129,7 +129,7 @@ class DcqcnController : public Controller {
 
   void schedule() { next_tick_ = std::min({cut_due_, loss_cut_due_, increase_due_}); }
 
-  /// Plays the alpha periods that have ended; only the first of them can have seen a CNP.
+  /// Updates alpha for the periods that have ended; only the first of them can have seen a CNP.
   void age_alpha(Time now) {
     const std::int64_t periods = (now - alpha_period_start_) / settings_.alpha_timer;
     if (periods == 0) return;
@@ -221,7 +221,7 @@ class Dcqcn : public CongestionControl {
   }
 
   std::unique_ptr<Controller> start(const PathFacts& path, const Framing& /*framing*/) const override {
-    // A cut costs nothing while the rate stays above the QP's share.
+    // In a probe the rate starts from the whole NIC's, so that a cut costs nothing while it stays above the QP's share.
     return std::make_unique<DcqcnController>(settings_, path.line_rate * path.sharers);
   }
 

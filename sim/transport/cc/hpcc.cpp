@@ -36,7 +36,7 @@ class HpccController : public Controller {
         reference_ * (multiplies ? settings_.eta / std::max(load_, 1e-3) : 1) + settings_.rate_ai.value();
     rate_ = std::min(std::max(wanted, settings_.min_rate), line_rate_);
     window_ = rate_.bytes_in(period_);
-    // The reference moves only once a packet sent at it has been heard of, or one queue would be punished many times.
+    // The reference rate changes once a round trip, or the sender would react to the same queue many times.
     if (ack.now - ack.round_trip < reference_set_at_) return;
     reference_ = rate_;
     reference_set_at_ = ack.now;

@@ -91,8 +91,8 @@ class NsccController : public Controller {
   }
 
   void increase_proportionally(double bytes, double delay) {
-    calm_bytes_ = delay < 1 ? calm_bytes_ + bytes : 0;
-    in_fast_increase_ = delay < 1 && (in_fast_increase_ || calm_bytes_ > exact_window_);
+    uncongested_bytes_ = delay < 1 ? uncongested_bytes_ + bytes : 0;
+    in_fast_increase_ = delay < 1 && (in_fast_increase_ || uncongested_bytes_ > exact_window_);
     if (in_fast_increase_) {
       resize(exact_window_ + size_scale_ / 4 * bytes);
     } else {
@@ -101,7 +101,7 @@ class NsccController : public Controller {
   }
 
   void decrease(double now) {
-    calm_bytes_ = 0;
+    uncongested_bytes_ = 0;
     in_fast_increase_ = false;
     if (average_delay_ <= target_ || now - cut_at_ <= base_round_trip_) return;
     resize(exact_window_ *
@@ -130,7 +130,7 @@ class NsccController : public Controller {
   double since_adjusting_ = 0;
   double adjusted_at_ = 0;
   double cut_at_ = 0;
-  double calm_bytes_ = 0;
+  double uncongested_bytes_ = 0;
   double achieved_ = 0;
   double period_end_ = 0;
   double to_ignore_ = 0;

@@ -13,7 +13,7 @@ class TcpWindow : public Controller {
   }
 
   void on_ack(const AckReport& ack) override {
-    // A window that is not being used has not been shown to be safe, and one in recovery has been shown not to be.
+    // The window grows only while at least half of it is in use, and not during recovery.
     const bool is_used = 2 * (ack.in_flight + ack.acknowledged) >= window_;
     const double acknowledged = static_cast<double>(ack.acknowledged) / frame_;
     if (is_used && packets_ < threshold_) {

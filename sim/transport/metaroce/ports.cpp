@@ -63,7 +63,7 @@ void PathPorts::place(unsigned path, unsigned port) {
   placements_[path].port = port;
 }
 
-/// Counts down from the QP's base port, so that QPs do not all crowd onto the failed port's neighbour (7.5.4).
+/// Counts down from the QP's base port, so that QPs do not all move to the failed port's neighbour (7.5.4).
 unsigned PathPorts::next_target(unsigned avoid) {
   // What the receiver last said may be stale, so with nothing else left any other port is worth a try.
   for (const PortMask candidates : {working_, usable_}) {

@@ -60,11 +60,11 @@ class MetaRoceSender : public Sender {
       refresh(index);
     });
     if (!has_new_data()) {
-      return {ports_.ports_of(owing_ | owing_tail_), std::min(timers_.next_deadline(), tail_deadline())};
+      return {ports_.ports_of(resend_due_ | tail_resend_due_), std::min(timers_.next_deadline(), tail_deadline())};
     }
     const PathMask for_new_data = paths_for_new_data();
     const bool held_by_pacer = for_new_data != 0 && paced_until_ > now;
-    return {ports_.ports_of(owing_ | (held_by_pacer ? 0 : for_new_data)),
+    return {ports_.ports_of(resend_due_ | (held_by_pacer ? 0 : for_new_data)),
             std::min(timers_.next_deadline(), held_by_pacer ? paced_until_ : never)};
   }
 
@@ -87,8 +87,8 @@ class MetaRoceSender : public Sender {
 
   [[gnu::flatten]] Packet on_send(Time now, unsigned port) override {
     const PathMask here = ports_.paths_on(port);
-    const bool resending = (owing_ & here) != 0 || !has_new_data();
-    const unsigned index = resending ? take_turn((owing_ | owing_tail_) & here) : choose_path(now, here);
+    const bool resending = (resend_due_ & here) != 0 || !has_new_data();
+    const unsigned index = resending ? take_turn((resend_due_ | tail_resend_due_) & here) : choose_path(now, here);
     Path& path = paths_[index];
     const Sequence fsn = resending ? take_resend(index) : path.tracker.add(next_packet_++);
     active_at_ = now;
@@ -114,9 +114,9 @@ class MetaRoceSender : public Sender {
   }
 
   Sequence take_resend(unsigned index) {
-    owing_tail_ &= ~path_bit(index);
+    tail_resend_due_ &= ~path_bit(index);
     PathTracker& tracker = paths_[index].tracker;
-    if (tracker.owes_resend()) return tracker.take_resend();
+    if (tracker.has_resend_due()) return tracker.take_resend();
     ++nic().tail_resends;
     return tracker.tail();
   }
@@ -155,7 +155,7 @@ class MetaRoceSender : public Sender {
     const bool trackable = tracker.span() < rules_.sack_bits;
     assign(open_, trackable && tracker.in_flight() < windows_.of(index));
     assign(can_grow_, trackable && windows_.of(index) < rules_.max_path_window);
-    assign(owing_, tracker.owes_resend());
+    assign(resend_due_, tracker.has_resend_due());
     assign(drained_, tracker.span() == 0);
   }
 
@@ -170,7 +170,7 @@ class MetaRoceSender : public Sender {
     if ((sack == nullptr && cumulative <= path.tracker.oldest()) || timers_.is_too_old(index, sample)) return;
 
     // A packet from before the timeout was only slow, and those behind it probably are too.
-    if (sack == nullptr && timers_.predates_timeout(index, now - sample)) path.tracker.call_off_recovery();
+    if (sack == nullptr && timers_.predates_timeout(index, now - sample)) path.tracker.cancel_recovery();
     const bool window_used = 2 * path.tracker.in_flight() > windows_.of(index);
     const bool window_filled = path.tracker.oldest() < path.filled_at;
     const int packets = path.tracker.acknowledge(cumulative, sack, [this](Sequence packet) { acked_.mark(packet); });
@@ -194,7 +194,7 @@ class MetaRoceSender : public Sender {
       note_progress(now);
       active_at_ = now;
       tails_resent_ = false;
-      owing_tail_ &= ~drained_;
+      tail_resend_due_ &= ~drained_;
     }
     complete_messages(now, acked_.cumulative());
     if (acked_.cumulative() == posted()) idle_since_ = now;
@@ -238,9 +238,9 @@ class MetaRoceSender : public Sender {
   void on_wake(Time now) override {
     if (!has_new_data() && now >= tail_deadline()) {
       tails_resent_ = true;
-      owing_tail_ = ~drained_ & (~PathMask{0} >> (most_paths - paths_.size()));
+      tail_resend_due_ = ~drained_ & (~PathMask{0} >> (most_paths - paths_.size()));
     }
-    for_each_path(timers_.expire(now, [this] { return draw_lateness(); }), [&](unsigned index) {
+    for_each_path(timers_.expire(now, [this] { return draw_timeout_factor(); }), [&](unsigned index) {
       ++nic().timeouts;
       if (timers_.timeouts_in_a_row(index) >= rules_.new_source_port_after) paths_[index].source_port = 0;
       if (timers_.timeouts_in_a_row(index) >= rules_.new_port_after) ports_.move_away(now, index);
@@ -254,10 +254,10 @@ class MetaRoceSender : public Sender {
   int ack_every_;
   unsigned turn_ = most_paths - 1;
   std::vector<Path> paths_;
-  PathMask open_ = 0;      ///< Has window for a new packet.
-  PathMask can_grow_ = 0;  ///< Could take one in fast start.
-  PathMask owing_ = 0;     ///< Has a packet to resend.
-  PathMask owing_tail_ = 0;
+  PathMask open_ = 0;        ///< Has window for a new packet.
+  PathMask can_grow_ = 0;    ///< Could take one in fast start.
+  PathMask resend_due_ = 0;  ///< Has a packet to resend.
+  PathMask tail_resend_due_ = 0;
   PathMask drained_ = 0;
   Time active_at_{};  ///< When it last sent a packet, or had one acknowledged.
   bool tails_resent_ = false;

@@ -16,7 +16,7 @@ void PathTimers::on_ack(unsigned path, Time sample, bool drained) {
   set(timer, drained ? never : std::min(timer.deadline, timer.sent_at + length(timer)));
 }
 
-PathMask PathTimers::expire(Time now, const std::function<double()>& lateness) {
+PathMask PathTimers::expire(Time now, const std::function<double()>& timeout_factor) {
   if (now < earliest_) return 0;
   earliest_ = never;
   PathMask expired = 0;
@@ -24,7 +24,7 @@ PathMask PathTimers::expire(Time now, const std::function<double()>& lateness) {
     Timer& timer = timers_[path];
     if (timer.deadline <= now) {
       if (++timer.timeouts == 1) timer.timed_out_at = now - 1ns;  // Stamps are rounded down to that.
-      timer.lateness = lateness();
+      timer.timeout_factor = timeout_factor();
       timer.deadline = now + length(timer);
       expired |= path_bit(path);
     }
@@ -48,7 +48,7 @@ Time PathTimers::length(const Timer& timer) const {
                                     : *rules_.initial_timeout;
   if (timer.timeouts == 0) return std::min(*rules_.max_timeout, base);
   const int doublings = rules_.backoff_after ? std::max(0, timer.timeouts + 1 - *rules_.backoff_after) : 0;
-  return std::min(*rules_.max_timeout, scaled(base, std::exp2(doublings) * timer.lateness));
+  return std::min(*rules_.max_timeout, scaled(base, std::exp2(doublings) * timer.timeout_factor));
 }
 
 void PathTimers::set(Timer& timer, Time deadline) {

@@ -25,8 +25,8 @@ class PathTimers {
   void on_send(Time now, unsigned path);
   /// An ACK stops the timer if nothing is left outstanding, and otherwise can only bring it forward.
   void on_ack(unsigned path, Time sample, bool drained);
-  /// Returns the paths whose timers have run out, and restarts those, `lateness` times as long as is due.
-  PathMask expire(Time now, const std::function<double()>& lateness);
+  /// Returns the paths whose timers have expired, and restarts those, each scaled by a `timeout_factor`.
+  PathMask expire(Time now, const std::function<double()>& timeout_factor);
 
   /// Section 4.7: how long a QP is silent before it resends its tails. It is longer than a round trip, and has no
   /// floor.
@@ -48,7 +48,7 @@ class PathTimers {
     Time sent_at{};
     Time deadline = never;
     Time timed_out_at{};
-    double lateness = 1;
+    double timeout_factor = 1;
     int timeouts = 0;
   };
 

@@ -41,7 +41,8 @@ class PathTracker {
     if (!acked_.has_holes()) return 0;
     const Sequence end = acked_.horizon() - 1 - tolerance;
     int lost = 0;
-    for (judged_ = std::max(judged_, oldest_); judged_ < end; ++judged_) lost += acked_.has(judged_) ? 0 : 1;
+    for (holes_counted_to_ = std::max(holes_counted_to_, oldest_); holes_counted_to_ < end; ++holes_counted_to_)
+      lost += acked_.has(holes_counted_to_) ? 0 : 1;
     resend_end_ = std::max(resend_end_, end);
     return lost;
   }
@@ -60,9 +61,9 @@ class PathTracker {
   }
 
   /// The timeout has proved needless, so ACKs release no more resends.
-  void call_off_recovery() { recovery_end_ = resend_end_; }
+  void cancel_recovery() { recovery_end_ = resend_end_; }
 
-  bool owes_resend() const { return cursor_ < resend_end_; }
+  bool has_resend_due() const { return cursor_ < resend_end_; }
 
   Sequence take_resend() {
     const Sequence fsn = cursor_++;
@@ -88,7 +89,7 @@ class PathTracker {
   Sequence cursor_ = 0;  ///< snd.cur: the holes from here to `resend_end_` are due to be resent.
   Sequence resend_end_ = 0;
   Sequence recovery_end_ = 0;
-  Sequence judged_ = 0;
+  Sequence holes_counted_to_ = 0;
   int in_flight_ = 0;
 };
 

@@ -13,8 +13,8 @@ class PathWindows {
     unsigned path;
     int packets;
     int marks;
-    bool window_used;    ///< More than half of it, which earns the QP growth.
-    bool window_filled;  ///< Lately, which lets the path claim that growth.
+    bool window_used;    ///< More than half of the path's window, so the QP's may grow.
+    bool window_filled;  ///< Recently, so the path may be given that growth.
     bool faster_than_average;
     PathMask drained;  ///< Paths with nothing outstanding, which may be opened anew.
   };
@@ -41,7 +41,7 @@ class PathWindows {
   void set_cap(double packets) { cap_ = std::max({packets, 1.0 * rules_.min_window, 1.0 * rules_.least_cap}); }
   void on_ack(const Ack& ack);
   void on_loss(unsigned path, int packets);
-  /// A path that joins a port already in full use could not spend its window, which would only crowd out the others'.
+  /// Cuts the window of a path that has moved to another port. That port is in full use, so the path could not use it.
   void on_displaced(unsigned path);
 
  private:

@@ -1,6 +1,6 @@
-// A switch's short cut. Ports affect each other only through the buffer's thresholds and the random stream. In a window
-// in which no threshold can be reached, a port that draws no random number is therefore played on its own, and what
-// passes through it need not be queued or accounted for. The result is exactly that of playing each event in turn.
+// A switch's fast path. Ports affect each other only through the buffer's thresholds and the random stream. In a window
+// in which no threshold can be reached, a port that draws no random number is therefore processed on its own, and its
+// packets skip the queues and the buffer's accounting. The result is exactly that of processing each event in turn.
 
 #include <algorithm>
 
@@ -8,11 +8,12 @@
 
 namespace fabricsim {
 
-/// Returns the arrivals that are still to be played.
-[[gnu::noinline, gnu::flatten]] Arrivals Switch::play_calm_ports(const Arrivals& arrivals, Time end) {
-  const bool is_worth_it = arrivals.keys.size() > port_count();
-  const bool is_plain = lanes_ == 1 && credit_lanes_ == 0 && hashed_lanes_ != 0 && timers_.next_time() >= end;
-  if (!is_worth_it || !is_plain || pausing_ > 0 || !list_by_port(arrivals) || !is_buffer_calm(end - arrivals.start)) {
+/// Returns the arrivals that are left for the slow path.
+[[gnu::noinline, gnu::flatten]] Arrivals Switch::run_fast_path(const Arrivals& arrivals, Time end) {
+  const bool is_busy = arrivals.keys.size() > port_count();
+  const bool is_eligible = lanes_ == 1 && credit_lanes_ == 0 && hashed_lanes_ != 0 && timers_.next_time() >= end;
+  if (!is_busy || !is_eligible || pausing_ > 0 || !list_by_port(arrivals) ||
+      !is_buffer_uncongested(end - arrivals.start)) {
     return arrivals;
   }
 
@@ -21,42 +22,42 @@ namespace fabricsim {
     store_.prefetch_front(ports_[index].control);
     store_.prefetch_front(lane_states_[index].queue);
   }
-  SwitchScratch& sheet = context_->scratch;
-  bool any_involved = false;
+  SwitchScratch& scratch = context_->scratch;
+  bool any_slow = false;
   for (PortIndex index = 0; index < port_count(); ++index) {
-    SwitchScratch::Load& load = sheet.loads[index];
-    load.is_involved = load.is_involved || !is_calm(index, load.bytes);
-    any_involved = any_involved || load.is_involved;
-    if (!load.is_involved && (load.bytes > 0 || ports_[index].armed)) play_alone(index, arrivals, end);
+    SwitchScratch::Load& load = scratch.loads[index];
+    load.needs_slow_path = load.needs_slow_path || !is_port_uncongested(index, load.bytes);
+    any_slow = any_slow || load.needs_slow_path;
+    if (!load.needs_slow_path && (load.bytes > 0 || ports_[index].armed)) process_port(index, arrivals, end);
   }
-  if (!any_involved) return {arrivals.start};
+  if (!any_slow) return {arrivals.start};
 
-  std::uint64_t* last = sheet.involved_keys.data();
+  std::uint64_t* last = scratch.slow_path_keys.data();
   for (const std::uint64_t key : arrivals.keys) {
     *last = key;
-    last += sheet.loads[sheet.exits[Arrivals::index(key)]].is_involved ? 1 : 0;
+    last += scratch.loads[scratch.egress_ports[Arrivals::index(key)]].needs_slow_path ? 1 : 0;
   }
-  return {arrivals.start, {sheet.involved_keys.data(), last}, arrivals.packets};
+  return {arrivals.start, {scratch.slow_path_keys.data(), last}, arrivals.packets};
 }
 
-/// Returns false if some packet has no route.
+/// Groups the arrivals by egress port. Returns false if some packet has no route.
 [[gnu::noinline, gnu::flatten]] bool Switch::list_by_port(const Arrivals arrivals) {
-  SwitchScratch& sheet = context_->scratch;
-  sheet.loads.assign(port_count(), {});
-  SwitchScratch::Load* const loads = sheet.loads.data();
-  std::uint64_t* const next_keys = sheet.next_keys.data();
-  PortIndex* const exits = sheet.exits.data();
+  SwitchScratch& scratch = context_->scratch;
+  scratch.loads.assign(port_count(), {});
+  SwitchScratch::Load* const loads = scratch.loads.data();
+  std::uint64_t* const next_keys = scratch.next_keys.data();
+  PortIndex* const egress_ports = scratch.egress_ports.data();
   for (const std::uint64_t key : arrivals.keys | std::views::reverse) {
     const std::size_t arrival = Arrivals::index(key);
     const Packet& packet = arrivals.packets[arrival];
     const bool is_control = packet.kind != PacketKind::data;
     const std::uint32_t telemetry = packet.attachment * static_cast<std::uint32_t>(!is_control);
-    if (packet.is_link_frame() || telemetry != 0 || exits[arrival] == undecided) [[unlikely]] {
-      if (packet.is_link_frame()) exits[arrival] = packet.port;  // The port that it acts on.
-      if (exits[arrival] == undecided) return false;
-      loads[exits[arrival]].is_involved = true;
+    if (packet.is_link_frame() || telemetry != 0 || egress_ports[arrival] == undecided) [[unlikely]] {
+      if (packet.is_link_frame()) egress_ports[arrival] = packet.port;  // The port that it acts on.
+      if (egress_ports[arrival] == undecided) return false;
+      loads[egress_ports[arrival]].needs_slow_path = true;
     }
-    SwitchScratch::Load& load = loads[exits[arrival]];
+    SwitchScratch::Load& load = loads[egress_ports[arrival]];
     next_keys[arrival] = std::exchange(load.first[is_control ? 1 : 0], key);
     load.bytes += packet.bytes;
   }
@@ -64,7 +65,7 @@ namespace fabricsim {
 }
 
 /// Whether no packet would be refused and no pause sent, even if all came in before any left.
-bool Switch::is_buffer_calm(Time window) const {
+bool Switch::is_buffer_uncongested(Time window) const {
   const std::vector<SwitchScratch::Load>& loads = context_->scratch.loads;
   Bytes growth = 0;
   for (const SwitchScratch::Load& load : loads) growth += load.bytes;
@@ -83,14 +84,14 @@ bool Switch::is_buffer_calm(Time window) const {
   return true;
 }
 
-bool Switch::is_calm(PortIndex index, Bytes arriving) const {
+bool Switch::is_port_uncongested(PortIndex index, Bytes arriving) const {
   const PortState& port = ports_[index];
   const LaneState& egress = lane_states_[index];
   return port.blocked == 0 && port.backlog < link_frame_bit && port.control.bytes + arriving <= least_control_limit_ &&
          egress.queue.bytes + arriving <= std::min(egress.rules->kmin, egress.rules->queue_limit);
 }
 
-[[gnu::noinline, gnu::flatten]] void Switch::play_alone(PortIndex index, const Arrivals arrivals, Time end) {
+[[gnu::noinline, gnu::flatten]] void Switch::process_port(PortIndex index, const Arrivals arrivals, Time end) {
   PortState& port = ports_[index];
   LaneState& egress = lane_states_[index];
   const SwitchScratch::Load& load = context_->scratch.loads[index];
@@ -115,7 +116,7 @@ bool Switch::is_calm(PortIndex index, Bytes arriving) const {
   std::uint64_t uncounted = queued + load.bytes > egress.peak ? data : SwitchScratch::no_key;
   const auto note_queue_before = [&](std::uint64_t key) {
     if (uncounted == SwitchScratch::no_key) return;
-    // The first step is as hard to predict as the order of the packets, so it is taken by masks.
+    // The first step is as hard to predict as the order of the packets, so it uses masks and no branch.
     const std::uint64_t has_come = uncounted < key ? ~std::uint64_t{0} : 0;
     queued += static_cast<Bytes>(arrivals.packet(uncounted).bytes & has_come);
     uncounted ^= (uncounted ^ next_keys[Arrivals::index(uncounted)]) & has_come;
@@ -135,7 +136,7 @@ bool Switch::is_calm(PortIndex index, Bytes arriving) const {
     send(free_at, packet);
   }
   while ((data & control) != SwitchScratch::no_key && free_at < end) {
-    // Which of the two goes cannot be predicted, so masks choose.
+    // Whether data or control goes next cannot be predicted, so this uses masks and no branch.
     const std::uint64_t free = arrivals.key_at(std::max(free_at, arrivals.start));
     const std::uint64_t is_data = control < std::max(free, data) ? 0 : ~std::uint64_t{0};
     const std::uint64_t key = (data & is_data) | (control & ~is_data);
