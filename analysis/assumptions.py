@@ -1,12 +1,10 @@
-"""The settings that an answer leans on: those of the mechanisms that its runs exercised."""
+"""The settings that an answer depends on: those of the mechanisms that its runs exercised."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
-from analysis import captions
+from analysis import captions, text
 from analysis.language import listed, say
 from analysis.results import Point, Results
-from analysis.text import spaced
 
 
 def by_design(points: list[Point], everyone: list[Point], describe: Callable[[Point], str]) -> str:
@@ -21,21 +19,20 @@ def by_design(points: list[Point], everyone: list[Point], describe: Callable[[Po
                           for value, names in designs.items())
 
 
-def chosen(setting: Any) -> str:
-    return say("default") if str(setting).startswith("auto") else spaced(str(setting))
+def ecn_threshold(size: float | None) -> str:
+    return say("default") if size is None else text.exact_size(size)
 
 
 def congestion_control(point: Point) -> str:
-    control, ecn = point.transport.get("cc", "none"), point.settings["switch"]["ecn"]
-    kind = str(control["kind"] if isinstance(control, dict) else control)
-    if not isinstance(ecn, dict) or ecn["kmin"].startswith("auto") and ecn["kmax"].startswith("auto"):
+    kind, ecn = str(point.transport["cc"]["kind"]), point.settings["switch"]["ecn"]
+    if not ecn or ecn["kmin"] is None and ecn["kmax"] is None:
         return kind
-    return f"{kind} (Kmin {chosen(ecn['kmin'])}, Kmax {chosen(ecn['kmax'])})"
+    return f"{kind} (Kmin {ecn_threshold(ecn['kmin'])}, Kmax {ecn_threshold(ecn['kmax'])})"
 
 
 def buffer(point: Point) -> str:
     size = point.settings["switch"]["buffer"]
-    return say("the default size") if size.startswith("auto") else spaced(size)
+    return say("the default size") if size is None else text.exact_size(size)
 
 
 def assumptions(results: Results) -> Iterator[str]:
@@ -48,8 +45,7 @@ def assumptions(results: Results) -> Iterator[str]:
     if real := [point for point in points if point.nic != "ideal"]:
         yield say("The NIC's profile marks each of its constants as measured, fitted or assumed: {values}",
                   values=by_design(real, points, captions.nic_name))
-    if any(fault["kind"] == "loss" and fault.get("burst", "auto").startswith("auto")
-           for point in points for fault in point.faults.values()):
+    if any(fault["kind"] == "loss" and fault["burst"] is None for point in points for fault in point.faults.values()):
         yield say("Faults drop packets independently of each other; bursts would cost a different amount")
     if marked := [point for point in points if point.counted("marks")]:
         yield say("Switches marked packets, so the congestion control and its tuning matter: {values}",
@@ -57,9 +53,9 @@ def assumptions(results: Results) -> Iterator[str]:
     if full := [point for point in points if point.counted("pauses", "drops_buffer")]:
         yield say("Switches paused or dropped traffic, so their buffer matters: {values}",
                   values=by_design(full, points, buffer))
-    if training := [point for point in points if point.counted("mfu")]:
+    if efficiencies := [point.settings["host"]["efficiency"] for point in points if point.counted("mfu")]:
         yield say("Compute time is calculated, not measured, from the GPUs' efficiency: {values}",
-                  values=listed(dict.fromkeys(point.settings["host"]["efficiency"] for point in training)))
+                  values=listed(dict.fromkeys(map(text.exact_percent, efficiencies))))
     if any(row["fidelity"] == "flow" for point in points for row in point.rows):
         yield say("Flow fidelity shares bandwidth among flows, and does not follow queues or pauses")
     if all(len(point.rows) == 1 for point in points):

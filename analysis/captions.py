@@ -6,7 +6,7 @@ from collections import Counter
 from analysis.language import listed, paragraph, say
 from analysis.results import Point, SweptKey
 from analysis.study import Study
-from analysis.text import capital, duration, spaced
+from analysis.text import capital, duration, exact_rate, exact_size, exact_time, microseconds
 
 # For these the setting is only the floor of a timeout that follows the round trip.
 ADAPTIVE_TIMEOUTS = {"metaroce", "tcp"}
@@ -51,16 +51,14 @@ def timer_range(point: Point) -> str:
 
 def timeout_of(points: list[Point]) -> str:
     def stated(point: Point) -> str:
-        transport = point.transport
-        if transport["kind"] in ADAPTIVE_TIMEOUTS:
-            return f"≥ {spaced(transport['timeout'])}"
+        timeout, first = duration(microseconds(point.transport["timeout"])), point.transport.get("first_timeout")
+        if point.transport["kind"] in ADAPTIVE_TIMEOUTS:
+            return f"≥ {timeout}"
         if point.goes_back_n and point.nic != "ideal":
             return duration(point.timers["first_timeout_us"])
-        first = transport.get("first_timeout", "auto")
-        return ("" if first.startswith("auto") else f"{spaced(first)} – ") + spaced(transport["timeout"])
+        return timeout if first is None else f"{duration(microseconds(first))} – {timeout}"
 
-    # A default that follows from the round trip has more digits than a label needs.
-    timeouts = {re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.3g}", stated(point)) for point in points}
+    timeouts = set(map(stated, points))
     is_adaptive = all(point.goes_back_n and point.nic != "ideal" for point in points)
     timeout = (say("timeout varies") if len(timeouts) > 1 else
                say("first timeout {time}", time=timeouts.pop()) if is_adaptive else
@@ -96,17 +94,17 @@ def shared(descriptions: list[str], otherwise: str) -> str:
 def fabric_of(point: Point) -> str:
     topology = point.settings["topology"]
     return say("{kind}, {hosts} hosts, {rate} links of {delay}", kind=topology["kind"], hosts=point.hosts,
-               rate=spaced(topology["link"]["rate"]), delay=spaced(topology["link"]["delay"]))
+               rate=exact_rate(topology["link"]["rate"]), delay=exact_time(topology["link"]["delay"]))
 
 
 def job_of(point: Point) -> str:
     job = point.settings["jobs"][point.job]
     if len(job.get("flows", [])) == 1:
-        return say("one flow of {size}", size=spaced(job["flows"][0]["size"]))
+        return say("one flow of {size}", size=exact_size(job["flows"][0]["size"]))
     if job["kind"] == "training" and job["model"]["kind"] != "custom":
         return say("training {model}", model=job["model"]["kind"])
-    if job.get("size", "")[:1].isdigit():
-        return say("{kind} of {size}", kind=job["kind"], size=spaced(job["size"]))
+    if job.get("size") is not None:
+        return say("{kind} of {size}", kind=job["kind"], size=exact_size(job["size"]))
     return str(job["kind"])
 
 

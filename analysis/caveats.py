@@ -1,4 +1,4 @@
-"""What must be said with an answer: how well it is known, and what it leans on."""
+"""What must be said with an answer: how well it is known, and what it depends on."""
 
 from typing import Any
 

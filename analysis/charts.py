@@ -10,8 +10,9 @@ from analysis.bars import bars
 from analysis.cdf import cdf
 from analysis.curves import curves
 from analysis.heatmap import heatmap, two_keys
-from analysis.links import is_host, topology
+from analysis.links import topology
 from analysis.metrics import BUS_BANDWIDTH, GOODPUT, RELATIVE, STEP, TIME, TOKENS, Metric, metric_of
+from analysis.places import is_between_switches
 from analysis.results import Request, Results
 from analysis.study import CLEAR_GAP, Study
 from analysis.style import Chart
@@ -101,7 +102,7 @@ def worth_mapping(study: Study) -> str:
         return "pauses"
     if "lossy_link" in kinds:
         return "drops"
-    inside = any(row["finding"] == "bottleneck" and not any(map(is_host, row["subject"].split("->"))) for row in found)
+    inside = any(row["finding"] == "bottleneck" and is_between_switches(row["subject"]) for row in found)
     return "load" if inside and study.has_a_leader(study.focus) or kinds & {"hash_collision", "slow_link"} else ""
 
 

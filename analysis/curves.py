@@ -92,7 +92,7 @@ def subtitle(study: Study, metric: Metric) -> str:
     if metric is not RELATIVE:
         return text.capital(study.subject(metric))
     keys = [swept for swept in study.results.sweep if swept.baseline is not None]
-    if all(swept.is_loss_rate and swept.baseline == "0" for swept in keys):
+    if all(swept.is_loss_rate and swept.baseline_number == 0 for swept in keys):
         return say("Throughput against the same design's loss-free run with the same seed")
     return say("Throughput against the same design's run at {place} with the same seed",
                place=", ".join(f"{swept.key} = {swept.baseline}" for swept in keys))

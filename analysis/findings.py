@@ -121,9 +121,9 @@ def crossover(study: Study, metric: Metric) -> list[str]:
                 if metric.beats(one, other):
                     is_top = not any(metric.beats(rival, one) for rival in column)
                     wins.append((study.quoted(one), study.place(column), is_top * study.gap([one, other])))
-        reigns = [list(reign) for _, reign in groupby(wins, key=lambda win: win[0])]
-        if len(reigns) == 2 and all(max(gap for _, _, gap in reign) >= CLEAR_GAP for reign in reigns):
-            (early, until, _), (late, since, _) = reigns[0][-1], reigns[1][0]
+        streaks = [list(streak) for _, streak in groupby(wins, key=lambda win: win[0])]
+        if len(streaks) == 2 and all(max(gap for _, _, gap in streak) >= CLEAR_GAP for streak in streaks):
+            (early, until, _), (late, since, _) = streaks[0][-1], streaks[1][0]
             return [say("{subject}: {early} beats {late} at {until}, but loses at {since}", early=early, late=late,
                         until=until, since=since, subject=text.capital(study.subject(metric)))]
     return []
@@ -134,7 +134,7 @@ def along_sweep(study: Study, metric: Metric) -> list[str]:
         return trend(study, metric, study.lines[0])
     if not (study.swept and study.swept.is_loss_rate):
         return crossover(study, metric) + compare(study, metric, study.focus)
-    # Who is ahead by a header's worth before any loss is beside the point, but a wide gap must not pass for its doing.
+    # A small gap without loss is not worth stating. A wide one is, or the reader would put it down to the loss.
     loss_free = study.columns.get(0, [])
     has_head_start = metric is not RELATIVE and loss_free != study.focus and study.gap(loss_free) >= CLEAR_GAP
     return compare(study, metric, study.focus) + (compare(study, metric, loss_free)[:1] if has_head_start else [])

@@ -1,4 +1,4 @@
-"""The answer turned round: the swept value at which each design crosses a threshold."""
+"""The inverse question: the swept value at which each design crosses a threshold."""
 
 from analysis import text
 from analysis.language import say
@@ -48,10 +48,10 @@ def scaled_down(swept: SweptKey, line: list[Point]) -> str:
 
 def away_from_baseline(swept: SweptKey, line: list[Point]) -> str:
     means = RELATIVE.means(line)
-    if swept.is_loss_rate and swept.baseline == "0" and (words := scaled_down(swept, line)):
+    if swept.is_loss_rate and swept.baseline_number == 0 and (words := scaled_down(swept, line)):
         return words
     start = next((index for index, point in enumerate(line)
-                  if swept.baseline in (point.labels[swept.key], point.values[swept.key]) and point in means), None)
+                  if float(point.values[swept.key]) == swept.baseline_number and point in means), None)
     if start is None:
         return ""
     down, up = (crossing(swept, side, [means.get(point, 0) for point in side], KEPT) if len(side) > 1 else ""

@@ -12,6 +12,7 @@ from analysis import captions, findings, style, text
 from analysis.fabric import Position, route
 from analysis.language import say
 from analysis.metrics import Metric
+from analysis.places import is_host
 from analysis.results import Row
 from analysis.study import Study
 
@@ -31,10 +32,6 @@ def links_of(rows: list[Row], metric: Metric) -> Links:
         values = [links.get(ends, 0), *(float(row[column] or 0) for column in metric.column.split())]
         links[ends] = sum(values) if metric is MEASURES["drops"] else max(values)
     return links
-
-
-def is_host(node: str) -> bool:
-    return re.fullmatch(r"host\d+(\.nic\d+)?", node) is not None
 
 
 def tiers_of(links: Links) -> list[list[str]]:

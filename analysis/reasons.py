@@ -3,7 +3,7 @@
 import statistics
 from collections import Counter
 
-from analysis import text
+from analysis import places, text
 from analysis.language import listed, say
 from analysis.metrics import metric_of
 from analysis.results import Point, Row
@@ -27,7 +27,7 @@ def activities() -> dict[str, str]:
 
 
 def time_shares(study: Study, point: Point) -> dict[str, float]:
-    """Of all the seeds' time together, so that one long timeout weighs what it does in the mean."""
+    """Of all the seeds' time together, so that one long timeout counts as much as it does in the mean."""
     rows = [row for row in study.diagnosis[point] if row["finding"] == "time"]
     elapsed = {row["seed"]: float(row.get("elapsed_us") or 0) or 1 for row in point.rows}
     total = sum(elapsed[seed] for seed in {row["seed"] for row in rows})
@@ -48,15 +48,15 @@ def largest(parts: dict[str, float], names: dict[str, str]) -> str:
 
 
 def cause(row: Row) -> str:
-    subject, value = row["subject"].replace("->", "→"), float(row["value"] or 0)
+    subject, value = places.with_arrow(row["subject"]), float(row["value"] or 0)
     return {
         "pause_tree": say("A pause tree began at {port} and paused {victims}, for {time} in all", port=subject,
-                          victims=listed(row["others"].replace("->", "→").split(), 3), time=text.duration(value)),
+                          victims=listed(places.with_arrow(row["others"]).split(), 3), time=text.duration(value)),
         "hash_collision": say("Flows collided on {port}, which carried {ratio}× the mean of its equal-cost links",
                               port=subject, ratio=text.number(value)),
         "lossy_link": say("{place} accounts for {share} of the drops", place=subject, share=text.percent(value)),
         "slow_link": say("{port} ran at only {share} of its nominal rate", port=subject, share=text.percent(value))
-        if "→" in subject else
+        if places.is_port(row["subject"]) else
         say("{link} carried only {share} of what the rest could", link=subject, share=text.percent(value)),
         "incast": say("Senders converged on {port}", port=subject)
         + say(", whose queue reached {size}", size=text.size(value)) * bool(value),
@@ -70,7 +70,7 @@ def causes(study: Study, point: Point) -> list[str]:
     """Each finding once, from the first seed that shows it."""
     found: dict[str, list[Row]] = {}
     timeouts = metric_of("timeouts").means([point]).get(point, 0)
-    # Loss tells most once timers expire.
+    # Loss is listed earlier if it made timers expire.
     precedence = PRECEDENCE | {"lossy_link": -1 if timeouts >= 1 else 0}
     for row in sorted(study.diagnosis[point], key=lambda row: precedence.get(row["finding"], 0)):
         found.setdefault(row["finding"], []).append(row)
@@ -95,7 +95,7 @@ def counters(point: Point) -> str:
 
 
 def reasons(study: Study, point: Point) -> list[str]:
-    """The most telling come first, as the terminal shows only those."""
+    """The most important come first, as the terminal shows only those."""
     details = [row["detail"] for row in point.rows if row.get("detail")]
     parts, shares = step_parts(point), time_shares(study, point)
     spent = say("Connections spent their time {parts}", parts=largest(shares, states())) if any(shares.values()) else ""

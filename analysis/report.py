@@ -147,8 +147,8 @@ def write_report(folder: Path) -> str:
         "estimates": [table for table in map(estimates, studies) if table.rows],
         "figures": list(map(figures, studies)),
         "assumptions": list(assumptions(results)),
-        "warnings": results.manifest.get("warnings", []),
-        "command": results.manifest.get("command", ""),
+        "warnings": results.manifest["warnings"],
+        "command": results.manifest["command"],
         "version": results.manifest["product_version"],
     }
     for name in ("report.html", "report.md"):

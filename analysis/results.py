@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from analysis.upgrade import upgraded
+
 FORMAT_VERSION = 1
 NUMERIC_QUANTITIES = {"time", "size", "rate", "fraction", "number", "count"}
 
@@ -18,7 +20,8 @@ class SweptKey:
     key: str
     quantity: str
     line: int
-    baseline: str | None
+    baseline: str | None  # As the user typed it, only to quote.
+    baseline_number: float | None
 
     @property
     def is_numeric(self) -> bool:
@@ -51,7 +54,7 @@ class Point:
     values: dict[str, str]
     labels: dict[str, str]
     hosts: int
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # The typed `values` of run.json.
     # Results of 0.2.0 lack the next two, and ranges.csv.
     timers: dict[str, Any]
     timer_range: dict[str, Any] | None
@@ -68,8 +71,7 @@ class Point:
 
     @property
     def transport(self) -> dict[str, Any]:
-        own = self.settings["jobs"][self.job].get("transport")
-        transport: dict[str, Any] = own if isinstance(own, dict) else self.settings["transport"]
+        transport: dict[str, Any] = self.settings["jobs"][self.job].get("transport") or self.settings["transport"]
         return transport
 
     @property
@@ -131,7 +133,10 @@ def load_results(folder: Path) -> Results:
     manifest = json.loads((folder / "run.json").read_text(encoding="utf-8"))
     if manifest["format_version"] > FORMAT_VERSION:
         raise ValueError(f"the results have format {manifest['format_version']}, which needs a newer fabricsim")
-    sweep = [SweptKey(**entry) for entry in manifest["sweep"]]
+    manifest = upgraded(manifest)
+    baselines = {key: float(value) for key, value in manifest["baseline_values"].items()}
+    sweep = [SweptKey(entry["key"], entry["quantity"], entry["line"], entry["baseline"], baselines.get(entry["key"]))
+             for entry in manifest["sweep"]]
     cases = {(case["design"], *(case["at"][swept.key]["value"] for swept in sweep)): case for case in manifest["cases"]}
 
     def place_of(row: Row) -> tuple[str, ...]:
@@ -140,7 +145,7 @@ def load_results(folder: Path) -> Results:
     points: dict[tuple[str, ...], Point] = {}
     for row in read_rows(folder / "summary.csv"):
         case = cases[place_of(row)]
-        if case.get("is_alias"):
+        if case["is_alias"]:
             continue
         point = Point(
             design=row["design"],
@@ -148,14 +153,13 @@ def load_results(folder: Path) -> Results:
             values={swept.key: row[swept.key] for swept in sweep},
             labels={key: at["label"] for key, at in case["at"].items()},
             hosts=case["hosts"],
-            settings=case["settings"],
-            timers=case.get("timers", {}).get(row["job"], {}),
-            timer_range=case.get("range"),
+            settings=case["values"],
+            timers=case["timers"].get(row["job"], {}),
+            timer_range=case["range"],
         )
         points.setdefault((*place_of(row), row["job"]), point).rows.append(row)
     # An older release that runs into this folder leaves a newer one's ranges.csv behind.
     for row in read_rows(folder / "ranges.csv") if any(point.timer_range for point in points.values()) else []:
         points[(*place_of(row), row["job"])].range_ends.setdefault(row["end"], []).append(row)
-    requests = [Request(**{key: value for key, value in entry.items() if value})
-                for entry in manifest.get("charts", [])]
+    requests = [Request(**{key: value for key, value in entry.items() if value}) for entry in manifest["charts"]]
     return Results(folder, manifest["title"], manifest["designs"], sweep, list(points.values()), requests, manifest)

@@ -22,7 +22,7 @@ def setting(swept: SweptKey, point: Point, between: str = " ") -> str:
     value = text.spaced(point.labels[swept.key])
     if not swept.is_loss_rate:
         return short_name(swept) + between + value
-    return say("zero loss") if value == "0" else say("{rate} loss", rate=value)
+    return say("zero loss") if point.values[swept.key] == "0" else say("{rate} loss", rate=value)
 
 
 class Study:
@@ -91,7 +91,7 @@ class Study:
         return 1 - min(means) / max(means) if len(means) == len(points) else 1
 
     def has_a_leader(self, points: list[Point]) -> bool:
-        """Whether the best is well ahead of any other, and not by the luck of the seeds."""
+        """Whether the best is well ahead of any other, and by more than the scatter of the seeds."""
         best = next(iter(self.metric.means(points)), None)
         return any(best and self.metric.beats(best, other) and self.gap([best, other]) >= CLEAR_GAP for other in points)
 

@@ -31,15 +31,36 @@ def percent(share: float) -> str:
     return f"{100 * share:.6f}".rstrip("0") + "%" if 1e-8 < share < 1e-6 else f"{number(100 * share)}%"
 
 
-def microseconds(setting: str) -> float | None:
-    """Reads a time from run.json; None for `never` and `auto`."""
-    match = re.fullmatch(r"([\d.]+)(ps|ns|us|ms|s|min|h|)", setting)
-    units = {"ps": 1e-6, "ns": 1e-3, "us": 1, "ms": 1e3, "s": 1e6, "min": 6e7, "h": 3.6e9, "": 0}
-    return float(match[1]) * units[match[2]] if match else None
+def microseconds(seconds: float) -> float:
+    """Simulated times are whole picoseconds, which this keeps exact."""
+    return round(seconds * 1e6, 6)
+
+
+def in_largest_unit(value: float, units: dict[str, float]) -> str:
+    return next((f"{value / scale:.15g} {unit}" for unit, scale in units.items() if value >= scale), "0")
+
+
+def exact_time(seconds: float) -> str:
+    return in_largest_unit(round(seconds * 1e12), {"s": 1e12, "ms": 1e9, "µs": 1e6, "ns": 1e3, "ps": 1})
+
+
+def exact_rate(bits_per_second: float) -> str:
+    return in_largest_unit(bits_per_second, {"Tbps": 1e12, "Gb/s": 1e9, "Mbps": 1e6, "bps": 1})
+
+
+def exact_size(count: float) -> str:
+    """In a unit that divides it, as `check` prints it."""
+    units = {"GiB": 2**30, "GB": 10**9, "MiB": 2**20, "MB": 10**6, "kB": 10**3, "KiB": 2**10}
+    return next((f"{count / scale:.0f} {unit}" for unit, scale in units.items() if count and count % scale == 0),
+                f"{count:.0f} B")
+
+
+def exact_percent(share: float) -> str:
+    return f"{100 * share:.13g}%"
 
 
 def spaced(value: str) -> str:
-    """Turns 200us into 200 µs."""
+    """Typesets a label: 200us becomes 200 µs."""
     return re.sub(r"^([\d.]+)([A-Za-z]+)$", r"\1 \2", value).replace(" us", " µs").replace("Gbps", "Gb/s")
 
 

@@ -1,10 +1,12 @@
 """What happened when: a column for each case, and a row for each kind of series."""
 
+import math
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from analysis import captions, findings, style, text
+from analysis import captions, findings, places, style, text
 from analysis.language import say
 from analysis.metrics import TIME, Metric
 from analysis.results import Point
@@ -36,17 +38,17 @@ def peak(recording: Recording, metric: Metric) -> float:
     return max((value for samples in recording.get(metric.column, {}).values() for _, value in samples), default=0)
 
 
-def fault_times(point: Point) -> list[tuple[str, float, float | None]]:
-    """A fault that lasts the whole run has no time worth marking."""
-    spans = [(name, text.microseconds(fault["start"]) or 0, text.microseconds(fault["end"]))
+def fault_times(point: Point) -> list[tuple[str, float, float]]:
+    """Starts and ends, in microseconds. A fault that lasts the whole run has no time worth marking."""
+    spans = [(name, text.microseconds(fault["start"]), text.microseconds(float(fault["end"])))
              for name, fault in point.faults.items()]
-    return [(name, start, end) for name, start, end in spans if start or end]
+    return [(name, start, end) for name, start, end in spans if start > 0 or end < math.inf]
 
 
 def mark_faults(axes: Axes, point: Point, named: bool) -> None:
     right = axes.get_xlim()[1]
     for index, (name, start, end) in enumerate(span for span in fault_times(point) if span[1] < right):
-        axes.axvspan(start, min(end or right, right), color="black", alpha=0.06, linewidth=0)
+        axes.axvspan(start, min(end, right), color="black", alpha=0.06, linewidth=0)
         axes.axvline(start, color=style.MUTED, linewidth=1)
         if named and index < 3:
             axes.annotate("▾ " + text.wrap(name, 20, 1), (start, 1), xycoords=axes.get_xaxis_transform(),
@@ -72,12 +74,12 @@ def draw_panel(axes: Axes, study: Study, recording: Recording, metric: Metric, c
         return
     if metric is THROUGHPUT:
         subjects = sorted(series, key=lambda job: job != study.job)[:len(style.DASHES)]
-    else:  # One port tells the story.
+    else:  # Only the port with the highest mean.
         subjects = [max(series, key=lambda port: sum(value for _, value in series[port]))]
     for index, subject in enumerate(subjects):
         axes.plot(*zip(*series[subject]), color=style.MUTED if index else colour, linestyle=style.DASHES[index],
                   linewidth=1.2 if index else 2, zorder=2 if index else 2.5,
-                  label=style.legend_label(text.wrap(subject.replace("->", "→"), 30 if len(subjects) < 3 else 14, 1)))
+                  label=style.legend_label(text.wrap(places.with_arrow(subject), 30 if len(subjects) < 3 else 14, 1)))
     if metric is QUEUE:
         mark_thresholds(axes, recording, subjects[0])
     if subjects:

@@ -20,6 +20,71 @@ Json to_json(const Entry& entry) {
   return json;
 }
 
+/// Numbers are in seconds, bytes, bits per second or fractions. JSON has no infinity, so `never` is spelled as in the
+/// CSV files.
+Json typed(const Value& value) {
+  if (value == Value(never)) return "inf";
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) return *whole;
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  return magnitude(value);
+}
+
+Json typed(const Settings& members, Json map = Json::object());
+
+/// Null if it is unset.
+Json typed(const Setting& setting) {
+  using Form = Setting::Form;
+  const std::vector<Value> values = setting.get ? setting.get() : std::vector<Value>{};
+  Json own = values.empty() ? Json() : typed(values.front());
+  Json list;
+  switch (setting.form) {
+    case Form::value:
+      return own;
+    case Form::values:
+      for (const Value& value : values) list.push_back(typed(value));
+      return list;
+    case Form::list:
+      for (const Setting& item : setting.items()) list.push_back(typed(item));
+      return list;
+    case Form::kinded:
+      return own.is_null() ? own : typed(setting.members(), {{"kind", own}});
+    case Form::toggled:
+      if (own == false) return own;
+      if (own.is_null() && setting.unset_means.empty()) return typed(setting.members());
+      return typed(setting.members(), {{"enabled", own}});
+    default:
+      return typed(setting.members ? setting.members() : setting.items());
+  }
+}
+
+/// Adds the members to `map`. As in `settings`, an unset one is left out unless it has an automatic value.
+Json typed(const Settings& members, Json map) {
+  map.get_ref<Json::object_t&>().reserve(map.size() + members.size());
+  for (const Setting& member : members) {
+    Json value = typed(member);
+    const bool has_default = member.get && !member.unset_means.empty();
+    if (!value.is_null() || has_default) map[member.name] = std::move(value);
+  }
+  return map.empty() ? Json() : std::move(map);
+}
+
+/// The swept numbers that `relative_throughput` is measured against, as the baseline cases have them.
+Json describe_baseline(const Study& study) {
+  const Scenario& scenario = study.scenario();
+  Json numbers = Json::object();
+  for (const Case& one : study.cases()) {
+    for (std::size_t column = 0; one.baseline && column < one.swept.size(); ++column) {
+      const std::string& key = scenario.swept_keys[column];
+      const SweptValue& swept = study.cases()[*one.baseline].swept[column];
+      const bool is_named = std::ranges::count(scenario.study.baseline, key, &Named<std::string>::name) > 0;
+      if (is_named && swept.applies && is_numeric(swept.quantity))
+        numbers[key] = typed(parse(swept.quantity, swept.text));
+    }
+  }
+  return numbers;
+}
+
 Json describe_sweep(const Study& study) {
   const Scenario& scenario = study.scenario();
   Json keys = Json::array();
@@ -57,7 +122,7 @@ std::vector<std::string> list_warnings(const Study& study, const std::vector<Run
   return warnings;
 }
 
-/// What a job's result under loss leans on.
+/// The timers that a job's result under loss depends on.
 Json describe_timers(const Study& study, const Summary::Group& group, const Transport& transport) {
   const std::optional<std::int64_t> seen = too_few_timeouts(study, group);
   return {{"first_timeout_us", to_microseconds(transport.first_timeout())},
@@ -87,7 +152,8 @@ Json describe_case(const Study& study, const Summary& summary, std::size_t index
           {"is_alias", one.same_as.has_value()},
           {"timers", timers},
           {"range", range},
-          {"settings", to_json(one.resolved_settings())}};
+          {"settings", to_json(one.resolved_settings())},
+          {"values", typed(one.experiment->settings().declare())}};
 }
 
 }  // namespace
@@ -121,6 +187,7 @@ void write_manifest(std::ostream& out, const Study& study, const StudyRuns& all,
                       {"precision", study.scenario().study.precision},
                       {"designs", study.scenario().designs},
                       {"sweep", describe_sweep(study)},
+                      {"baseline_values", describe_baseline(study)},
                       {"cases", std::move(cases)},
                       {"runs", costs}};
   out << manifest.dump(1, ' ', false, Json::error_handler_t::replace) << '\n';

@@ -1,0 +1,19 @@
+"""The names that the result files give to nodes and ports: host3, host3.nic1, leaf0->spine1."""
+
+import re
+
+
+def is_host(node: str) -> bool:
+    return re.fullmatch(r"host\d+(\.nic\d+)?", node) is not None
+
+
+def is_port(place: str) -> bool:
+    return "->" in place
+
+
+def is_between_switches(port: str) -> bool:
+    return not any(map(is_host, port.split("->")))
+
+
+def with_arrow(place: str) -> str:
+    return place.replace("->", "→")
