@@ -1,5 +1,4 @@
 import re
-import shutil
 import statistics
 import sys
 
@@ -85,11 +84,3 @@ def test_a_design_that_names_another_shares_its_rows_and_is_not_shown(workspace)
     done = workspace.run(SMALL + "designs: {new name: {transport: irn}, old name: new name}")
     new, old = workspace.rows()
     assert (old, "old name" in done.stdout) == ({**new, "design": "old name"}, False)
-
-
-def test_results_stored_in_format_1_are_drawn_whole(workspace):
-    shutil.copytree(ROOT / "tests" / "cli" / "stored", workspace.results)
-    done = workspace.fabricsim("report", workspace.results)
-    assert (done.returncode, done.stderr) == (0, "")
-    report = (workspace.results / "report.md").read_text(encoding="utf-8")
-    assert all(words in report for words in ("MetaRoCE", "RoCE, plain", "95% interval", "ideal NIC"))

@@ -1,0 +1,32 @@
+# A job trains while other hosts write a checkpoint to one server. Set too low, ECN marks the all-reduce's own brief queues,
+# and DCQCN cuts rates that it restores only slowly. Set too high, the checkpoint's queue reaches the PFC threshold first, and
+# the pauses stop the training traffic that shares its links. The step is shortest in between.
+title: What if the ECN thresholds are too high, or too low?
+
+topology: {kind: leaf-spine, leaves: 2, spines: 1, hosts_per_leaf: 8, link: {rate: 100Gbps, delay: 1us}, uplink: {rate: 800Gbps}}
+switch: {buffer: 32MiB}
+jobs:
+  train: {kind: training, compute: 2ms, size: 16MiB, steps: 3, hosts: [host0, host1, host8, host9], placement: spread}
+  checkpoint: {kind: checkpoint, size: 240MB, hosts: [host2..host5], storage: [host15]}
+nccl: {algorithm: tree} # Two children send to each parent, so it queues a little even when alone.
+
+designs:
+  DCQCN: {transport: rocev2}
+sweep:
+  switch.ecn.kmin, switch.ecn.kmax:
+    [[5kB, 20kB], [25kB, 100kB], [100kB, 400kB], [400kB, 1600kB], [1600kB, 6400kB], [6400kB, 25600kB]]
+baseline: {switch.ecn.kmin: 400kB, switch.ecn.kmax: 1600kB} # The default at 100 Gb/s.
+repeats: 5
+fidelity: packet
+
+charts:
+  - {kind: curve, job: train, metric: step_us}
+  - {kind: curve, job: train, metric: pauses}
+
+expect:
+  - {at: {switch.ecn.kmin: 5kB}, metric: pauses, max: 0}
+  - {at: {switch.ecn.kmin: 5kB}, job: train, metric: relative_throughput, max: 0.95}
+  - {at: {switch.ecn.kmin: 400kB}, metric: pauses, max: 0}
+  - {at: {switch.ecn.kmin: 6400kB}, metric: pauses, min: 1000}
+  - {at: {switch.ecn.kmin: 6400kB}, job: train, metric: relative_throughput, max: 0.9}
+  - {metric: drops_buffer, max: 0}
