@@ -16,14 +16,13 @@ constexpr std::string_view backpressure_caveat =
 constexpr std::string_view heavy_loss_caveat =
     "some paths lost over 2% of their packets, where flow fidelity is only a rough guide";
 
-double quarter_octaves(double value) { return threshold::steps_per_octave * std::log2(value); }
-double from_quarter_octaves(double steps) { return std::exp2(steps / threshold::steps_per_octave); }
+double to_log_steps(double value) { return threshold::steps_per_octave * std::log2(value); }
+double from_log_steps(double steps) { return std::exp2(steps / threshold::steps_per_octave); }
 
 double sampled_rate(double loss) {
   const double steps =
-      std::ceil(quarter_octaves(std::max(1.0, loss / threshold::least_sampled_loss)) - threshold::loss_step_tolerance);
-  return std::min(threshold::least_sampled_loss * from_quarter_octaves(steps),
-                  std::max(loss, threshold::most_rounded_loss));
+      std::ceil(to_log_steps(std::max(1.0, loss / threshold::least_sampled_loss)) - threshold::loss_step_tolerance);
+  return std::min(threshold::least_sampled_loss * from_log_steps(steps), std::max(loss, threshold::most_rounded_loss));
 }
 
 }  // namespace
@@ -287,7 +286,7 @@ std::vector<std::string> Responses::caveats() const {
 Response& Responses::find(const FlowConnection& connection, const PathFacts& route, TrafficPattern pattern) {
   const Bytes mtu = connection.transport->framing().mtu;
   const auto packets = static_cast<double>(std::max<Bytes>(1, divide_up(pattern.size, mtu)));
-  pattern.size = mtu * std::llround(from_quarter_octaves(std::round(quarter_octaves(packets))));
+  pattern.size = mtu * std::llround(from_log_steps(std::round(to_log_steps(packets))));
   const Key key{connection.transport, connection.lane, route.latency, route.seconds_per_byte,
                 route.line_rate.bps,  route.reorders,  pattern};
   return cache_.try_emplace(key, fabric_, switches_, host_latency_, connection, route, pattern).first->second;

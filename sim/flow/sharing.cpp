@@ -112,10 +112,12 @@ void Sharing::fill_progressively() {
   using Level = std::pair<double, std::size_t>;  // Indices run through the resources, then the subflows.
   std::vector<Level> all;
   all.reserve(affected_resources_.size() + affected_subflows_.size());
-  for (const Resource* const resource : affected_resources_)
+  for (const Resource* const resource : affected_resources_) {
     all.emplace_back(1 / resource->weighted_demand, all.size());
-  for (const SubflowState* const state : affected_subflows_)
+  }
+  for (const SubflowState* const state : affected_subflows_) {
     all.emplace_back(state->max_rate / state->weight, all.size());
+  }
   std::priority_queue levels(std::greater<>{}, std::move(all));
   while (!levels.empty()) {
     const auto [level, index] = levels.top();

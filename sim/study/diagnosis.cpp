@@ -83,8 +83,9 @@ class Diagnosis {
         healthy = std::max(healthy, seconds);
       }
     }
-    if (worst.first > least_overload * healthy)
+    if (worst.first > least_overload * healthy) {
       findings_.push_back({"", "slow_link", worst.second, healthy / worst.first});
+    }
   }
 
   /// Its load over the mean of the ports that its switch hashes among.

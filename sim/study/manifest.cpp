@@ -78,8 +78,9 @@ Json describe_baseline(const Study& study) {
       const std::string& key = scenario.swept_keys[column];
       const SweptValue& swept = study.cases()[*one.baseline].swept[column];
       const bool is_named = std::ranges::count(scenario.study.baseline, key, &Named<std::string>::name) > 0;
-      if (is_named && swept.applies && is_numeric(swept.quantity))
+      if (is_named && swept.applies && is_numeric(swept.quantity)) {
         numbers[key] = typed(parse(swept.quantity, swept.text));
+      }
     }
   }
   return numbers;

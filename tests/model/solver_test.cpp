@@ -135,6 +135,7 @@ void run_simgrid(const std::vector<FlowSet>& sets, std::span<double> ends) {
     std::ranges::transform(set->link_rates, std::back_inserter(links), new_link);
     for (auto receiver = receivers.begin(); const Flow& flow : set->flows) {
       std::vector<s4u::LinkInRoute> route;
+      route.reserve(flow.route.size() + 1);
       for (const std::uint32_t link : flow.route) route.push_back(links[link]);
       if (flow.max_rate) route.push_back(new_link(*flow.max_rate));
       platform.add_route(sender, *receiver++, route);

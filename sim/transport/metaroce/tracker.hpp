@@ -41,8 +41,9 @@ class PathTracker {
     if (!acked_.has_holes()) return 0;
     const Sequence end = acked_.horizon() - 1 - tolerance;
     int lost = 0;
-    for (holes_counted_to_ = std::max(holes_counted_to_, oldest_); holes_counted_to_ < end; ++holes_counted_to_)
+    for (holes_counted_to_ = std::max(holes_counted_to_, oldest_); holes_counted_to_ < end; ++holes_counted_to_) {
       lost += acked_.has(holes_counted_to_) ? 0 : 1;
+    }
     resend_end_ = std::max(resend_end_, end);
     return lost;
   }
