@@ -68,7 +68,7 @@ class StreamSender : public Sender {
     return *controller_;
   }
 
-  /// Whether the window has room for one more full packet. One packet may always fly.
+  /// Whether the window has room for one more full packet. One packet may always be in flight.
   bool window_allows(Bytes in_flight) const {
     return in_flight == 0 || in_flight <= controller_->window() - framing().full();
   }
@@ -110,8 +110,8 @@ class StreamSender : public Sender {
   PortMask remote_ports_up_;
   bool ports_correspond_;
   bool clocked_by_acks_;
-  PortMask resting_ports_ = 0;
-  Time rest_ends_{};
+  PortMask held_off_ports_ = 0;
+  Time holdoff_ends_{};
   std::vector<Time> heard_on_port_;  ///< Empty for a QP with one port.
 };
 
@@ -138,6 +138,8 @@ class StreamReceiver : public Receiver {
   virtual void on_timer(Time /*now*/) {}
 
  private:
+  enum class CnpCause : std::uint8_t { mark, loss };
+
   struct Held {
     Time until;
     Packet packet;
@@ -145,7 +147,7 @@ class StreamReceiver : public Receiver {
 
   void process(Time now, Packet& packet);
   void send_owed_cnp(Time now);
-  bool send_cnp(Time now, const Packet& data, Sequence cause);
+  bool send_cnp(Time now, const Packet& data, CnpCause cause);
   void schedule();
 
   Time stack_latency_;
