@@ -52,7 +52,12 @@ int run_mpi(const std::vector<std::string>& command, const Launch& launch) {
   for (const auto& settings : {Platform::configuration(true), smpi_configuration(launch)}) {
     for (const std::string& setting : settings) words.push_back("--cfg=" + setting);
   }
-  words.insert(words.end(), command.begin() + 1, command.end());
+  // As with smpirun, the command line can set SimGrid's options. The rest, --help included, are the program's.
+  std::vector<std::string> own{"--"};
+  for (const std::string& word : command | std::views::drop(1)) {
+    (word.starts_with("--cfg=") || word.starts_with("--log=") ? words : own).push_back(word);
+  }
+  words.insert(words.end(), own.begin(), own.end());
   words.insert(words.end(), launch.program.args.begin(), launch.program.args.end());
 
   std::vector<char*> argv;

@@ -1,6 +1,8 @@
 #include "scenario/bundled.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 
 #include <algorithm>
 
@@ -37,11 +39,21 @@ Entry load_topology(const Entry& name, const fs::path& folder, int files_followe
   return topology;
 }
 
+/// The program, or the library in an S4U program. The loader's list has no name for a program.
+fs::path own_binary() {
+  static const char marker = 0;
+  Dl_info info{};
+  void* found = nullptr;
+  dladdr1(&marker, &info, &found, RTLD_DL_LINKMAP);
+  const fs::path name = static_cast<const link_map*>(found)->l_name;
+  return name.empty() ? "/proc/self/exe" : name;
+}
+
 }  // namespace
 
 fs::path bundle_folder() {
   std::error_code ignored;
-  const fs::path installed = fs::read_symlink("/proc/self/exe", ignored).parent_path() / FABRICSIM_INSTALLED_BUNDLE;
+  const fs::path installed = fs::canonical(own_binary(), ignored).parent_path() / FABRICSIM_INSTALLED_BUNDLE;
   return fs::is_directory(installed / "scenarios", ignored) ? installed.lexically_normal() : FABRICSIM_SOURCE_DIR;
 }
 

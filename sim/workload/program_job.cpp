@@ -27,12 +27,6 @@ class ProgramJob : public Job {
     if (kind == "s4u" && (start > 0s || after)) {
       throw InputError(after ? "after" : "start", "an S4U program starts at time 0; its actors can sleep until later");
     }
-    // SimGrid would take these for its own, and some of its options load code or write files.
-    for (const std::string& word : args_) {
-      if (!word.starts_with("--cfg") && !word.starts_with("--log")) continue;
-      throw InputError("args",
-                       fmt::format("'{}' is an option of SimGrid's, which only the command line may give", word));
-    }
     Program program{kind,
                     placement_.choose(cluster, random),
                     ranks_per_host_,

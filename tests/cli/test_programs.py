@@ -93,15 +93,21 @@ repeats: 2"""
 
     # Only what the earlier study wrote goes.
     (workspace.results / "output" / "mine.txt").write_text("mine")
-    workspace.run(FOUR, "--", ranks, "echo", "--slurm=a b", "", "--set", "--")
-    assert logs(workspace) == {"mine.txt": "mine",
-                               "1-default-seed1.log": "began at 0 us\n[echo][--slurm=a b][][--set][--]"}
+    workspace.run(FOUR, "--", ranks, "sum", "1")
+    assert set(logs(workspace)) == {"mine.txt", "1-default-seed1.log"}
+
+
+def test_arguments_reach_the_program_and_only_the_command_line_reaches_simgrid(workspace, ranks):
+    workspace.run(FOUR, *sets("jobs.app.args=--cfg=smpi/init:2"), "--", ranks, "echo", "--slurm=a b", "", "--help",
+                  "--cfg=smpi/init:1")
+    assert logs(workspace) == {"1-default-seed1.log":
+                               "began at 1000000 us\n[echo][--slurm=a b][][--help][--cfg=smpi/init:2]"}
 
 
 def test_the_report_judges_a_program_by_its_time(workspace, ranks):
     study = PAIR + "designs: {small: {jobs: {app: {args: 1000}}}, large: {jobs: {app: {args: 1000000}}}}"
     done = workspace.fabricsim("run", workspace.write(study), "--", ranks, "ping-pong")
-    assert "with small, against" in done.stdout and "goodput" not in done.stdout and "Gb/s" not in done.stdout
+    assert "with “small”, against" in done.stdout and "goodput" not in done.stdout and "Gb/s" not in done.stdout
 
 
 def test_it_shares_the_fabric_with_other_jobs_and_takes_turns_with_them(workspace, ranks):
@@ -164,7 +170,7 @@ def test_a_program_that_goes_wrong_gets_a_verdict(workspace, ranks, arguments, s
     row, = workspace.rows()
     assert (done.returncode, row["status"]) == (1, status)
     assert detail in row["detail"] and row["detail"] in done.stdout
-    assert logs(workspace)["1-default-seed1.log"].startswith("began at 0 us\n")
+    assert "something is wrong\n" in logs(workspace)["1-default-seed1.log"]
 
 
 @pytest.mark.parametrize("fidelity", FIDELITIES)
@@ -185,7 +191,6 @@ def test_a_dead_connection_is_the_networks_failure_and_not_the_programs(workspac
     (FABRIC + "jobs: {a: {kind: incast, size: 1}}", ["--", "/bin/true"], "no job of the scenario runs the program"),
     (FABRIC + "jobs: {a: {kind: mpi}, b: {kind: mpi}}", [], "only one program"),
     (FABRIC + "jobs: {a: {kind: mpi, program: /bin/true}}", [], "unknown key"),
-    (FABRIC + "jobs: {a: {kind: mpi, args: --cfg=plugin:x}}", [], "only the command line may give"),
     (FABRIC + "jobs: {a: {kind: s4u, start: 1ms}}", [], "starts at time 0"),
 ])
 def test_a_scenario_and_a_command_line_that_do_not_agree_are_refused(workspace, scenario, program, message):

@@ -45,6 +45,7 @@ static void stream(void) {
 }
 
 static void go_wrong(const char* how) {
+  puts("something is wrong");
   if (strcmp(how, "crash") == 0) *nowhere = 1;
   if (strcmp(how, "abort") == 0) MPI_Abort(MPI_COMM_WORLD, 1);
   if (strcmp(how, "exit") == 0) exit(3);
@@ -65,7 +66,10 @@ int main(int argc, char** argv) {
   if (strcmp(mode, "ping-pong") == 0 || strcmp(mode, "sleep") == 0) ping_pong(number);
   if (strcmp(mode, "sum") == 0) status = sum_is_wrong(number);
   if (strcmp(mode, "stream") == 0) stream();
-  if (strcmp(mode, "return") == 0 && rank == 1) status = number;
+  if (strcmp(mode, "return") == 0 && rank == 1) {
+    go_wrong(mode);
+    status = number;
+  }
   if (strcmp(mode, "rank-2") == 0) {
     if (rank == 2) go_wrong(argv[2]);
     if (rank != 3) receive_from(2);
