@@ -23,7 +23,7 @@ struct StudyOptions {
 struct RunOptions {
   StudyOptions study;
   std::filesystem::path output;
-  Allowance allowance;
+  ResourceLimits allowance;
   bool afresh = false;
   bool on_slurm = false;
   std::vector<std::string> sbatch_options;

@@ -38,7 +38,7 @@ void take_kept_runs(const RunStore& store, std::vector<Run>& runs, bool afresh) 
 
 /// The tasks read a copy of the scenario, which the user may then edit while they wait in the queue.
 SlurmArray prepare_array(const OutputFolder& output, const RunOptions& options) {
-  const fs::path folder = fs::absolute(output.workshop() / "slurm");
+  const fs::path folder = fs::absolute(output.hidden_folder() / "slurm");
   const fs::path scenario = fs::absolute(find_scenario(options.study.file));
   fs::remove_all(folder);
   fs::create_directory(folder);
@@ -81,7 +81,7 @@ StudyRuns execute_with_progress(const Study& study) {
 }
 
 StudyRuns execute_missing(const Study& study, const OutputFolder& folder, const RunOptions& options) {
-  const RunStore store(folder.workshop() / "runs", study);
+  const RunStore store(folder.hidden_folder() / "runs", study);
   store.tidy();
   bool has_warned = false;
   const auto keep = [&](const Run& run) {
@@ -109,7 +109,7 @@ ExitStatus slurm_task_command(const RunOptions& options, const fs::path& list) {
   const RunStore store(list.parent_path().parent_path() / "runs", study);
   std::vector<Run> runs = runs_of_task(study, store, list);
   store.fetch(runs);  // Slurm starts a preempted task over.
-  const Allowance allowance{.parallel = 1, .threads = options.allowance.threads};
+  const ResourceLimits allowance{.parallel = 1, .threads = options.allowance.threads};
   return execute(study, runs, allowance, {.on_finished = [&](const Run& run) { store.keep(run); }}) ? exit_ok
                                                                                                     : exit_interrupted;
 }

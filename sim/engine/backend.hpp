@@ -10,7 +10,7 @@ namespace fabricsim {
 class NetworkBackend {
  public:
   using Id = std::uint32_t;
-  /// Called as soon as the news is known, which can be before its time.
+  /// Called as soon as the outcome is known, which can be before the time that it gives.
   using OnNotice = std::function<void(Id, Time, Notice::Kind)>;
   /// If the collective failed, a notice has named the connection.
   using OnTransferred = std::function<void(Time, bool succeeded)>;
@@ -30,13 +30,13 @@ class NetworkBackend {
   /// Connections are numbered from 0.
   virtual Id open(const Network::Connection& connection, const Experiment::JobPlan& job) = 0;
   virtual void post(Time now, Id id, Bytes size) = 0;
-  /// At flow fidelity only. `ids` are by wire, and outlive the call.
+  /// At flow fidelity only. `ids` are by PeerConnectionId, and outlive the call.
   virtual void transfer(Time now, const Plan& plan, const std::vector<Id>& ids, OnTransferred on_transferred) = 0;
 
   /// When it next has work, or `never`.
   virtual Time next_step() const = 0;
   virtual void step(Time now) = 0;
-  /// A step plays this much time at once, so only at its multiples can the network be read.
+  /// A step simulates this much time at once, so the network can be read only at its multiples.
   virtual Time step_length() const { return Time{1}; }
 
   virtual Delivery delivered(Id id) const = 0;

@@ -13,21 +13,21 @@ class FlowBackend : public NetworkBackend {
       : experiment_(experiment),
         on_notice_(std::move(on_notice)),
         paths_(experiment.provisioning(), experiment.faults(), random),
-        responses_(experiment.provisioning(), experiment.settings().switches, experiment.settings().host->latency),
-        context_{experiment.topology(), paths_, responses_, random.stream("mishaps")},
+        probes_(experiment.provisioning(), experiment.settings().switches, experiment.settings().host->latency),
+        context_{experiment.topology(), paths_, probes_, random.stream("mishaps")},
         plan_costs_(context_, experiment.servers()),
-        sharing_(experiment.topology().ports().size() + experiment.servers().resources()),
+        solver_(experiment.topology().ports().size() + experiment.servers().resources()),
         sent_(experiment.topology().ports().size()),
         host_busy_(experiment.servers().resources()),
         delivered_(experiment.jobs().size()) {}
 
   Id open(const Network::Connection& connection, const Experiment::JobPlan& job) override {
-    accounts_.push_back({job.transport, job.index, gpu_path_of(connection, experiment_.servers())});
+    connections_.push_back({job.transport, job.index, gpu_path_of(connection, experiment_.servers())});
     return paths_.open(connection.from, connection.to, *job.transport, job.lane, connection.splits_messages);
   }
 
   void post(Time now, Id id, Bytes size) override {
-    if (accounts_[id].pieces > 0) return waiting_[id].push(size);
+    if (connections_[id].pieces > 0) return waiting_[id].push(size);
     begin_message(now, id, size);
   }
 
@@ -42,33 +42,33 @@ class FlowBackend : public NetworkBackend {
 
   Time next_step() const override {
     if (transfers_.empty()) return never;
-    return std::min({uncosted_.empty() ? never : begun_at_, sharing_.next_change(), paths_.next_fault_change()});
+    return std::min({uncosted_.empty() ? never : begun_at_, solver_.next_change(), paths_.next_fault_change()});
   }
 
   void step(Time now) override {
-    for (const Sharing::Id id : sharing_.take_ended(now)) finish(now, transfers_.extract(id).mapped());
+    for (const MaxMinSolver::Id id : solver_.take_ended(now)) finish(now, transfers_.extract(id).mapped());
     if (paths_.next_fault_change() <= now) follow_faults(now);
-    for (const Sharing::Id id : uncosted_) {
+    for (const MaxMinSolver::Id id : uncosted_) {
       Transfer& transfer = transfers_.at(id);
       cost(now, transfer);
-      sharing_.add(id, *transfer.cost.subflows, transfer.cost.seconds, transfer.left, now);
+      solver_.add(id, *transfer.cost.subflows, transfer.cost.seconds, transfer.left, now);
     }
-    for (const Sharing::Id id : std::exchange(uncosted_, {})) {
+    for (const MaxMinSolver::Id id : std::exchange(uncosted_, {})) {
       const Transfer& transfer = transfers_.at(id);
       if (transfer.plan != nullptr) continue;
-      sharing_.stretch(id, crowding_penalty(context_, sharing_, transfer.connection, transfer.size, transfer.cost));
+      solver_.slow_down(id, congestion_slowdown(context_, solver_, transfer.connection, transfer.size, transfer.cost));
     }
-    sharing_.settle(now);
+    solver_.solve(now);
   }
 
-  Delivery delivered(Id id) const override { return accounts_[id].delivered; }
+  Delivery delivered(Id id) const override { return connections_[id].delivered; }
 
   std::vector<double> delivered_by_job(Time time) const override {
     std::vector<double> bytes = delivered_;
     for (const auto& [id, transfer] : transfers_) {
       if (transfer.size == 0) continue;
-      const double left = transfer.cost.subflows && !transfer.cost.failure ? sharing_.left(id, time) : transfer.left;
-      bytes[accounts_[transfer.connection].job] += (1 - left) * static_cast<double>(transfer.size);
+      const double left = transfer.cost.subflows && !transfer.cost.failure ? solver_.left(id, time) : transfer.left;
+      bytes[connections_[transfer.connection].job] += (1 - left) * static_cast<double>(transfer.size);
     }
     return bytes;
   }
@@ -77,26 +77,26 @@ class FlowBackend : public NetworkBackend {
 
   void fill_counters(RunResult& result) override {
     for (auto& [id, transfer] : transfers_) {
-      if (transfer.cost.subflows) charge(transfer, sharing_.left(id, result.end));
+      if (transfer.cost.subflows) count_progress(transfer, solver_.left(id, result.end));
       deliver(transfer, 1 - transfer.left);
     }
     for (const double bytes : sent_) result.ports.push_back({.tx_bytes = std::llround(bytes)});
     result.host_busy = host_busy_;
     add_faults(result);
-    result.caveats = responses_.caveats();
+    result.caveats = probes_.caveats();
     result.messages = std::llround(messages_);
     result.retransmits = std::llround(resent_);
     result.timeouts = std::llround(timeouts_);
     result.frames.dropped = std::max<std::int64_t>(std::llround(lost_), result.timeouts);
     result.frames.packets_sent = result.retransmits;
-    for (const Account& account : accounts_) result.frames.packets_sent += account.delivered.packets;
+    for (const ConnectionState& state : connections_) result.frames.packets_sent += state.delivered.packets;
     for (std::size_t index = 0; index < paths_.faults_met().size(); ++index) {
       if (!paths_.faults_met()[index]) result.faults_not_met.push_back(experiment_.faults().faults()[index].name);
     }
   }
 
  private:
-  struct Account {
+  struct ConnectionState {
     const Transport* transport;
     std::size_t job;
     GpuPath gpu_path;
@@ -135,10 +135,9 @@ class FlowBackend : public NetworkBackend {
   }
 
   void begin_message(Time now, Id id, Bytes size) {
-    Account& account = accounts_[id];
-    const Bytes piece = Connections::piece_of(size, account.transport->qps());
-    for (; size > 0; size -= piece)
-      begin(now, {.connection = id, .qp = account.pieces++, .size = std::min(piece, size)});
+    ConnectionState& state = connections_[id];
+    const Bytes piece = Connections::piece_of(size, state.transport->qps());
+    for (; size > 0; size -= piece) begin(now, {.connection = id, .qp = state.pieces++, .size = std::min(piece, size)});
   }
 
   /// Costing waits for the next step, so that pinned routes are planned for all that begins together.
@@ -156,8 +155,8 @@ class FlowBackend : public NetworkBackend {
     const auto add = [&](ServerModel::Resource resource, double seconds) {
       if (seconds > 0) uses.push_back({static_cast<std::uint32_t>(sent_.size()) + resource, seconds});
     };
-    servers.leave(accounts_[message.connection].gpu_path, static_cast<double>(message.size), 0, add);
-    servers.enter(accounts_[message.connection].gpu_path, static_cast<double>(message.size), 0, add);
+    servers.leave(connections_[message.connection].gpu_path, static_cast<double>(message.size), 0, add);
+    servers.enter(connections_[message.connection].gpu_path, static_cast<double>(message.size), 0, add);
     return uses;
   }
 
@@ -165,7 +164,7 @@ class FlowBackend : public NetworkBackend {
     transfer.cost = transfer.plan != nullptr
                         ? plan_costs_.cost(*transfer.plan, *transfer.connections)
                         : message_cost(context_, transfer.connection, transfer.qp, transfer.size, pcie_uses(transfer),
-                                       accounts_[transfer.connection].last_arrival == Time{});
+                                       connections_[transfer.connection].last_arrival == Time{});
     transfer.costed_at = now;
     if (transfer.waits_until > now) {
       transfer.cost.seconds += to_seconds(transfer.waits_until - now) / std::max(transfer.left, 1e-9);
@@ -175,17 +174,17 @@ class FlowBackend : public NetworkBackend {
   void follow_faults(Time now) {
     for (auto& [id, transfer] : transfers_) {
       if (!transfer.cost.subflows) continue;
-      charge(transfer, sharing_.remove(id, now));
+      count_progress(transfer, solver_.remove(id, now));
       const double wait = transfer.cost.draw_wait(to_seconds(now - transfer.costed_at), context_.random);
       if (transfer.waits_until <= now) transfer.waits_until = now + from_seconds(wait);
       uncosted_.push_back(id);
     }
     paths_.follow_faults(now);
-    plan_costs_.forget();
+    plan_costs_.clear_cache();
   }
 
   /// Counts what the transfer has done at its present cost.
-  void charge(Transfer& transfer, double left) {
+  void count_progress(Transfer& transfer, double left) {
     const TransferCost& cost = transfer.cost;
     const double share = transfer.left - left;
     transfer.left -= share * (cost.failure ? cost.failure->share_done : 1);
@@ -207,8 +206,8 @@ class FlowBackend : public NetworkBackend {
 
   void deliver(const Transfer& transfer, double share) {
     const auto credit = [&](Id connection, Bytes size, std::int64_t messages) {
-      const double packets = WireLoad(*accounts_[connection].transport, size, messages).packets;
-      accounts_[connection].delivered +=
+      const double packets = WireLoad(*connections_[connection].transport, size, messages).packets;
+      connections_[connection].delivered +=
           {std::llround(share * static_cast<double>(size)), std::llround(share * packets)};
       messages_ += share * static_cast<double>(messages);
     };
@@ -220,20 +219,20 @@ class FlowBackend : public NetworkBackend {
 
   void finish(Time now, Transfer& transfer) {
     const TransferCost& cost = transfer.cost;
-    charge(transfer, 0);
+    count_progress(transfer, 0);
     deliver(transfer, cost.failure ? 1 - transfer.left : 1);
     if (transfer.size > 0) {
-      delivered_[accounts_[transfer.connection].job] += (1 - transfer.left) * static_cast<double>(transfer.size);
+      delivered_[connections_[transfer.connection].job] += (1 - transfer.left) * static_cast<double>(transfer.size);
     }
     if (cost.failure) on_notice_(cost.failure->connection, now, cost.failure->kind);
     if (transfer.plan != nullptr) return transfer.on_transferred(now, !cost.failure);
-    if (cost.failure || --accounts_[transfer.connection].pieces > 0) return;
+    if (cost.failure || --connections_[transfer.connection].pieces > 0) return;
     end_message(now, transfer.connection, cost);
   }
 
   /// A connection's messages arrive in order, and the next is sent as soon as this one has left.
   void end_message(Time now, Id id, const TransferCost& cost) {
-    Time& arrival = accounts_[id].last_arrival;
+    Time& arrival = connections_[id].last_arrival;
     const Time held_up = std::max(Time{}, arrival - now - from_seconds(cost.latency));
     arrival = now + held_up + from_seconds(cost.latency);
     on_notice_(id, arrival, Notice::Kind::arrived);
@@ -246,15 +245,15 @@ class FlowBackend : public NetworkBackend {
   const Experiment& experiment_;
   OnNotice on_notice_;
   Paths paths_;
-  Responses responses_;
+  ProbeCache probes_;
   FlowContext context_;
   PlanCostModel plan_costs_;
-  Sharing sharing_;
-  std::vector<Account> accounts_;
+  MaxMinSolver solver_;
+  std::vector<ConnectionState> connections_;
   std::unordered_map<Id, Ring<Bytes>> waiting_;  ///< The sizes of the messages behind the one under way.
-  std::map<Sharing::Id, Transfer> transfers_;
-  Sharing::Id transfers_begun_ = 0;
-  std::vector<Sharing::Id> uncosted_;
+  std::map<MaxMinSolver::Id, Transfer> transfers_;
+  MaxMinSolver::Id transfers_begun_ = 0;
+  std::vector<MaxMinSolver::Id> uncosted_;
   Time begun_at_{};
   std::vector<double> sent_;  ///< By port.
   std::vector<double> host_busy_;

@@ -21,7 +21,7 @@ JobRunner::JobRunner(const Context& context, const Experiment::JobPlan& plan, Tr
 }
 
 /// A flow exists only while it has something to send; a collective's connection may wait for its rank's peers.
-std::optional<TimeUse> JobRunner::time_use() const {
+std::optional<TimeShares> JobRunner::time_shares() const {
   if (!result_.start || !result_.end) return std::nullopt;
   TimeUse use;
   double busy = 0;
@@ -30,13 +30,14 @@ std::optional<TimeUse> JobRunner::time_use() const {
     use += context_.backend.time_use(opened_[id], now());
     busy += to_seconds(connections_[id].busy.read(now()));
   }
-  const double total = std::accumulate(use.amounts.begin(), use.amounts.end(), 0.0);
+  const double total = std::accumulate(use.seconds.begin(), use.seconds.end(), 0.0);
   if (total == 0) return std::nullopt;
   const double open = static_cast<double>(connections_.size()) * to_seconds(*result_.end - *result_.start);
   const double busy_share = traffic_.facts.reuses_connections() ? std::min(1.0, busy / open) : 1;
-  for (double& amount : use.amounts) amount *= busy_share / total;
-  use[Occupation::peer] = 1 - busy_share;
-  return use;
+  TimeShares shares{};
+  std::ranges::transform(use.seconds, shares.begin(), [&](double seconds) { return seconds * (busy_share / total); });
+  shares.at(static_cast<std::size_t>(SenderActivity::peer)) = 1 - busy_share;
+  return shares;
 }
 
 void JobRunner::run_as_actor() {
@@ -126,10 +127,10 @@ void JobRunner::after(Time delay, std::function<void()> action) {
 void JobRunner::finish() { conclude(Status::ok, ""); }
 
 void JobRunner::notify(ConnectionId connection, Time time, Notice::Kind kind) {
-  schedule(time, [this, connection, kind] { take(connections_[connection], kind); });
+  schedule(time, [this, connection, kind] { on_notice(connections_[connection], kind); });
 }
 
-void JobRunner::take(ConnectionState& state, Notice::Kind kind) {
+void JobRunner::on_notice(ConnectionState& state, Notice::Kind kind) {
   if (state.failed) return;
   if (kind == Notice::Kind::arrived) {
     if (state.request.on_arrived) state.request.on_arrived();
@@ -139,12 +140,12 @@ void JobRunner::take(ConnectionState& state, Notice::Kind kind) {
     if (state.request.on_acknowledged) state.request.on_acknowledged();
     --under_way_;
   } else {
-    lose(state, kind);
+    on_failure(state, kind);
   }
 }
 
 /// The job's other connections carry on as far as they can, so that flows.csv shows who else was hurt.
-void JobRunner::lose(ConnectionState& state, Notice::Kind why) {
+void JobRunner::on_failure(ConnectionState& state, Notice::Kind why) {
   state.failed = true;
   // A plan is under way as a whole, not connection by connection.
   if (!state.in_plan) under_way_ -= state.unacknowledged;
@@ -164,7 +165,7 @@ void JobRunner::lose(ConnectionState& state, Notice::Kind why) {
                        context_.experiment.topology().name(state.request.to),
                        why == Notice::Kind::retries_exhausted
                            ? "ran out of retries"
-                           : "made no progress for " + show(plan_.transport->persistence().give_up)));
+                           : "made no progress for " + show(plan_.transport->retry_policy().give_up)));
 }
 
 /// The first conclusion stands.
@@ -200,7 +201,7 @@ JobResult JobRunner::result() const {
   result.training = traffic_.facts.training;
   if (result.training) result.training->seconds = traffic_.seconds();
   result.spans = traffic_.spans();
-  result.time_use = time_use();
+  result.time_shares = time_shares();
   if (result.training) result.straggler = context_.servers.slowest_of(traffic_.facts.gpus);
   if (const std::string waits = traffic_.describe_waits(experiment().servers()); !waits.empty())
     result.detail += "; " + waits;

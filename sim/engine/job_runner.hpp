@@ -14,7 +14,7 @@ namespace fabricsim {
 /// One job in a run, and the network as that job sees it. A built-in job is one SimGrid actor; a program has its own.
 class JobRunner final : public Network {
  public:
-  /// Who is to be told about each of the carrier's connections.
+  /// Who is to be told about each of the back end's connections.
   struct Owner {
     JobRunner* job;
     ConnectionId connection;
@@ -86,9 +86,9 @@ class JobRunner final : public Network {
   void schedule(Time time, std::function<void()> action);
   /// Opens the connection if this is its first message.
   void count_message(ConnectionId connection, Bytes size);
-  void take(ConnectionState& state, Notice::Kind kind);
-  void lose(ConnectionState& state, Notice::Kind why);
-  std::optional<TimeUse> time_use() const;
+  void on_notice(ConnectionState& state, Notice::Kind kind);
+  void on_failure(ConnectionState& state, Notice::Kind why);
+  std::optional<TimeShares> time_shares() const;
   void conclude(Status status, std::string detail);
 
   Context context_;

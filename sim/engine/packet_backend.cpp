@@ -22,14 +22,14 @@ class PacketBackend : public NetworkBackend {
     if (opened_by_job_[job.index]++ < senders_to_watch_) {
       watched_.emplace_back(id, PeerConnection{connection.from, connection.to});
     }
-    accounts_.push_back({job.index});
+    byte_counts_.push_back({job.index});
     return id;
   }
   void post(Time now, Id id, Bytes size) override {
     connections_.post(now, id, size);
-    Account& account = accounts_[id];
-    if (account.counted == account.posted && size > 0) unsettled_.push_back(id);
-    account.posted += size;
+    ByteCounts& counts = byte_counts_[id];
+    if (counts.counted == counts.posted && size > 0) undelivered_.push_back(id);
+    counts.posted += size;
     ++messages_;
   }
   void transfer(Time /*now*/, const Plan& /*plan*/, const std::vector<Id>& /*ids*/,
@@ -52,11 +52,11 @@ class PacketBackend : public NetworkBackend {
   Delivery delivered(Id id) const override { return connections_.delivered(id); }
 
   std::vector<double> delivered_by_job(Time /*time*/) const override {
-    std::erase_if(unsettled_, [this](Id id) {
-      Account& account = accounts_[id];
+    std::erase_if(undelivered_, [this](Id id) {
+      ByteCounts& counts = byte_counts_[id];
       const Bytes bytes = delivered(id).bytes;
-      delivered_by_job_[account.job] += static_cast<double>(bytes - std::exchange(account.counted, bytes));
-      return bytes == account.posted;
+      delivered_by_job_[counts.job] += static_cast<double>(bytes - std::exchange(counts.counted, bytes));
+      return bytes == counts.posted;
     });
     return delivered_by_job_;
   }
@@ -92,7 +92,7 @@ class PacketBackend : public NetworkBackend {
   }
 
  private:
-  struct Account {
+  struct ByteCounts {
     std::size_t job;
     Bytes posted = 0;
     Bytes counted = 0;  ///< Towards the job's total.
@@ -114,8 +114,8 @@ class PacketBackend : public NetworkBackend {
   std::vector<std::size_t> opened_by_job_;
   // Brought up to date when read, by a look at only the connections that had something left to deliver.
   mutable std::vector<double> delivered_by_job_;
-  mutable std::vector<Account> accounts_;
-  mutable std::vector<Id> unsettled_;
+  mutable std::vector<ByteCounts> byte_counts_;
+  mutable std::vector<Id> undelivered_;
   std::vector<std::pair<Id, PeerConnection>> watched_;
 };
 

@@ -25,7 +25,7 @@ std::size_t count_samples(const Experiment& experiment) {
   return experiment.settings().record.points.value_or(experiment.is_flow() ? 256 : affordable) / 2 * 2;
 }
 
-/// With only a few packets in each, throughput would show their rhythm and not its own.
+/// With only a few packets in each, throughput would show single packets and not the rate.
 Time shortest_interval(const Experiment& experiment) {
   constexpr Bytes packets = 16;
   return std::max(experiment.topology().capacity(0), gbps(1))

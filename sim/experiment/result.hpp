@@ -50,7 +50,7 @@ struct JobResult {
   std::optional<TrainingReport> training{};
   std::optional<Time> time_without_faults{};  ///< If a run was made to find it.
   std::optional<Time> estimate{};             ///< By a closed form, of an iteration or a step on the healthy fabric.
-  std::optional<TimeUse> time_use{};          ///< Shares of its connections' time.
+  std::optional<TimeShares> time_shares{};    ///< Of its connections' time.
   std::optional<Straggler> straggler{};
   std::vector<Span> spans{};
   std::vector<FlowResult> flows{};

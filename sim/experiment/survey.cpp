@@ -50,7 +50,7 @@ class WorkloadCounter {
   bool takes_reordering_for_loss(const Experiment::JobPlan& plan, const std::vector<Traffic::Demand>& demands) const {
     const Provisioning& fabric = experiment_.provisioning();
     const bool nic_sprays = plan.transport->spread().paths > 1;
-    if (!nic_sprays && !fabric.scatters(plan.lane)) return false;
+    if (!nic_sprays && !fabric.routes_per_packet(plan.lane)) return false;
     for (const Traffic::Demand& demand : demands) {
       const PathFacts route = fabric.path(demand.from, demand.to, 1, plan.lane);
       if (route.branches) return !plan.transport->tolerates_reordering(route);

@@ -63,7 +63,7 @@ Routing::Mode Provisioning::routing_mode(std::size_t lane) const {
   return uses_credits(lanes_[lane]) && may_reorder ? Routing::Mode::adaptive : Routing::Mode::ecmp;
 }
 
-bool Provisioning::scatters(std::size_t lane) const {
+bool Provisioning::routes_per_packet(std::size_t lane) const {
   return routing_mode(lane) == Routing::Mode::adaptive || routing_mode(lane) == Routing::Mode::spray;
 }
 
@@ -87,7 +87,7 @@ PathFacts Provisioning::path(NodeId source, NodeId destination, std::size_t port
     facts.latency += port.delay + pipelines_[port.opposite];
     facts.seconds_per_byte += 8 / port.rate.bps;
   }
-  facts.reorders = scatters(lane) && facts.branches;
+  facts.reorders = routes_per_packet(lane) && facts.branches;
   return facts;
 }
 

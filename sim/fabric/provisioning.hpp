@@ -70,7 +70,7 @@ class Provisioning {
   const NicProfile& nic() const { return lanes_.front().transports.front()->nic(); }
   Routing::Mode routing_mode(std::size_t lane) const;
   /// Whether the switches choose a port for each packet.
-  bool scatters(std::size_t lane) const;
+  bool routes_per_packet(std::size_t lane) const;
   Bytes largest_frame() const { return largest_frame_; }
 
   const PortRules& rules(PortId port) const { return *rules_[port]; }

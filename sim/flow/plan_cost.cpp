@@ -103,12 +103,12 @@ void PlanCostModel::follow(const Phase& phase, const PhaseLoad& load, const Pipe
 void PlanCostModel::add_transport(const Pipeline& pipeline, Bytes volume, Paths::Id id, const PhaseLoad::HopLoad& load,
                                   HopTiming& timing) {
   const FlowConnection& connection = context_.paths.connection(id);
-  const PathFacts route = context_.responses.route(connection);
+  const PathFacts route = context_.probes.route(connection);
   const Schedule& schedule = pipeline.schedule;
   const Bytes size = divide_up(volume, schedule.slices());
   TrafficPattern pattern{size, std::min(pipeline.window, schedule.slices()), connection.transport->qps(),
                          connection.splits};
-  Response& alone = context_.responses.find(connection, route, pattern);
+  Response& alone = context_.probes.find(connection, route, pattern);
   const double by_itself = alone.loss_free().single_per_byte * static_cast<double>(size);
   const double line_time = 8 * static_cast<double>(std::max<Bytes>(1, volume)) / route.line_rate.bps;
   timing.latency = alone.latency(size) + to_seconds(host_.proxy_latency + host_.proxy_cost);
@@ -136,7 +136,7 @@ void PlanCostModel::add_transport(const Pipeline& pipeline, Bytes volume, Paths:
     qp.transit = by_itself + overlap * std::max(0.0, qp.transit - by_itself);
     const Loss loss = connection.loss_of(connection.splits ? std::nullopt : std::optional(turn));
     if (!loss.any()) continue;
-    qp.loss_sampler = context_.responses.find(connection, route, pattern).loss_sampler(loss, is_new, context_.random);
+    qp.loss_sampler = context_.probes.find(connection, route, pattern).loss_sampler(loss, is_new, context_.random);
   }
 }
 

@@ -14,7 +14,7 @@ class PlanCostModel {
   /// `connections` is indexed by Hop::connection.
   TransferCost cost(const Plan& plan, std::span<const Paths::Id> connections);
   /// Clears the cache, for when the faults have changed.
-  void forget() { cache_.clear(); }
+  void clear_cache() { cache_.clear(); }
 
  private:
   struct CachedPlan {

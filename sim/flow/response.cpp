@@ -277,13 +277,13 @@ LossSampler Response::loss_sampler(Loss loss, bool is_new, Random& random) {
   return {seen, share_kept, *stalls_, loss, must_learn ? 0 : random.below(seen.loss_delays.size())};
 }
 
-std::vector<std::string> Responses::caveats() const {
+std::vector<std::string> ProbeCache::caveats() const {
   std::set<std::string_view> all;
   for (const auto& [key, response] : cache_) all.insert(response.caveats().begin(), response.caveats().end());
   return {all.begin(), all.end()};
 }
 
-Response& Responses::find(const FlowConnection& connection, const PathFacts& route, TrafficPattern pattern) {
+Response& ProbeCache::find(const FlowConnection& connection, const PathFacts& route, TrafficPattern pattern) {
   const Bytes mtu = connection.transport->framing().mtu;
   const auto packets = static_cast<double>(std::max<Bytes>(1, divide_up(pattern.size, mtu)));
   pattern.size = mtu * std::llround(from_log_steps(std::round(to_log_steps(packets))));

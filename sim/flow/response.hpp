@@ -125,10 +125,10 @@ class Response {
   std::map<std::pair<FanIn, std::int64_t>, double> slowdowns_;
 };
 
-/// A cache of Responses. Routes with the same delays and rates share one, and so do similar message sizes.
-class Responses {
+/// A cache of ProbeCache. Routes with the same delays and rates share one, and so do similar message sizes.
+class ProbeCache {
  public:
-  Responses(const Provisioning& fabric, const Switches& switches, Time host_latency)
+  ProbeCache(const Provisioning& fabric, const Switches& switches, Time host_latency)
       : fabric_(fabric), switches_(switches), host_latency_(host_latency) {}
 
   PathFacts route(const FlowConnection& connection) const { return facts_of(fabric_, connection); }

@@ -51,7 +51,7 @@ double TransferCost::draw_wait(double elapsed, Random& random) const {
 TransferCost cost_without_route(FlowContext& context, Paths::Id id) {
   const FlowConnection& connection = context.paths.connection(id);
   const LossDelay end =
-      context.responses.find(connection, context.responses.route(connection), pattern_of(1, 1)).without_route();
+      context.probes.find(connection, context.probes.route(connection), pattern_of(1, 1)).without_route();
   return {std::make_shared<std::vector<Subflow>>(1, Subflow{{}, 1}), end.blocking,
           TransferCost::Failure{id, end.failure.value(), 0}};
 }
@@ -60,14 +60,15 @@ TransferCost message_cost(FlowContext& context, Paths::Id id, std::size_t qp, By
                           const std::vector<Use>& in_hosts, bool is_first) {
   const FlowConnection& connection = context.paths.connection(id);
   if (connection.paths.empty()) return cost_without_route(context, id);
-  const PathFacts route = context.responses.route(connection);
+  const PathFacts route = context.probes.route(connection);
   const std::int64_t pieces = count_pieces(connection, route, size);
-  Response& response = context.responses.find(connection, route, pattern_of(size, pieces));
+  Response& response = context.probes.find(connection, route, pattern_of(size, pieces));
 
   const WireLoad load(*connection.transport, size, 1);
   const Loss loss = connection.loss_of(qp);
-  TransferCost cost{
-      .subflows = {}, .seconds = is_first ? response.loss_free().cold_start : 0, .lost = load.packets * loss.data.chance};
+  TransferCost cost{.subflows = {},
+                    .seconds = is_first ? response.loss_free().cold_start : 0,
+                    .lost = load.packets * loss.data.chance};
   const double per_piece =
       response.loss_free().stream_per_byte * static_cast<double>(size) / static_cast<double>(pieces);
   LossSampler loss_sampler = response.loss_sampler(loss, is_first, context.random);
@@ -94,20 +95,20 @@ TransferCost message_cost(FlowContext& context, Paths::Id id, std::size_t qp, By
   return cost;
 }
 
-double crowding_penalty(FlowContext& context, const Sharing& sharing, Paths::Id id, Bytes size,
-                        const TransferCost& cost) {
+double congestion_slowdown(FlowContext& context, const MaxMinSolver& solver, Paths::Id id, Bytes size,
+                           const TransferCost& cost) {
   const std::vector<Use>& uses = cost.subflows->front().uses;
   const auto is_port = [&](const Use& use) { return use.resource < context.topology.ports().size(); };
   if (std::ranges::count_if(uses, is_port) < 2) return 1;
   // The NIC's port has the lowest number.
-  RouteLoad route_load{sharing.demand(uses.front().resource), 0, 0};
+  RouteLoad route_load{solver.demand(uses.front().resource), 0, 0};
   for (const Use& use : uses | std::views::drop(1) | std::views::filter(is_port)) {
-    route_load.in_fabric = std::max(route_load.in_fabric, sharing.demand(use.resource));
+    route_load.in_fabric = std::max(route_load.in_fabric, solver.demand(use.resource));
   }
   route_load.seconds = route_load.in_fabric * uses.front().seconds;
   const FlowConnection& connection = context.paths.connection(id);
-  const PathFacts route = context.responses.route(connection);
-  return context.responses.find(connection, route, pattern_of(size, count_pieces(connection, route, size)))
+  const PathFacts route = context.probes.route(connection);
+  return context.probes.find(connection, route, pattern_of(size, count_pieces(connection, route, size)))
       .congestion_slowdown(route_load);
 }
 

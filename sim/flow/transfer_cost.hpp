@@ -1,7 +1,7 @@
 #pragma once
 
+#include "flow/max_min_solver.hpp"
 #include "flow/response.hpp"
-#include "flow/sharing.hpp"
 
 namespace fabricsim {
 
@@ -32,18 +32,19 @@ struct TransferCost {
 struct FlowContext {
   const Topology& topology;
   Paths& paths;
-  Responses& responses;
+  ProbeCache& probes;
   Random random;
 };
 
 /// The cost of a transfer on a connection that has no route: the time until it fails.
 TransferCost cost_without_route(FlowContext& context, Paths::Id id);
 
-/// The cost of one QP's piece of a message, which also uses the host resources `in_hosts`. Only a connection's first message pays for its cold start.
+/// The cost of one QP's piece of a message, which also uses the host resources `in_hosts`. Only a connection's first
+/// message pays for its cold start.
 TransferCost message_cost(FlowContext& context, Paths::Id id, std::size_t qp, Bytes size,
                           const std::vector<Use>& in_hosts, bool is_first);
 /// How many times longer that piece keeps its links than ideal sharing would, among the transfers that are there now.
-double crowding_penalty(FlowContext& context, const Sharing& sharing, Paths::Id id, Bytes size,
-                        const TransferCost& cost);
+double congestion_slowdown(FlowContext& context, const MaxMinSolver& solver, Paths::Id id, Bytes size,
+                           const TransferCost& cost);
 
 }  // namespace fabricsim

@@ -41,8 +41,8 @@ class Diagnosis {
   }
 
   void examine(const std::string& name, const JobResult& job) {
-    for (std::size_t index = 0; job.time_use && index < occupation_names.size(); ++index) {
-      findings_.push_back({name, "time", occupation_names.at(index), job.time_use->amounts.at(index)});
+    for (std::size_t index = 0; job.time_shares && index < sender_activity_names.size(); ++index) {
+      findings_.push_back({name, "time", sender_activity_names.at(index), job.time_shares->at(index)});
     }
     constexpr double noticeable = 1.02;
     if (job.straggler && job.straggler->slowness > noticeable) {

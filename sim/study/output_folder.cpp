@@ -35,22 +35,22 @@ OutputFolder::OutputFolder(fs::path path, const std::vector<std::string>& file_n
     on_wait();
     flock(lock_, LOCK_EX);
   }
-  fs::remove_all(workshop() / "staged", error);
+  fs::remove_all(hidden_folder() / "staged", error);
   // Permissions do not tell of read-only or virtual file systems; only trying does.
-  if (!error) fs::create_directories(workshop() / "staged", error);
+  if (!error) fs::create_directories(hidden_folder() / "staged", error);
   if (error) refuse();
   finish_commit();
 }
 
 OutputFolder::~OutputFolder() {
   std::error_code ignored;
-  fs::remove_all(workshop() / "staged", ignored);
-  fs::remove(workshop(), ignored);  // If it is empty.
+  fs::remove_all(hidden_folder() / "staged", ignored);
+  fs::remove(hidden_folder(), ignored);  // If it is empty.
   close(lock_);
 }
 
 void OutputFolder::stage(const std::string& name, const std::function<void(std::ostream&)>& write) {
-  const fs::path path = workshop() / "staged" / name;
+  const fs::path path = hidden_folder() / "staged" / name;
   fs::create_directories(path.parent_path());
   std::ofstream file(path, std::ios::binary);
   write(file);
@@ -61,12 +61,12 @@ void OutputFolder::stage(const std::string& name, const std::function<void(std::
 /// The first rename is the commit. If SIGKILL stops the others, the next process to open the folder makes them.
 void OutputFolder::commit() {
   const Signals held_back;
-  fs::rename(workshop() / "staged", workshop() / "committed");
+  fs::rename(hidden_folder() / "staged", hidden_folder() / "committed");
   finish_commit();
 }
 
 void OutputFolder::finish_commit() const {
-  const fs::path committed = workshop() / "committed";
+  const fs::path committed = hidden_folder() / "committed";
   if (!fs::exists(committed)) return;
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(committed)) {

@@ -22,7 +22,7 @@ class OutputFolder {
 
   const std::filesystem::path& path() const { return path_; }
   /// A hidden folder inside it, for all that is not a result.
-  std::filesystem::path workshop() const { return path_ / ".fabricsim"; }
+  std::filesystem::path hidden_folder() const { return path_ / ".fabricsim"; }
 
   /// Throws std::system_error if the file cannot be written, as on a full disk.
   void stage(const std::string& name, const std::function<void(std::ostream&)>& write);

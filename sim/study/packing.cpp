@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cereal/archives/binary.hpp>
+#include <cereal/types/array.hpp>
 #include <cereal/types/chrono.hpp>
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
@@ -16,7 +17,7 @@ namespace fabricsim {
 template <class Archive, class Plain>
   requires std::is_same_v<Plain, PortCounters> || std::is_same_v<Plain, FrameCounts> ||
            std::is_same_v<Plain, CollectiveSize> || std::is_same_v<Plain, TrainingReport> ||
-           std::is_same_v<Plain, TimeUse> || std::is_same_v<Plain, Straggler> || std::is_same_v<Plain, Span>
+           std::is_same_v<Plain, Straggler> || std::is_same_v<Plain, Span>
 void serialize(Archive& archive, Plain& plain) {
   archive(cereal::binary_data(&plain, sizeof plain));
 }
@@ -34,7 +35,7 @@ void serialize(Archive& archive, Series& series) {
 template <class Archive>
 void serialize(Archive& archive, JobResult& job) {
   archive(job.status, job.detail, job.start, job.end, job.iterations, job.collective, job.training,
-          job.time_without_faults, job.estimate, job.time_use, job.straggler, job.spans, job.flows, job.is_program,
+          job.time_without_faults, job.estimate, job.time_shares, job.straggler, job.spans, job.flows, job.is_program,
           job.is_programs_fault);
 }
 

@@ -46,7 +46,7 @@ struct Running {
 
 class Pool {
  public:
-  Pool(const Study& study, std::vector<Run>& runs, const Allowance& allowance, const Machine& machine)
+  Pool(const Study& study, std::vector<Run>& runs, const ResourceLimits& allowance, const Machine& machine)
       : study_(study),
         runs_(runs.size()),
         threads_(allowance.threads ? std::optional(std::min(*allowance.threads, machine.cores)) : std::nullopt),
@@ -135,7 +135,7 @@ std::vector<Run*> missing_runs(const Study& study, std::vector<Run>& runs) {
   return missing;
 }
 
-bool execute(const Study& study, std::vector<Run>& runs, const Allowance& allowance, const Watchers& watchers) {
+bool execute(const Study& study, std::vector<Run>& runs, const ResourceLimits& allowance, const Watchers& watchers) {
   Signals signals;
   Pool pool(study, runs, allowance, this_machine());
   for (bool goes_on = true; goes_on && !pool.is_done();) {

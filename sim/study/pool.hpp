@@ -11,7 +11,7 @@ struct Progress {
 };
 
 /// How much of the machine a study may take. Whatever is not given is all that there is.
-struct Allowance {
+struct ResourceLimits {
   std::optional<std::size_t> parallel{};  ///< Runs at a time.
   std::optional<std::size_t> threads{};   ///< For each run; otherwise it gets the cores that no other run needs.
   std::optional<Bytes> memory{};
@@ -26,6 +26,6 @@ struct Watchers {
 std::vector<Run*> missing_runs(const Study& study, std::vector<Run>& runs);
 
 /// Gives a result to each run that has none. Returns false if SIGINT or SIGTERM cut that short.
-bool execute(const Study& study, std::vector<Run>& runs, const Allowance& allowance, const Watchers& watchers);
+bool execute(const Study& study, std::vector<Run>& runs, const ResourceLimits& allowance, const Watchers& watchers);
 
 }  // namespace fabricsim

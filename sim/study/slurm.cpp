@@ -47,7 +47,7 @@ class ArrayJob {
   ArrayJob(const Study& study, const RunStore& store, const SlurmArray& array, std::vector<ArrayTask> tasks)
       : study_(study), store_(store), array_(array), tasks_(std::move(tasks)) {}
 
-  void submit(const Allowance& allowance) {
+  void submit(const ResourceLimits& allowance) {
     for (std::size_t index = 0; index < tasks_.size(); ++index) {
       std::string names;
       for (const Run* run : tasks_[index].runs) names += store_.name_of(*run) + "\n";
@@ -110,7 +110,7 @@ class ArrayJob {
 
  private:
   /// The user's options come after ours, and so override them.
-  std::vector<std::string> sbatch_command(const Allowance& allowance) const {
+  std::vector<std::string> sbatch_command(const ResourceLimits& allowance) const {
     std::vector<std::string> command{"sbatch", "--job-name=fabricsim", "--output=%a.log",
                                      "--chdir=" + array_.folder.string()};
     const auto is_given = [&](std::string_view start) {
@@ -140,7 +140,7 @@ class ArrayJob {
 }  // namespace
 
 bool execute_on_slurm(const Study& study, std::vector<Run>& runs, const RunStore& store, const SlurmArray& array,
-                      const Allowance& allowance, const Watchers& watchers) {
+                      const ResourceLimits& allowance, const Watchers& watchers) {
   using Clock = std::chrono::steady_clock;
   Signals signals;
   ArrayJob job(study, store, array, deal_tasks(study, missing_runs(study, runs)));

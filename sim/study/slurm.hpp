@@ -16,7 +16,7 @@ struct SlurmArray {
 
 /// As `execute`, on the cluster; an interrupt cancels the job. Throws InputError if sbatch refuses it.
 bool execute_on_slurm(const Study& study, std::vector<Run>& runs, const RunStore& store, const SlurmArray& array,
-                      const Allowance& allowance, const Watchers& watchers);
+                      const ResourceLimits& allowance, const Watchers& watchers);
 
 /// The runs that a task's list names. Throws InputError if the study or the build is not the one submitted.
 std::vector<Run> runs_of_task(const Study& study, const RunStore& store, const std::filesystem::path& list);

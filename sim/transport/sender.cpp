@@ -139,11 +139,11 @@ TimeUse Sender::time_use(Time now) const {
       transmissions_ == 0 ? 0 : 1 - static_cast<double>(sent_high_) / static_cast<double>(transmissions_);
   const double sending = to_seconds(time_in[ready] + time_in[awaiting_acks]);
   TimeUse use;
-  use[Occupation::sending] = sending * (1 - resent);
-  use[Occupation::resending] = sending * resent + recovering;
-  use[Occupation::paused] = to_seconds(paused);
-  use[Occupation::congestion_control] = to_seconds(time_in[held_back]);
-  use[Occupation::timeout] = timed_out;
+  use[SenderActivity::sending] = sending * (1 - resent);
+  use[SenderActivity::resending] = sending * resent + recovering;
+  use[SenderActivity::paused] = to_seconds(paused);
+  use[SenderActivity::congestion_control] = to_seconds(time_in[held_back]);
+  use[SenderActivity::timeout] = timed_out;
   return use;
 }
 

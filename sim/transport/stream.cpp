@@ -45,7 +45,7 @@ void StreamTransport::resolve_own(const PathFacts& longest) {
 }
 
 StreamSender::StreamSender(const QpSetup& setup, const StreamTransport& transport)
-    : Sender(setup, transport.framing(), transport.persistence()),
+    : Sender(setup, transport.framing(), transport.retry_policy()),
       transport_(transport),
       controller_(transport.cc().start(setup.path, transport.framing())),
       line_rate_(setup.path.line_rate),

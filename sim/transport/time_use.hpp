@@ -7,17 +7,21 @@
 namespace fabricsim {
 
 /// What a connection can be doing. Only software above the transport knows of the last: waiting for something to send.
-enum class Occupation : std::uint8_t { sending, paused, congestion_control, resending, timeout, peer };
-inline constexpr std::array occupation_names{"sending", "paused", "congestion_control", "resending", "timeout", "peer"};
+enum class SenderActivity : std::uint8_t { sending, paused, congestion_control, resending, timeout, peer };
+inline constexpr std::array sender_activity_names{"sending",   "paused",  "congestion_control",
+                                                  "resending", "timeout", "peer"};
 
-/// Seconds, or shares, by Occupation.
+/// By SenderActivity.
 struct TimeUse {
-  std::array<double, occupation_names.size()> amounts{};
+  std::array<double, sender_activity_names.size()> seconds{};
 
-  double& operator[](Occupation occupation) { return amounts.at(static_cast<std::size_t>(occupation)); }
+  double& operator[](SenderActivity activity) { return seconds.at(static_cast<std::size_t>(activity)); }
   void operator+=(const TimeUse& more) {
-    for (std::size_t index = 0; index < amounts.size(); ++index) amounts.at(index) += more.amounts.at(index);
+    for (std::size_t index = 0; index < seconds.size(); ++index) seconds.at(index) += more.seconds.at(index);
   }
 };
+
+/// Of the whole time, by SenderActivity.
+using TimeShares = std::array<double, sender_activity_names.size()>;
 
 }  // namespace fabricsim

@@ -59,7 +59,7 @@ void Transport::resolve(const PathFacts& longest) {
   ensure(ack_every_ && timeout_ && give_up_, "a transport left a common setting unresolved");
 }
 
-RetryPolicy Transport::persistence() const {
+RetryPolicy Transport::retry_policy() const {
   return {give_up_.value(), timeout_jitter_, nic_->is_ideal() ? never : usual_tries * usual_timeout};
 }
 

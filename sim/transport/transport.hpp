@@ -75,7 +75,7 @@ class Transport : public Kinded {
   int qps() const { return qps_; }
   int ack_every() const { return ack_every_.value(); }
   Time timeout() const { return timeout_.value(); }
-  RetryPolicy persistence() const;
+  RetryPolicy retry_policy() const;
 
  protected:
   /// `headers` are the protocol's true ones.

@@ -15,7 +15,7 @@ struct GpuPath {
   GpuId relay = sender;  ///< The GPU whose NIC transmits: with PXN, not the sender.
 };
 
-/// The insides of all the hosts: which NICs serve which GPU, and the resources that transfers share.
+/// What is inside the servers: which NICs serve which GPU, and the resources that transfers share.
 class ServerModel {
  public:
   using Resource = std::uint32_t;
@@ -48,7 +48,7 @@ class ServerModel {
 
   // Each calls `use(resource, seconds)` for the resources that so many bytes, in so many messages, keep busy.
 
-  /// All of a passage that stays off the network, or the part before it.
+  /// All of a path that stays off the network, or the part before it.
   template <class Use>
   void leave(const GpuPath& gpu_path, double bytes, double messages, const Use& use) const {
     if (host_.is_plain()) return;
@@ -68,8 +68,9 @@ class ServerModel {
   /// The part after the network.
   template <class Use>
   void enter(const GpuPath& gpu_path, double bytes, double messages, const Use& use) const {
-    if (!host_.is_plain() && gpu_path.way == GpuPath::Way::network)
+    if (!host_.is_plain() && gpu_path.way == GpuPath::Way::network) {
       reach_nic(gpu_path.receiver, 1, bytes, messages, use);
+    }
   }
 
  private:

@@ -25,9 +25,9 @@ std::vector<std::string> causes_of(const Trial& trial) {
   return causes;
 }
 
-double share_of(const Trial& trial, Occupation occupation) {
-  TimeUse use = trial.job().time_use.value();
-  return use[occupation];
+double share_of(const Trial& trial, SenderActivity activity) {
+  const TimeShares shares = trial.job().time_shares.value();
+  return shares.at(static_cast<std::size_t>(activity));
 }
 
 const Series& series_of(const Trial& trial, const char* name) {
@@ -46,7 +46,7 @@ TEST_CASE("a healthy run names no cause") {
     }
     CHECK(causes_of(Trial(healthy_fabric, {fidelity})).empty());
   }
-  CHECK(share_of(Trial(healthy_fabric), Occupation::sending) > 0.99);
+  CHECK(share_of(Trial(healthy_fabric), SenderActivity::sending) > 0.99);
 }
 
 TEST_CASE("a planted fault is the cause that is named") {
@@ -115,23 +115,23 @@ TEST_CASE("the slowest rank is named") {
 
 TEST_CASE("a connection's time goes to what held it up") {
   // Losing the last of 100 packets costs a timeout of 4 ms, against 40 us of sending.
-  CHECK(share_of(Trial(two_hosts, {"faults.f={kind: loss, where: host1, nth: 100}"}), Occupation::timeout) > 0.98);
+  CHECK(share_of(Trial(two_hosts, {"faults.f={kind: loss, where: host1, nth: 100}"}), SenderActivity::timeout) > 0.98);
   // With a window of one packet it sends for 0.34 us of each round trip of 4.69 us. A rate limit of its own is no
   // hindrance.
   const Trial one_at_a_time(two_hosts, {flow_size("10MB"), "transport={kind: irn, packet_cap: 1}"});
-  CHECK_THAT(share_of(one_at_a_time, Occupation::congestion_control), near(1 - 0.3355 / 4.685, 0.01));
-  CHECK(share_of(Trial(two_hosts, {flow_size("10MB"), "transport.max_rate=25Gbps"}), Occupation::sending) > 0.99);
+  CHECK_THAT(share_of(one_at_a_time, SenderActivity::congestion_control), near(1 - 0.3355 / 4.685, 0.01));
+  CHECK(share_of(Trial(two_hosts, {flow_size("10MB"), "transport.max_rate=25Gbps"}), SenderActivity::sending) > 0.99);
   // Two senders without congestion control are each paused half the time, once the buffer is full.
   const Trial paused(two_hosts, {"topology.hosts=3", "transport.cc=none", "switch.buffer=1MB",
                                  "jobs.copy={kind: incast, size: 40MB}"});
-  CHECK_THAT(share_of(paused, Occupation::paused), near(0.5, 0.03));
+  CHECK_THAT(share_of(paused, SenderActivity::paused), near(0.5, 0.03));
   // A sender that goes back a round trip's worth for every hundredth packet spends that share resending.
   const Trial lossy(two_hosts, {flow_size("10MB"), "faults.f={kind: loss, where: host1, every_nth: 101}"});
   const auto resent = static_cast<double>(lossy.result().retransmits);
-  CHECK_THAT(share_of(lossy, Occupation::resending), near(resent / (resent + 2442), 0.02));
+  CHECK_THAT(share_of(lossy, SenderActivity::resending), near(resent / (resent + 2442), 0.02));
   // In a chain of 8, one slice is on each of 7 connections in turn.
   const Trial chain(two_hosts, {"topology.hosts=8", "nccl.channels=1", "jobs.copy={kind: broadcast, size: 512KiB}"});
-  CHECK_THAT(share_of(chain, Occupation::peer), near(6.0 / 7, 0.02));
+  CHECK_THAT(share_of(chain, SenderActivity::peer), near(6.0 / 7, 0.02));
 }
 
 TEST_CASE("a time series is bounded however long the run, and adds up to the run's bytes") {

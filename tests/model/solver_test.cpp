@@ -14,7 +14,7 @@
 #include <span>
 
 #include "core/random.hpp"
-#include "flow/sharing.hpp"
+#include "flow/max_min_solver.hpp"
 #include "support/catch.hpp"
 
 namespace fabricsim {
@@ -56,21 +56,21 @@ FlowSet draw_flow_set(Random random) {
 }
 
 std::vector<double> our_ends(const FlowSet& set) {
-  Sharing sharing(set.link_rates.size());
+  MaxMinSolver solver(set.link_rates.size());
   std::vector<double> ends(set.flows.size());
   for (std::size_t next = 0;;) {
     const Time next_start = next < set.flows.size() ? set.flows[next].start : never;
-    const Time now = std::min(next_start, sharing.next_change());
+    const Time now = std::min(next_start, solver.next_change());
     if (now == never) return ends;
-    for (const Sharing::Id id : sharing.take_ended(now)) ends[id] = to_seconds(now);
+    for (const MaxMinSolver::Id id : solver.take_ended(now)) ends[id] = to_seconds(now);
     if (now == next_start) {
       const Flow& flow = set.flows[next];
       // Our rates are shares of a transfer, so this weight gives the flows at a bottleneck equal bytes per second.
       Subflow subflow{{}, 1 / flow.bytes};
       for (const std::uint32_t link : flow.route) subflow.uses.push_back({link, flow.bytes / set.link_rates[link]});
-      sharing.add(next++, {subflow}, flow.max_rate ? flow.bytes / *flow.max_rate : 0, 1, now);
+      solver.add(next++, {subflow}, flow.max_rate ? flow.bytes / *flow.max_rate : 0, 1, now);
     }
-    sharing.settle(now);
+    solver.solve(now);
   }
 }
 

@@ -10,7 +10,7 @@ namespace {
 class MetaRoceSender : public Sender {
  public:
   MetaRoceSender(const QpSetup& setup, const Transport& transport, const MetaRoceRules& rules)
-      : Sender(setup, transport.framing(), transport.persistence()),
+      : Sender(setup, transport.framing(), transport.retry_policy()),
         rules_(rules),
         line_rate_(setup.path.line_rate),
         ack_every_(transport.ack_every()),

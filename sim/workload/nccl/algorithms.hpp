@@ -26,7 +26,7 @@ inline constexpr std::int64_t buffer_steps = 8;
 Bytes step_size(const Communicator& group, Protocol protocol);
 /// Each channel's part of `size`. Channels that would get nothing are left out.
 std::vector<Bytes> channel_shares(Bytes size, int channels);
-/// Adds a hop between two stations of the phase. `nics` matter only if the stations are in different nodes.
+/// Adds a hop between two thread blocks of the phase. `nics` matter only if the thread blocks are in different nodes.
 void join_blocks(Communicator& group, Phase& phase, Algorithm algorithm, std::uint32_t channel, std::uint32_t from,
                  std::uint32_t to, PeerConnection nics = {});
 

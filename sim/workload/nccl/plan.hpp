@@ -17,7 +17,7 @@ struct ThreadBlock {
   std::uint32_t end_input = 0;
 };
 
-/// The way from one station to another.
+/// The way from one thread block to another.
 struct Hop {
   std::uint32_t from;
   std::uint32_t to;
@@ -28,7 +28,7 @@ struct Hop {
   bool crosses_network() const { return gpu_path.way == GpuPath::Way::network; }
 };
 
-/// Stations that depend on each other and on no others. Except in a ring, each comes after those that feed it.
+/// Thread blocks that depend on each other and on no others. Except in a ring, each comes after those that feed it.
 struct Pipeline {
   Schedule schedule;
   Protocol protocol;

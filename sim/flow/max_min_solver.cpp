@@ -1,11 +1,11 @@
-#include "flow/sharing.hpp"
+#include "flow/max_min_solver.hpp"
 
 #include <algorithm>
 #include <queue>
 
 namespace fabricsim {
 
-void Sharing::add(Id id, const std::vector<Subflow>& subflows, double alone, double left, Time now) {
+void MaxMinSolver::add(Id id, const std::vector<Subflow>& subflows, double alone, double left, Time now) {
   Transfer& transfer = transfers_.try_emplace(id, Transfer{id, left, now}).first->second;
   transfer.subflows.reserve(subflows.size());
   for (const Subflow& subflow : subflows) {
@@ -26,7 +26,7 @@ void Sharing::add(Id id, const std::vector<Subflow>& subflows, double alone, dou
   solve_at_ = now;
 }
 
-void Sharing::stretch(Id id, double factor) {
+void MaxMinSolver::slow_down(Id id, double factor) {
   for (SubflowState& state : transfers_.at(id).subflows) {
     state.max_rate /= factor;
     state.weight /= factor;
@@ -34,7 +34,7 @@ void Sharing::stretch(Id id, double factor) {
   }
 }
 
-double Sharing::remove(Id id, Time now) {
+double MaxMinSolver::remove(Id id, Time now) {
   const auto entry = transfers_.extract(id);
   const Transfer& transfer = entry.mapped();
   for (const SubflowState& state : transfer.subflows) {
@@ -54,7 +54,7 @@ double Sharing::remove(Id id, Time now) {
   return transfer.left_at(now);
 }
 
-std::vector<Sharing::Id> Sharing::take_ended(Time now) {
+std::vector<MaxMinSolver::Id> MaxMinSolver::take_ended(Time now) {
   std::vector<Id> ended;
   while (!ends_.empty() && ends_.begin()->first <= now) {
     ended.push_back(ends_.begin()->second);
@@ -63,7 +63,7 @@ std::vector<Sharing::Id> Sharing::take_ended(Time now) {
   return ended;
 }
 
-void Sharing::settle(Time now) {
+void MaxMinSolver::solve(Time now) {
   if (solve_at_ > now) return;
   solve_at_ = never;
   find_affected();
@@ -72,7 +72,7 @@ void Sharing::settle(Time now) {
 }
 
 /// Finds the subflows whose rates may have changed: those that contended resources link to an arrival or a departure.
-void Sharing::find_affected() {
+void MaxMinSolver::find_affected() {
   ++solves_;
   affected_subflows_.clear();
   affected_resources_.clear();
@@ -108,7 +108,7 @@ void Sharing::find_affected() {
 }
 
 /// Progressive filling: all rates rise together, and each stops when a resource of its fills or it reaches its limit.
-void Sharing::fill_progressively() {
+void MaxMinSolver::fill_progressively() {
   using Level = std::pair<double, std::size_t>;  // Indices run through the resources, then the subflows.
   std::vector<Level> all;
   all.reserve(affected_resources_.size() + affected_subflows_.size());
@@ -138,7 +138,7 @@ void Sharing::fill_progressively() {
   }
 }
 
-void Sharing::fix_rate(SubflowState& state, double rate) const {
+void MaxMinSolver::fix_rate(SubflowState& state, double rate) const {
   if (std::exchange(state.is_fixed, true)) return;
   state.rate = rate;
   for (const Claim& claim : state.claims) {
@@ -148,7 +148,7 @@ void Sharing::fix_rate(SubflowState& state, double rate) const {
   }
 }
 
-void Sharing::reschedule(Transfer& transfer, Time now) {
+void MaxMinSolver::reschedule(Transfer& transfer, Time now) {
   double rate = 0;
   for (const SubflowState& state : transfer.subflows) rate += state.rate;
   if (std::abs(rate - transfer.rate) <= threshold::rate_tolerance * rate) return;

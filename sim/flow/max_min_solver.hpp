@@ -23,11 +23,11 @@ struct Subflow {
 
 /// A weighted max-min fair solver. A rate is a share of a transfer per second, and a transfer's rate is the sum of its
 /// subflows'.
-class Sharing {
+class MaxMinSolver {
  public:
   using Id = std::uint64_t;
 
-  explicit Sharing(std::size_t resources) : resources_(resources) {}
+  explicit MaxMinSolver(std::size_t resources) : resources_(resources) {}
 
   /// `left` is the share of the transfer still to do, and `alone` the least that all of it can take, in seconds.
   void add(Id id, const std::vector<Subflow>& subflows, double alone, double left, Time now);
@@ -36,7 +36,7 @@ class Sharing {
   double left(Id id, Time now) const { return transfers_.at(id).left_at(now); }
 
   /// Makes the transfer occupy its resources `factor` times longer.
-  void stretch(Id id, double factor);
+  void slow_down(Id id, double factor);
   /// How many times over the resource would be used if no transfer were held back by another.
   double demand(std::uint32_t resource) const { return resources_[resource].demand; }
 
@@ -45,7 +45,7 @@ class Sharing {
   /// Removes the transfers that have ended by now.
   std::vector<Id> take_ended(Time now);
   /// Works out the rates, if that is due.
-  void settle(Time now);
+  void solve(Time now);
 
  private:
   struct Transfer;
