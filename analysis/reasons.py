@@ -79,7 +79,8 @@ def causes(study: Study, point: Point) -> list[str]:
         seeds = len({row["seed"] for row in rows})
         if words := cause(rows[0]):
             if finding == "lossy_link" and timeouts >= 1:
-                words += say(", and timers expired {count} times", count=f"{timeouts:,.0f}")
+                words += (say(", and a timer expired") if round(timeouts) == 1 else
+                          say(", and timers expired {count} times", count=f"{timeouts:,.0f}"))
             how_often = say(" (in {count} of {all} seeds)", count=seeds, all=len(point.rows))
             sentences.append(words + how_often * (seeds < len(point.rows)))
     return sentences

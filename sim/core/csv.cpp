@@ -113,15 +113,17 @@ std::vector<std::map<std::string, std::string>> read_csv_records(const std::file
   return records;
 }
 
+std::string csv_field(const std::string& text) {
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string quoted(2 * text.size() + 2, '\0');
+  quoted.resize(csv_write(quoted.data(), quoted.size(), text.data(), text.size()));
+  return quoted;
+}
+
 std::string to_csv_line(const std::vector<std::string>& cells) {
-  std::vector<std::string> written = cells;
-  for (std::string& cell : written) {
-    if (cell.find_first_of(",\"\n") == std::string::npos) continue;
-    std::string quoted(2 * cell.size() + 2, '\0');
-    quoted.resize(csv_write(quoted.data(), quoted.size(), cell.data(), cell.size()));
-    cell = std::move(quoted);
-  }
-  return join(written, ",") + "\n";
+  std::vector<std::string> fields;
+  std::ranges::transform(cells, std::back_inserter(fields), csv_field);
+  return join(fields, ",") + "\n";
 }
 
 }  // namespace fabricsim

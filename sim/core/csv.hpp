@@ -35,7 +35,8 @@ class CsvReader {
 /// The rows of one of our own comma-separated files, each as a map from the headings to its cells.
 std::vector<std::map<std::string, std::string>> read_csv_records(const std::filesystem::path& path);
 
-/// One line, with quotes around the cells that need them.
+/// In quotes if it needs them.
+std::string csv_field(const std::string& text);
 std::string to_csv_line(const std::vector<std::string>& cells);
 
 }  // namespace fabricsim

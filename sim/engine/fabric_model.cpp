@@ -12,10 +12,21 @@ void FabricModel::at(Time time, std::function<void()> action) {
 double FabricModel::next_occurring_event(double /*now*/) {
   demand_ = hooks_.demand();
   if (demand_ != Demand::waiting) return -1;
+  plan_next();
+  return to_seconds(asked_ - now_);
+}
+
+void FabricModel::plan_next() {
   const Time due = next_due();
   exhausted_ = due > stop_ || due >= never;
   asked_ = std::max(now_, !exhausted_ ? due : stop_ < never ? stop_ : now_);
-  return to_seconds(asked_ - now_);
+}
+
+void FabricModel::run_alone(const std::function<bool()>& is_needed) {
+  while (is_needed()) {
+    plan_next();
+    advance();
+  }
 }
 
 void FabricModel::update_actions_state(double /*now*/, double delta) {
@@ -25,6 +36,10 @@ void FabricModel::update_actions_state(double /*now*/, double delta) {
     now_ = std::min(asked_, now_ + from_seconds(delta));
     return;
   }
+  advance();
+}
+
+void FabricModel::advance() {
   now_ = asked_;
   if (exhausted_) return hooks_.on_exhausted();
   if (backend_.next_step() <= now_) step();

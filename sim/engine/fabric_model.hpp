@@ -32,6 +32,9 @@ class FabricModel : public simgrid::kernel::resource::Model {
   Time now() const { return now_; }
   void at(Time time, std::function<void()> action);
 
+  /// Goes on without SimGrid for as long as this holds.
+  void run_alone(const std::function<bool()>& is_needed);
+
   double next_occurring_event(double now) override;
   void update_actions_state(double now, double delta) override;
 
@@ -45,6 +48,8 @@ class FabricModel : public simgrid::kernel::resource::Model {
   };
 
   Time next_due() const { return std::min(backend_.next_step(), timers_.empty() ? never : timers_.top().time); }
+  void plan_next();
+  void advance();
   void catch_up(Time elapsed);
   void step();
 

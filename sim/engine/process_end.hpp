@@ -1,10 +1,14 @@
+// A user's program runs in the simulator's process, and can end it.
+
 #pragma once
 
 #include <functional>
 
 namespace fabricsim {
 
-/// A user's program runs in the simulator's process, and can end it. From now on, one of these is called first, once.
-void before_process_ends(std::function<void(int signal)> on_crash, std::function<void(int status)> on_exit);
+/// If `action` throws, the process goes on, and this can be called again.
+void before_exit(std::function<void(int status)> action);
+/// The process ends when `action` returns.
+void before_crash(std::function<void(int signal)> action);
 
 }  // namespace fabricsim

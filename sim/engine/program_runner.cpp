@@ -14,12 +14,10 @@ namespace fabricsim {
 namespace {
 
 /// Of the rank that is running.
-bool is_between_init_and_finalize() {
-  int is_initialized = 0;
-  int is_finalized = 0;
-  PMPI_Initialized(&is_initialized);
-  PMPI_Finalized(&is_finalized);
-  return is_initialized != 0 && is_finalized == 0;
+bool has_finalized() {
+  int flag = 0;
+  PMPI_Finalized(&flag);
+  return flag != 0;
 }
 
 }  // namespace
@@ -54,7 +52,7 @@ void ProgramRunner::on_creation(s4u::Actor& actor) {
   if (job_.has_verdict()) late_failure_ = "the program made actors after all had ended; call Engine::run() only once";
   if (!is_mpi()) return;
   actor.on_exit([this, id](bool /*was_killed*/) {
-    if (is_between_init_and_finalize()) unfinalized_[id] = actors_.at(id);
+    if (!has_finalized()) unfinalized_[id] = actors_.at(id);
   });
 }
 
@@ -119,6 +117,16 @@ void ProgramRunner::stop() {
   for (const Actor& each : std::views::values(actors_)) each.actor->kill();
   for (Message& message : std::views::values(messages_)) message.communication->cancel();
   messages_.clear();
+}
+
+/// The C library's exit is what Fortran's `stop` calls. In a real job it would end only that rank.
+void ProgramRunner::end_running_rank(int status) {
+  if (status != 0) late_failure_ = fmt::format("rank {} exited with status {}", s4u::this_actor::get_name(), status);
+  s4u::this_actor::exit();
+}
+
+bool ProgramRunner::is_rank_running() const {
+  return is_mpi() && !actors_.empty() && !s4u::Actor::is_maestro() && actors_.contains(s4u::this_actor::get_pid());
 }
 
 void ProgramRunner::on_crash(int signal) {

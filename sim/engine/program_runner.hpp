@@ -19,6 +19,9 @@ class ProgramRunner {
   /// Every actor that is created from now on belongs to the program.
   void adopt_new_actors();
 
+  bool is_rank_running() const;
+  [[noreturn]] void end_running_rank(int status);
+
   // The process is ending, so these two leave SimGrid alone. They may be called from a signal's handler.
   void on_crash(int signal);
   void on_exit(int status);
@@ -53,7 +56,7 @@ class ProgramRunner {
   JobRunner& job_;
   ProgramTraffic& traffic_;
   std::map<aid_t, Actor> actors_;       ///< Those that have not ended.
-  std::map<aid_t, Actor> unfinalized_;  ///< Ranks that ended between MPI_Init and MPI_Finalize.
+  std::map<aid_t, Actor> unfinalized_;  ///< Ranks that ended without MPI_Finalize.
   std::map<std::uint64_t, Message> messages_;
   std::uint64_t messages_begun_ = 0;
   s4u::SemaphorePtr job_started_ = s4u::Semaphore::create(0);

@@ -45,11 +45,10 @@ class Simulation {
     return hosts;
   }
 
-  /// The program has ended the process, or is about to. SimGrid may be gone.
-  void abandon(const std::function<void(ProgramRunner&)>& explain) {
-    for (JobRunner& job : jobs_) job.leave_simgrid();
-    explain(*program_);
-    for (JobRunner& job : jobs_) job.cut_short(Status::unfinished, "the program ended the run");
+  /// From now on, however the program ends the process, the run first gives its result.
+  void report_before_process_ends(const OnResult& on_result) {
+    before_crash([this, &on_result](int signal) { report(on_result, [&] { program_->on_crash(signal); }); });
+    watch_for_exit(on_result);
   }
 
   RunResult result() {
@@ -70,6 +69,25 @@ class Simulation {
   }
 
  private:
+  void watch_for_exit(const OnResult& on_result) {
+    before_exit([this, &on_result](int status) {
+      if (!program_->is_rank_running()) return report(on_result, [&] { program_->on_exit(status); });
+      watch_for_exit(on_result);
+      program_->end_running_rank(status);
+    });
+  }
+
+  /// SimGrid may be gone by now.
+  void report(const OnResult& on_result, const std::function<void()>& judge_program) {
+    if (std::exchange(has_reported_, true)) return;
+    for (JobRunner& job : jobs_) job.leave_simgrid();
+    const JobRunner& own = jobs_[experiment_.program()->index];
+    if (demand() == FabricModel::Demand::over) model_->run_alone([&] { return own.is_busy(); });
+    judge_program();
+    for (JobRunner& job : jobs_) job.cut_short(Status::unfinished, "the program ended the run");
+    on_result(result());
+  }
+
   std::unique_ptr<NetworkBackend> make_backend(Random random) {
     const auto pass_on = [this](NetworkBackend::Id id, Time time, Notice::Kind kind) {
       owners_[id].job->notify(owners_[id].connection, time, kind);
@@ -100,10 +118,13 @@ class Simulation {
     recorder_.emplace(experiment_, *backend_, start, expected);
   }
 
-  /// It is asked at every step, so it looks first at the job that was busy at the last.
+  /// It is asked at every step, so it looks first at the job that was busy at the last. A finished program's last ACKs
+  /// are left to `report`, so that SimGrid's clock stops when the program does.
   FabricModel::Demand demand() {
     for (std::size_t left = jobs_.size(); left > 0; --left, last_busy_ = (last_busy_ + 1) % jobs_.size()) {
-      if (jobs_[last_busy_].is_busy()) return FabricModel::Demand::waiting;
+      const JobRunner& job = jobs_[last_busy_];
+      if (job.is_busy() && !(experiment_.jobs()[last_busy_].job->is_program() && job.has_verdict()))
+        return FabricModel::Demand::waiting;
     }
     return std::ranges::all_of(jobs_, &JobRunner::has_verdict) ? FabricModel::Demand::over : FabricModel::Demand::idle;
   }
@@ -138,6 +159,7 @@ class Simulation {
   std::deque<JobRunner> jobs_;
   std::optional<ProgramRunner> program_;
   std::optional<Recorder> recorder_;
+  bool has_reported_ = false;
   std::size_t last_busy_ = 0;
   std::chrono::steady_clock::time_point reported_at_ = std::chrono::steady_clock::now();
 };
@@ -158,26 +180,19 @@ RunResult run_built_in_jobs(Simulation& simulation) {
 }  // namespace
 
 void simulate(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options,
-              const std::function<void(RunResult)>& on_result) {
+              const OnResult& on_result) {
   // It is never destroyed, since SimGrid calls into it until the process has gone.
   static Simulation& simulation = *new Simulation(experiment, seed, options);
   if (experiment.program() == nullptr) return on_result(run_built_in_jobs(simulation));
 
   ensure(options.launcher != nullptr, "a job is a program, and none was given");
-  const auto on_crash = [&](int signal) {
-    simulation.abandon([&](ProgramRunner& program) { program.on_crash(signal); });
-    on_result(simulation.result());
-  };
-  const auto on_exit = [&](int status) {
-    simulation.abandon([&](ProgramRunner& program) { program.on_exit(status); });
-    on_result(simulation.result());
-  };
   const auto set_up = [&](s4u::Engine& engine) {
     std::vector<s4u::Host*> hosts = simulation.set_up(engine);
-    before_process_ends(on_crash, on_exit);  // In place of the handlers that the engine has installed.
+    simulation.report_before_process_ends(on_result);  // In place of the handlers that the engine has installed.
     return hosts;
   };
-  on_exit(options.launcher({simulation.program_traffic().program, experiment.servers().host(), seed, set_up}));
+  // Not _exit: the program's own exit handlers write out its files.
+  std::exit(options.launcher({simulation.program_traffic().program, experiment.servers().host(), seed, set_up}));
 }
 
 }  // namespace fabricsim

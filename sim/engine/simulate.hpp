@@ -15,9 +15,11 @@ struct SimulationOptions {
   Launcher launcher{};   ///< If a job is a user's program.
 };
 
-/// Runs one simulation, and calls `on_result` once. If a user's program ends the process, that is its last act. SimGrid
-/// cannot be reset, so a process can call this only once, and should then end with _exit.
+using OnResult = std::function<void(RunResult)>;
+
+/// Runs one simulation, and calls `on_result` once. With a user's program it does that as the process ends, and never
+/// returns. SimGrid cannot be reset, so a process can call this only once, and should then end with _exit.
 void simulate(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options,
-              const std::function<void(RunResult)>& on_result);
+              const OnResult& on_result);
 
 }  // namespace fabricsim

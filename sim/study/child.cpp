@@ -21,8 +21,6 @@ namespace {
 
 constexpr int out_of_memory = EX_OSERR;
 
-using OnResult = std::function<void(RunResult)>;
-
 void run_with_twin(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options,
                    const OnResult& on_result) {
   // The twin goes first: a process that has used SimGrid cannot fork another run.
@@ -52,10 +50,11 @@ void run_with_twin(const Experiment& experiment, std::uint64_t seed, const Simul
     (with_healthy_twin ? run_with_twin : simulate)(experiment, seed, options, write);
   } catch (const std::bad_alloc&) {
     _exit(out_of_memory);
+  } catch (const InputError& error) {
+    write(crashed(experiment, error.what()));
   } catch (const std::exception& error) {
     write(crashed(experiment, std::string("internal error: ") + error.what()));
   }
-  std::ignore = std::fflush(nullptr);  // A user's program may have left files open.
   _exit(EX_OK);
 }
 

@@ -5,18 +5,11 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
+#include "core/csv.hpp"
 #include "study/diagnosis.hpp"
 
 namespace fabricsim {
 namespace {
-
-std::string csv_field(const std::string& text) {
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string field = "\"";
-  for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
-  return field + "\"";
-}
 
 std::string microseconds(std::optional<Time> time) { return time ? to_text(to_microseconds(*time)) : ""; }
 

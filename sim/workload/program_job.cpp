@@ -27,11 +27,8 @@ class ProgramJob : public Job {
     if (kind == "s4u" && (start > 0s || after)) {
       throw InputError(after ? "after" : "start", "an S4U program starts at time 0; its actors can sleep until later");
     }
-    Program program{kind,
-                    placement_.choose(cluster, random),
-                    ranks_per_host_,
-                    args_,
-                    collective_libraries.at(static_cast<std::size_t>(collectives_)),
+    Program program{kind, placement_.choose(cluster, random), ranks_per_host_, args_,
+
                     computation_ == Computation::measured};
     if (kind == "mpi" && program.hosts.size() * static_cast<std::size_t>(ranks_per_host_) > most_ranks) {
       throw InputError(fmt::format("hosts x ranks_per_host makes over {} ranks, the limit", most_ranks));
@@ -40,9 +37,7 @@ class ProgramJob : public Job {
   }
 
  private:
-  enum class Library : std::uint8_t { mpich, ompi, mvapich2, impi };
   enum class Computation : std::uint8_t { ignored, measured };
-  static inline const std::vector<std::string> collective_libraries{"mpich", "ompi", "mvapich2", "impi"};
 
   Settings declare_own() override {
     Settings common{
@@ -55,8 +50,6 @@ class ProgramJob : public Job {
            Settings{
                setting::count("ranks_per_host", ranks_per_host_, "A host uses as many NICs as it has ranks, or all.")
                    .within(1, 1024),
-               setting::word("collectives", collectives_, collective_libraries,
-                             "The MPI library whose choice of algorithms SimGrid follows."),
                setting::word("computation", computation_, {"ignored", "measured"},
                              "With `measured`, the program's own code takes the time that it takes on this machine, "
                              "and runs no longer repeat exactly."),
@@ -66,7 +59,6 @@ class ProgramJob : public Job {
   Placement placement_;
   std::vector<std::string> args_;
   int ranks_per_host_ = 1;
-  Library collectives_ = Library::mpich;
   Computation computation_ = Computation::ignored;
 };
 

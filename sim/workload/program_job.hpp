@@ -13,7 +13,6 @@ struct Program {
   std::vector<HostId> hosts;
   int ranks_per_host = 1;
   std::vector<std::string> args{};
-  std::string collectives{};  ///< The MPI library whose choice of algorithms is followed.
   bool measures_computation = false;
 };
 

@@ -145,8 +145,31 @@ def test_a_host_uses_as_many_nics_as_it_has_ranks(workspace, ranks):
     assert times == pytest.approx([5 * 82, 2 * 82], rel=0.07)
 
 
+def test_collectives_are_right_for_any_count_of_ranks(workspace):
+    program = compile_mpi(ROOT / "tests" / "programs" / "collectives.c", workspace.folder)
+    workspace.run("""
+        topology: {kind: single-switch, hosts: 7}
+        fidelity: flow
+        jobs: {app: {kind: mpi}}
+        sweep: {jobs.app.hosts: [1, 3, 4, 7], jobs.app.ranks_per_host: [1, 3]}""", "--", program)
+    assert [row["status"] for row in workspace.rows()] == ["ok"] * 8
+
+
+def test_a_poll_costs_the_same_however_many_came_before(workspace, ranks):
+    workspace.run(FOUR, "--", ranks, "poll", "1000")
+    assert time_of(workspace) == pytest.approx(1000 * (10 + 0.1), rel=0.01)
+
+
+@pytest.mark.parametrize("status", [0, 3])
+def test_the_c_librarys_exit_ends_one_rank_and_handlers_run_at_the_end(workspace, ranks, status):
+    workspace.run(FOUR, "--", ranks, "stop", str(status))
+    row, = workspace.rows()
+    assert (row["status"], row["detail"]) == (("failed", "rank 1 exited with status 3") if status else ("ok", ""))
+    assert logs(workspace)["1-default-seed1.log"].endswith("rank 0 went on\nhandler ran\n")
+
+
 @pytest.mark.parametrize("change", ["hosts=2", "placement=spread", "ranks_per_host=2", "args=[5000]", "start=1ms",
-                                    "collectives=ompi", "computation=measured"])
+                                    "computation=measured"])
 def test_each_setting_of_the_job_changes_some_result(workspace, ranks, change):
     def results(*changes):
         assert workspace.run(FOUR, *sets("jobs.app.args=99999", *changes), "--", ranks, "sum").returncode == 0
@@ -211,7 +234,8 @@ def test_an_s4u_message_takes_the_time_of_a_flow_up_to_its_arrival(workspace, mo
     done = run_actors(workspace, f"jobs.app.args={mode}", "seed=7")
     assert done.returncode == 0, done.stdout + done.stderr
     assert time_of(workspace) == pytest.approx(compute_us + arrival, abs=0.01)
-    assert logs(workspace)["1-default-seed7.log"].startswith("4 hosts, seed 7, ")
+    assert logs(workspace)["1-default-seed7.log"] == f"4 hosts, seed 7, {compute_us + arrival:.1f} us\n"
+    assert float(workspace.rows("flows.csv")[0]["fct_us"]) > arrival
 
 
 @pytest.mark.parametrize("mode, status, detail", [

@@ -44,6 +44,24 @@ static void stream(void) {
   for (int is_done = rank > 1; !is_done;) MPI_Testall(10, requests, &is_done, MPI_STATUSES_IGNORE);
 }
 
+static void poll_between_sleeps(int times) {
+  int has_message = 0;
+  for (int i = 0; i < times; ++i) {
+    usleep(10);
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &has_message, MPI_STATUS_IGNORE);
+  }
+}
+
+static void say_handler_ran(void) { puts("handler ran"); }
+
+// Rank 1 leaves as Fortran's `stop` does: the brackets keep SMPI's macro away.
+static void stop_one_rank(int status) {
+  if (rank == 0) usleep(100);
+  MPI_Finalize();
+  if (rank == 1) (exit)(status);
+  if (rank == 0 && atexit(say_handler_ran) == 0) puts("rank 0 went on");
+}
+
 static void go_wrong(const char* how) {
   puts("something is wrong");
   if (strcmp(how, "crash") == 0) *nowhere = 1;
@@ -65,6 +83,11 @@ int main(int argc, char** argv) {
   if (strcmp(mode, "sleep") == 0) usleep(number);
   if (strcmp(mode, "ping-pong") == 0 || strcmp(mode, "sleep") == 0) ping_pong(number);
   if (strcmp(mode, "sum") == 0) status = sum_is_wrong(number);
+  if (strcmp(mode, "poll") == 0) poll_between_sleeps(number);
+  if (strcmp(mode, "stop") == 0) {
+    stop_one_rank(number);
+    return 0;
+  }
   if (strcmp(mode, "stream") == 0) stream();
   if (strcmp(mode, "return") == 0 && rank == 1) {
     go_wrong(mode);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace fabricsim {
 
 Executor::Executor(const Graph& graph, Network& network)
