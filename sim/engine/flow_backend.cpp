@@ -22,7 +22,8 @@ class FlowBackend : public NetworkBackend {
         delivered_(experiment.jobs().size()) {}
 
   Id open(const Network::Connection& connection, const Experiment::JobPlan& job) override {
-    connections_.push_back({job.transport, job.index, gpu_path_of(connection, experiment_.servers())});
+    connections_.push_back(
+        {job.transport, gpu_path_of(connection, experiment_.servers()), static_cast<std::uint32_t>(job.index)});
     return paths_.open(connection.from, connection.to, *job.transport, job.lane, connection.splits_messages);
   }
 
@@ -98,10 +99,10 @@ class FlowBackend : public NetworkBackend {
  private:
   struct ConnectionState {
     const Transport* transport;
-    std::size_t job;
     GpuPath gpu_path;
-    Delivery delivered{};
+    std::uint32_t job;
     std::uint32_t pieces = 0;  ///< Of the message under way.
+    Delivery delivered{};
     Time last_arrival{};
   };
 

@@ -26,7 +26,7 @@ std::optional<TimeShares> JobRunner::time_shares() const {
   TimeUse use;
   double busy = 0;
   for (ConnectionId id = 0; id < connections_.size(); ++id) {
-    if (!connections_[id].first_post) continue;
+    if (!connections_[id].is_open()) continue;
     use += context_.backend.time_use(opened_[id], now());
     busy += to_seconds(connections_[id].busy.read(now()));
   }
@@ -80,7 +80,7 @@ Network::ConnectionId JobRunner::connect(Connection connection) {
 
 void JobRunner::count_message(ConnectionId connection, Bytes size) {
   ConnectionState& state = connections_[connection];
-  if (!state.first_post) {
+  if (!state.is_open()) {
     opened_[connection] = context_.backend.open(state.request, plan_);
     context_.owners.push_back({this, connection});
     state.first_post = now();
@@ -188,7 +188,7 @@ void JobRunner::conclude(Status status, std::string detail) {
 Delivery JobRunner::delivered() const {
   Delivery total;
   for (ConnectionId id = 0; id < connections_.size(); ++id) {
-    if (connections_[id].first_post) total += context_.backend.delivered(opened_[id]);
+    if (connections_[id].is_open()) total += context_.backend.delivered(opened_[id]);
   }
   return total;
 }
@@ -205,15 +205,17 @@ JobResult JobRunner::result() const {
   if (result.training) result.straggler = context_.servers.slowest_of(traffic_.facts.gpus);
   if (const std::string waits = traffic_.describe_waits(experiment().servers()); !waits.empty())
     result.detail += "; " + waits;
+  result.flows.reserve(connections_.size());
   for (ConnectionId id = 0; id < connections_.size(); ++id) {
     const ConnectionState& state = connections_[id];
-    const Bytes delivered = state.first_post ? context_.backend.delivered(opened_[id]).bytes : 0;
-    const bool ended = state.first_post && state.unacknowledged == 0;
+    const Bytes delivered = state.is_open() ? context_.backend.delivered(opened_[id]).bytes : 0;
+    const bool ended = state.is_open() && state.unacknowledged == 0;
     ensure(ended ? delivered == state.posted : delivered <= state.posted,
            "a connection did not deliver each byte exactly once");
     // A collective's connection is not done merely because it has nothing to send.
     const bool complete = ended && (!traffic_.facts.reuses_connections() || result.status == Status::ok);
-    result.flows.push_back({state.request.from, state.request.to, state.request.name, delivered, state.first_post,
+    result.flows.push_back({state.request.from, state.request.to, state.request.name, delivered,
+                            state.is_open() ? std::optional(state.first_post) : std::nullopt,
                             complete ? std::optional(state.last_ack) : std::nullopt});
   }
   return result;

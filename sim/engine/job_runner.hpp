@@ -74,12 +74,14 @@ class JobRunner final : public Network {
   struct ConnectionState {
     Connection request;
     Bytes posted = 0;
-    std::int64_t unacknowledged = 0;
-    std::optional<Time> first_post{};
+    Time first_post = never;
     Time last_ack{};
     Stopwatch busy{};
+    std::int32_t unacknowledged = 0;
     bool in_plan = false;
     bool failed = false;
+
+    bool is_open() const { return first_post != never; }
   };
 
   /// Has the job's actor, if it has one, do this at that time.
@@ -98,7 +100,7 @@ class JobRunner final : public Network {
   simgrid::s4u::SemaphorePtr has_work_ = simgrid::s4u::Semaphore::create(0);
   std::deque<std::function<void()>> inbox_;
   std::deque<ConnectionState> connections_;
-  std::vector<NetworkBackend::Id> opened_;  ///< By connection, once it has a `first_post`.
+  std::vector<NetworkBackend::Id> opened_;  ///< By connection, once it is open.
   std::vector<JobRunner*> followers_;
   std::int64_t under_way_ = 0;  ///< Timers, unacknowledged messages and the job's own start.
   std::size_t failures_ = 0;

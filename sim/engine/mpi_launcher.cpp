@@ -37,7 +37,7 @@ std::vector<std::string> smpi_configuration(const Launch& launch) {
           "smpi/init:1e-9",  // For ProgramRunner.
           "smpi/tmpdir:" + std::filesystem::temp_directory_path().string(),
           // SimGrid's own choices are naive, and its copies of MPICH's and Intel's give wrong data or deadlock for some
-          // counts of ranks. So do three of Open MPI's.
+          // counts of ranks. So do four of Open MPI's.
           "smpi/coll-selector:ompi", "smpi/reduce:binomial", "smpi/alltoall:basic_linear",
           "smpi/alltoallv:ompi_basic_linear",
           fmt::format("smpi/simulate-computation:{}", launch.program.measures_computation ? "yes" : "no"),

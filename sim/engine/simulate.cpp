@@ -164,7 +164,7 @@ class Simulation {
   std::chrono::steady_clock::time_point reported_at_ = std::chrono::steady_clock::now();
 };
 
-RunResult run_built_in_jobs(Simulation& simulation) {
+RunResult run_built_in_jobs(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options) {
   xbt_log_control_set("root.thresh:warning");
   static s4u::Engine engine("fabricsim");
   for (const std::string& setting : Platform::configuration(false)) s4u::Engine::set_config(setting);
@@ -172,6 +172,7 @@ RunResult run_built_in_jobs(Simulation& simulation) {
 #ifdef FABRICSIM_SANITIZED
   s4u::Engine::set_config("contexts/factory:thread");  // A sanitizer cannot follow SimGrid's own switching of stacks.
 #endif
+  Simulation simulation(experiment, seed, options);
   simulation.set_up(engine);
   engine.run();
   return simulation.result();
@@ -181,11 +182,10 @@ RunResult run_built_in_jobs(Simulation& simulation) {
 
 void simulate(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options,
               const OnResult& on_result) {
-  // It is never destroyed, since SimGrid calls into it until the process has gone.
-  static Simulation& simulation = *new Simulation(experiment, seed, options);
-  if (experiment.program() == nullptr) return on_result(run_built_in_jobs(simulation));
+  if (experiment.program() == nullptr) return on_result(run_built_in_jobs(experiment, seed, options));
 
   ensure(options.launcher != nullptr, "a job is a program, and none was given");
+  Simulation simulation(experiment, seed, options);
   const auto set_up = [&](s4u::Engine& engine) {
     std::vector<s4u::Host*> hosts = simulation.set_up(engine);
     simulation.report_before_process_ends(on_result);  // In place of the handlers that the engine has installed.

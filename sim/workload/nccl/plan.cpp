@@ -14,6 +14,9 @@ std::uint32_t Phase::add_block(Rank rank, double effort) {
 }
 
 void Phase::index_hops() {
+  // A large job keeps thousands of plans.
+  blocks.shrink_to_fit();
+  hops.shrink_to_fit();
   std::ranges::stable_sort(hops, {}, &Hop::from);
   inputs.resize(hops.size());
   std::iota(inputs.begin(), inputs.end(), 0);
