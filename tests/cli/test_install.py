@@ -37,7 +37,7 @@ def test_an_installed_copy_uses_only_its_own_files_wherever_it_is_moved(workspac
 @pytest.mark.skipif(IS_SANITIZED, reason="SMPI loads programs in a way that the sanitizers refuse")
 def test_the_mpi_example_runs_from_the_installed_copy(workspace, prefix):
     example = prefix / "share" / "fabricsim" / "examples" / "mpi"
-    subprocess.run([prefix / "bin" / "fabricsim", "run", example / "allreduce.yaml", "--set", "repeats=1", "--no-charts",
+    subprocess.run([prefix / "bin" / "fabricsim", "run", example / "allreduce.yaml", "--set=repeats=1", "--no-charts",
                     "--", compile_mpi(example / "allreduce.c", workspace.folder)], cwd=workspace.folder, check=True)
     times = times_by_case(workspace.folder / "results" / "allreduce")
     # Ten rings of 30 steps. Each is 5.4 us of sending, and 9 us through the host, the NIC and three switches.

@@ -222,8 +222,8 @@ def test_a_scenario_and_a_command_line_that_do_not_agree_are_refused(workspace, 
 
 
 def test_dashes_before_the_scenario_only_end_the_options(workspace):
-    assert workspace.fabricsim("run", "--no-charts", "--", workspace.write(FABRIC + "jobs: {a: {kind: incast, size: 1}}")
-                               ).returncode == 0
+    scenario = workspace.write(FABRIC + "jobs: {a: {kind: incast, size: 1}}")
+    assert workspace.fabricsim("run", "--no-charts", "--", scenario).returncode == 0
 
 
 @pytest.mark.parametrize("mode, compute_us", [("send", 1000), ("daemon", 1000), ("no actors", 0)])
