@@ -30,8 +30,9 @@ std::string type_of(const Setting& setting) {
 }
 
 std::string default_of(const Setting& setting) {
-  if (setting.is_required)
+  if (setting.is_required) {
     return setting.alternative.empty() ? "required" : "required without `" + setting.alternative + "`";
+  }
   const std::vector<Value> values = setting.get ? setting.get() : std::vector<Value>{};
   return values.empty() ? setting.unset_means : "`" + show(setting.quantity, values.front()) + "`";
 }

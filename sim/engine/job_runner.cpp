@@ -203,8 +203,9 @@ JobResult JobRunner::result() const {
   result.spans = traffic_.spans();
   result.time_shares = time_shares();
   if (result.training) result.straggler = context_.servers.slowest_of(traffic_.facts.gpus);
-  if (const std::string waits = traffic_.describe_waits(experiment().servers()); !waits.empty())
+  if (const std::string waits = traffic_.describe_waits(experiment().servers()); !waits.empty()) {
     result.detail += "; " + waits;
+  }
   result.flows.reserve(connections_.size());
   for (ConnectionId id = 0; id < connections_.size(); ++id) {
     const ConnectionState& state = connections_[id];

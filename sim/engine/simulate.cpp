@@ -123,8 +123,9 @@ class Simulation {
   FabricModel::Demand demand() {
     for (std::size_t left = jobs_.size(); left > 0; --left, last_busy_ = (last_busy_ + 1) % jobs_.size()) {
       const JobRunner& job = jobs_[last_busy_];
-      if (job.is_busy() && !(experiment_.jobs()[last_busy_].job->is_program() && job.has_verdict()))
+      if (job.is_busy() && !(experiment_.jobs()[last_busy_].job->is_program() && job.has_verdict())) {
         return FabricModel::Demand::waiting;
+      }
     }
     return std::ranges::all_of(jobs_, &JobRunner::has_verdict) ? FabricModel::Demand::over : FabricModel::Demand::idle;
   }

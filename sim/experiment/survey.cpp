@@ -29,8 +29,9 @@ class WorkloadCounter {
     }
     for (const Traffic::Demand& demand : demands) add_connection(plan, demand);
     if (takes_reordering_for_loss(plan, demands)) total.reordered = plan.transport;
-    if (const auto& caveat = traffic.facts.caveat)
+    if (const auto& caveat = traffic.facts.caveat) {
       total.caveats.push_back(fmt::format("job '{}': {}", plan.name, *caveat));
+    }
   }
 
   Workload total;

@@ -82,3 +82,14 @@ def test_the_scenario_may_be_edited_while_the_job_waits(tmp_path):
         (tmp_path / "study.yaml").write_text("nonsense")
         slurm("scontrol", "release", job)
         assert running.wait() == 0
+
+
+def test_an_mpi_program_gets_its_arguments_and_folder_on_the_cluster(tmp_path):
+    example = Path(__file__).parents[2] / "examples" / "mpi"
+    subprocess.run(["smpicc", "-O2", example / "allreduce.c", "-o", tmp_path / "all reduce"], check=True)
+    for options in (["-o", "here"], ["-o", "there", "--slurm"]):
+        subprocess.run([BINARY, "run", example / "allreduce.yaml", "--no-charts", "--set", "repeats=1", *options,
+                        "--", "./all reduce"], cwd=tmp_path, check=True)
+    assert tables(tmp_path / "there") == tables(tmp_path / "here") != {}
+    here, there = (sorted(map(Path.read_text, tmp_path.glob(f"{name}/output/*"))) for name in ("here", "there"))
+    assert here == there != []

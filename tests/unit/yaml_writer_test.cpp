@@ -11,7 +11,8 @@ TEST_CASE("any text reads back as it was written, as a key or a value, inline or
   std::vector<std::string> misread;
   for (const std::string& first : signs) {
     for (const std::string& second : signs) {
-      for (const std::string& text : {first + second, "a" + first + second + "a"}) {
+      const std::string pair = first + second;
+      for (const std::string& text : {pair, "a" + pair + "a"}) {
         const Entry value{.type = Entry::Type::scalar, .key = text, .text = text};
         const Entry list{.type = Entry::Type::list, .key = "list", .children = {value, value}};
         const Entry map{.type = Entry::Type::map, .key = "map", .children = {value, list}};
@@ -26,7 +27,8 @@ TEST_CASE("any text reads back as it was written, as a key or a value, inline or
       }
     }
   }
-  CHECK(misread == std::vector<std::string>{});
+  CAPTURE(misread);
+  CHECK(misread.empty());
 }
 
 }  // namespace fabricsim

@@ -33,8 +33,9 @@ class TrainingJob : public Job {
     const TrainingConfig config = make_config(model, grid, host);
     std::vector<StepTemplate> stages;
     stages.reserve(grid.size().pp);
-    for (std::int64_t stage = 0; stage < grid.size().pp; ++stage)
+    for (std::int64_t stage = 0; stage < grid.size().pp; ++stage) {
       stages.push_back(write_transformer_step(config, stage));
+    }
     report.tokens =
         static_cast<double>(config.micro_batches * micro_batch_ * grid.size().dp) * static_cast<double>(sequence_);
     const double forward_flops =
