@@ -7,7 +7,7 @@ namespace fabricsim {
 
 class JobRunner;
 
-/// Carries out one job's collectives: as one transfer at flow fidelity, and otherwise slice by slice.
+/// The connections of one job's collectives, and the slices under way on them.
 class Collectives {
  public:
   /// An operation that sends slices, and is told what becomes of them.
@@ -24,7 +24,6 @@ class Collectives {
   JobRunner& job() const { return job_; }
   const PeerConnection& connection(PeerConnectionId id) const { return peers_.all[id]; }
 
-  std::shared_ptr<Operation> begin(const Plan& plan, Operation::OnDone on_done);
   void send(PeerConnectionId connection, Bytes size, std::shared_ptr<Listener> listener, std::uint64_t tag);
 
  private:
@@ -44,6 +43,11 @@ class Collectives {
   std::vector<InFlight> in_flight_;  ///< By connection.
 };
 
+/// How a collective is carried out, which depends on the fidelity.
+using MakeOperation = std::function<std::shared_ptr<Operation>(Collectives&, const Plan&, Operation::OnDone)>;
+
+/// Hands the whole plan to the flow back end.
+std::shared_ptr<Operation> make_whole_operation(Collectives& collectives, const Plan& plan, Operation::OnDone on_done);
 /// Sends each slice as a message, and waits as NCCL's kernels and proxy threads do.
 std::shared_ptr<Operation> make_sliced_operation(Collectives& collectives, const Plan& plan, Operation::OnDone on_done);
 

@@ -26,6 +26,7 @@ class JobRunner final : public Network {
     NetworkBackend& backend;
     std::vector<Owner>& owners;
     ServerState& servers;
+    MakeOperation make_operation;
   };
 
   JobRunner(const Context& context, const Experiment::JobPlan& plan, Traffic& traffic);
@@ -59,11 +60,14 @@ class JobRunner final : public Network {
   }
   void connect_peers(const PeerConnections& peers) override { collectives_.emplace(*this, peers); }
   std::shared_ptr<Operation> begin(const Plan& plan, Operation::OnDone on_done) override {
-    return collectives_->begin(plan, std::move(on_done));
+    return context_.make_operation(*collectives_, plan, std::move(on_done));
   }
 
   // For its collectives, or its program.
   const Experiment& experiment() const { return context_.experiment; }
+  const Experiment::JobPlan& plan() const { return plan_; }
+  /// The back end's number for a connection that has sent something.
+  NetworkBackend::Id opened(ConnectionId connection) const { return opened_[connection]; }
   Time occupy(ServerModel::Resource resource, Time since, Time duration) {
     return context_.servers.occupy(resource, since, duration);
   }

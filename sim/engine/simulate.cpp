@@ -2,6 +2,7 @@
 
 #include <xbt/log.h>
 
+#include <numeric>
 #include <simgrid/s4u/Engine.hpp>
 
 #include "engine/process_end.hpp"
@@ -97,7 +98,9 @@ class Simulation {
   }
 
   void add_jobs() {
-    const JobRunner::Context context{experiment_, *model_, *backend_, owners_, servers_};
+    const JobRunner::Context context{experiment_, *model_,
+                                     *backend_,   owners_,
+                                     servers_,    experiment_.is_flow() ? make_whole_operation : make_sliced_operation};
     for (const Experiment::JobPlan& plan : experiment_.jobs()) jobs_.emplace_back(context, plan, *traffic_[plan.index]);
     for (const Experiment::JobPlan& plan : experiment_.jobs()) {
       if (plan.after) {
@@ -135,9 +138,8 @@ class Simulation {
     const auto now = std::chrono::steady_clock::now();
     if (!options_.on_progress || now - reported_at_ < 200ms) return;
     reported_at_ = now;
-    Bytes bytes = 0;
-    for (const JobRunner& job : jobs_) bytes += job.delivered().bytes;
-    options_.on_progress(bytes);
+    const std::vector<double> bytes = backend_->delivered_by_job(model_->now());
+    options_.on_progress(std::llround(std::reduce(bytes.begin(), bytes.end())));
   }
 
   void cut_short() {

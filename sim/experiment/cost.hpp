@@ -4,6 +4,8 @@
 
 namespace fabricsim {
 
+inline constexpr double bare_process_bytes = 11e6;
+
 struct Cost {
   double cpu_seconds = 0;
   Bytes memory = 0;

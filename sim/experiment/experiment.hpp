@@ -67,6 +67,7 @@ class Experiment {
   /// Those that `record.links` names, by the end that sends.
   const std::vector<PortId>& recorded_ports() const { return recorded_ports_; }
   bool is_flow() const { return settings_.fidelity == RunSettings::Fidelity::flow; }
+  bool is_sampled() const { return settings_.fidelity == RunSettings::Fidelity::sampled; }
   bool is_fault_free() const;
   std::unique_ptr<Experiment> without_faults() const;
   /// Why `auto` may not choose flow fidelity, if it may not.

@@ -28,7 +28,7 @@ struct RecordSettings {
 
 /// Everything that decides a run, except its seed.
 struct RunSettings {
-  enum class Fidelity : std::uint8_t { automatic, packet, flow };
+  enum class Fidelity : std::uint8_t { automatic, packet, flow, sampled };
 
   std::shared_ptr<Shape> topology;
   std::shared_ptr<Host> host = make_kind(host_kinds(), "plain");
