@@ -48,7 +48,24 @@ using MakeOperation = std::function<std::shared_ptr<Operation>(Collectives&, con
 
 /// Hands the whole plan to the flow back end.
 std::shared_ptr<Operation> make_whole_operation(Collectives& collectives, const Plan& plan, Operation::OnDone on_done);
+/// Follows a sliced operation, and can end it early.
+class SliceObserver {
+ public:
+  SliceObserver() = default;
+  SliceObserver(const SliceObserver&) = delete;
+  SliceObserver& operator=(const SliceObserver&) = delete;
+  virtual ~SliceObserver() = default;
+
+  /// A thread block is done with a slice.
+  virtual void on_copied(std::size_t phase, const Pipeline& pipeline, std::int64_t slice) = 0;
+  virtual void on_sent(PeerConnectionId connection, Bytes size) = 0;
+
+  bool has_stopped = false;  ///< Then no more slices are copied or sent.
+};
+
 /// Sends each slice as a message, and waits as NCCL's kernels and proxy threads do.
 std::shared_ptr<Operation> make_sliced_operation(Collectives& collectives, const Plan& plan, Operation::OnDone on_done);
+std::shared_ptr<Operation> make_observed_operation(Collectives& collectives, const Plan& plan,
+                                                   Operation::OnDone on_done, std::shared_ptr<SliceObserver> observer);
 
 }  // namespace fabricsim

@@ -8,6 +8,7 @@
 #include "engine/process_end.hpp"
 #include "engine/program_runner.hpp"
 #include "engine/recorder.hpp"
+#include "engine/sampled_backend.hpp"
 
 namespace fabricsim {
 namespace {
@@ -17,9 +18,9 @@ class Simulation {
   Simulation(const Experiment& experiment, std::uint64_t seed, const SimulationOptions& options)
       : experiment_(experiment),
         options_(options),
+        traffic_(experiment.lay_out(seed)),
         backend_(make_backend(Random(seed))),
-        servers_(experiment),
-        traffic_(experiment.lay_out(seed)) {}
+        servers_(experiment) {}
 
   ProgramTraffic& program_traffic() { return dynamic_cast<ProgramTraffic&>(*traffic_[experiment_.program()->index]); }
 
@@ -65,6 +66,7 @@ class Simulation {
       result.start = std::min(result.start, result.jobs.back().start.value_or(never));
       result.packets += job.delivered().packets;
     }
+    if (sampled_ != nullptr) sampled_->extend_to_whole_run(result);
     if (program_) program_->amend(result.jobs[experiment_.program()->index]);
     return result;
   }
@@ -93,14 +95,20 @@ class Simulation {
     const auto pass_on = [this](NetworkBackend::Id id, Time time, Notice::Kind kind) {
       owners_[id].job->notify(owners_[id].connection, time, kind);
     };
-    return experiment_.is_flow() ? make_flow_backend(experiment_, random, pass_on)
-                                 : make_packet_backend(experiment_, random, pass_on, options_.scheduling);
+    if (experiment_.is_flow()) return make_flow_backend(experiment_, random, pass_on);
+    if (!experiment_.is_sampled()) return make_packet_backend(experiment_, random, pass_on, options_.scheduling);
+    auto sampled = std::make_unique<SampledBackend>(experiment_, random, pass_on, options_.scheduling, traffic_);
+    sampled_ = sampled.get();
+    return sampled;
+  }
+
+  MakeOperation operation_maker() const {
+    if (sampled_ != nullptr) return std::bind_front(make_sampled_operation, std::ref(*sampled_));
+    return experiment_.is_flow() ? make_whole_operation : make_sliced_operation;
   }
 
   void add_jobs() {
-    const JobRunner::Context context{experiment_, *model_,
-                                     *backend_,   owners_,
-                                     servers_,    experiment_.is_flow() ? make_whole_operation : make_sliced_operation};
+    const JobRunner::Context context{experiment_, *model_, *backend_, owners_, servers_, operation_maker()};
     for (const Experiment::JobPlan& plan : experiment_.jobs()) jobs_.emplace_back(context, plan, *traffic_[plan.index]);
     for (const Experiment::JobPlan& plan : experiment_.jobs()) {
       if (plan.after) {
@@ -154,9 +162,10 @@ class Simulation {
 
   const Experiment& experiment_;
   const SimulationOptions& options_;
+  std::vector<std::unique_ptr<Traffic>> traffic_;
+  SampledBackend* sampled_ = nullptr;  ///< The back end, at that fidelity.
   std::unique_ptr<NetworkBackend> backend_;
   ServerState servers_;
-  std::vector<std::unique_ptr<Traffic>> traffic_;
   std::vector<JobRunner::Owner> owners_;
   std::shared_ptr<FabricModel> model_;
   std::deque<JobRunner> jobs_;

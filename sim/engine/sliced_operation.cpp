@@ -10,11 +10,12 @@ namespace {
 
 class SlicedOperation : public Collectives::Listener {
  public:
-  SlicedOperation(Collectives& collectives, const Plan& plan, OnDone on_done)
+  SlicedOperation(Collectives& collectives, const Plan& plan, OnDone on_done, std::shared_ptr<SliceObserver> observer)
       : collectives_(collectives),
         job_(collectives.job()),
         servers_(job_.experiment().servers()),
-        on_done_(std::move(on_done)) {
+        on_done_(std::move(on_done)),
+        observer_(std::move(observer)) {
     for (const Phase& phase : plan.phases) {
       Progress& progress = phases_.emplace_back(Progress{phase, phases_.size()});
       for (const Pipeline& pipeline : phase.pipelines) {
@@ -83,6 +84,8 @@ class SlicedOperation : public Collectives::Listener {
     std::vector<HopState> hops = std::vector<HopState>(phase.hops.size());
     std::unordered_map<Rank, RankState> ranks{};
   };
+
+  bool has_stopped() const { return observer_ && observer_->has_stopped; }
 
   template <class Action>
   void later(Time time, Action action) {
@@ -158,7 +161,7 @@ class SlicedOperation : public Collectives::Listener {
 
   /// The thread block copies its next slice: over NVLink into its neighbours, or into a buffer for the proxy to send.
   void work(Progress& progress, std::uint32_t block) {
-    if (!may_work(progress, block)) return;
+    if (!may_work(progress, block) || has_stopped()) return;
     BlockState& state = progress.blocks[block];
     const Pipeline& pipeline = state.rules.pipeline();
     const auto payload = static_cast<double>(pipeline.schedule.size(block - pipeline.first_block, state.done));
@@ -178,8 +181,10 @@ class SlicedOperation : public Collectives::Listener {
   }
 
   void complete(Progress& progress, std::uint32_t block) {
-    progress.blocks[block].busy = false;
-    ++progress.blocks[block].done;
+    BlockState& state = progress.blocks[block];
+    state.busy = false;
+    ++state.done;
+    if (observer_) observer_->on_copied(progress.number, state.rules.pipeline(), state.done - 1);
     for (const std::uint32_t index : progress.phase.outputs_of(block)) post(progress, index);
     make_room(progress, block);
     advance(progress, block);
@@ -204,9 +209,11 @@ class SlicedOperation : public Collectives::Listener {
       const Time start = std::max(job_.now(), fetched - wire_time(hop, size));
       state.last_post = std::max(state.last_post, start + servers_.host().proxy_latency);
       when(state.last_post, state.posted + 1 == state.cleared, [this, &progress, &hop, index, size] {
+        if (has_stopped()) return;
         ++progress.hops[index].posted;
         collectives_.send(hop.connection, size, std::static_pointer_cast<Listener>(shared_from_this()),
                           (progress.number << 32U) | index);
+        if (observer_) observer_->on_sent(hop.connection, size);
       });
     }
   }
@@ -233,6 +240,7 @@ class SlicedOperation : public Collectives::Listener {
   JobRunner& job_;
   const ServerModel& servers_;
   OnDone on_done_;
+  std::shared_ptr<SliceObserver> observer_;
   std::deque<Progress> phases_;
 };
 
@@ -240,7 +248,12 @@ class SlicedOperation : public Collectives::Listener {
 
 std::shared_ptr<Operation> make_sliced_operation(Collectives& collectives, const Plan& plan,
                                                  Operation::OnDone on_done) {
-  return std::make_shared<SlicedOperation>(collectives, plan, std::move(on_done));
+  return make_observed_operation(collectives, plan, std::move(on_done), nullptr);
+}
+
+std::shared_ptr<Operation> make_observed_operation(Collectives& collectives, const Plan& plan,
+                                                   Operation::OnDone on_done, std::shared_ptr<SliceObserver> observer) {
+  return std::make_shared<SlicedOperation>(collectives, plan, std::move(on_done), std::move(observer));
 }
 
 }  // namespace fabricsim

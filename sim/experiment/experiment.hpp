@@ -66,8 +66,11 @@ class Experiment {
   const JobPlan* program() const;
   /// Those that `record.links` names, by the end that sends.
   const std::vector<PortId>& recorded_ports() const { return recorded_ports_; }
-  bool is_flow() const { return settings_.fidelity == RunSettings::Fidelity::flow; }
-  bool is_sampled() const { return settings_.fidelity == RunSettings::Fidelity::sampled; }
+  Fidelity fidelity() const {
+    return settings_.fidelity == Fidelity::automatic ? Fidelity::packet : settings_.fidelity;
+  }
+  bool is_flow() const { return settings_.fidelity == Fidelity::flow; }
+  bool is_sampled() const { return settings_.fidelity == Fidelity::sampled; }
   bool is_fault_free() const;
   std::unique_ptr<Experiment> without_faults() const;
   /// Why `auto` may not choose flow fidelity, if it may not.

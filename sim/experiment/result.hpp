@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "experiment/settings.hpp"
 #include "fabric/counters.hpp"
 #include "transport/time_use.hpp"
-#include "workload/job.hpp"
 
 namespace fabricsim {
 
@@ -50,6 +50,7 @@ struct JobResult {
   std::optional<TrainingReport> training{};
   std::optional<Time> time_without_faults{};  ///< If a run was made to find it.
   std::optional<Time> estimate{};             ///< By a closed form, of an iteration or a step on the healthy fabric.
+  std::optional<double> time_error{};         ///< At sampled fidelity: half the 95% interval, as a share of the time.
   std::optional<TimeShares> time_shares{};    ///< Of its connections' time.
   std::optional<Straggler> straggler{};
   std::vector<Span> spans{};
@@ -64,11 +65,13 @@ struct RunResult {
   std::vector<double> host_busy;    ///< Seconds, by resource inside the hosts.
   Time start{};                     ///< Of the first job.
   Time end{};
-  bool is_flow = false;  ///< Then there are no queues to count, and the counts of packets are estimates.
+  Fidelity fidelity = Fidelity::packet;
   std::int64_t packets = 0;
   std::int64_t messages = 0;
   std::int64_t retransmits = 0;
   std::int64_t timeouts = 0;
+  std::int64_t timeouts_played = 0;  ///< At sampled fidelity, those from which `timeouts` is estimated.
+  double share_played = 1;           ///< And the packets played, over those of the whole run.
   FrameCounts frames;
   std::vector<std::string> faults_not_met;
   std::vector<std::string> caveats;  ///< What flow fidelity met that it represents only roughly.
@@ -77,6 +80,8 @@ struct RunResult {
   double cpu_seconds = 0;
   Bytes peak_memory = 0;
 
+  /// Then there are no queues to count, and the counts of packets are estimates.
+  bool is_flow() const { return fidelity == Fidelity::flow; }
   bool has_crashed() const { return ports.empty() && jobs.front().status == Status::error; }
 };
 

@@ -46,9 +46,11 @@ Settings RunSettings::declare() {
       setting::group("nccl", "How collectives are carried out.", [this] { return nccl.declare(); }),
       setting::named("jobs", jobs, "The traffic, by names that you choose.", declare_job).required(),
       setting::named("faults", faults, "What goes wrong, by names that you choose.", declare_fault),
-      setting::word(
-          "fidelity", fidelity, {"auto", "packet", "flow"},
-          "Simulate every packet, or transfers that share links; `auto` is `packet` unless a run would take minutes."),
+      setting::word("fidelity", fidelity, fidelity_names,
+                    "Simulate every packet, transfers that share links, or packets for a sample of the collectives; "
+                    "`auto` is `packet` unless a run would take minutes."),
+      setting::group("sampling", "How much `fidelity: sampled` plays as packets.",
+                     [this] { return sampling.declare(); }),
       setting::time("stop", stop, "A limit on simulated time; jobs that it cuts short are `unfinished`.")
           .within(1ns, never),
       setting::toggled("record", record.enabled, "Time series, for timeseries.csv and ranks.csv.",

@@ -2,6 +2,7 @@
 
 #include "fabric/fault.hpp"
 #include "fabric/settings.hpp"
+#include "sampling/settings.hpp"
 #include "topology/shape.hpp"
 #include "transport/transport.hpp"
 #include "workload/job.hpp"
@@ -26,10 +27,14 @@ struct RecordSettings {
   Settings declare();
 };
 
+enum class Fidelity : std::uint8_t { automatic, packet, flow, sampled };
+
+inline const std::vector<std::string> fidelity_names{"auto", "packet", "flow", "sampled"};
+
+inline const std::string& name_of(Fidelity fidelity) { return fidelity_names.at(static_cast<std::size_t>(fidelity)); }
+
 /// Everything that decides a run, except its seed.
 struct RunSettings {
-  enum class Fidelity : std::uint8_t { automatic, packet, flow, sampled };
-
   std::shared_ptr<Shape> topology;
   std::shared_ptr<Host> host = make_kind(host_kinds(), "plain");
   Switches switches;
@@ -39,6 +44,7 @@ struct RunSettings {
   std::vector<Named<JobSettings>> jobs;
   std::vector<Named<std::shared_ptr<Fault>>> faults;
   Fidelity fidelity = Fidelity::automatic;
+  SamplingSettings sampling;
   Time stop = never;
   RecordSettings record;
 

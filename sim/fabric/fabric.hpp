@@ -28,6 +28,7 @@ class Fabric {
   std::vector<PortCounters> port_counters(Time now) const;
   /// Samples the queues and counters into `reading`, reusing its memory.
   void read(Time now, FabricReading& reading) const;
+  const Endpoint& endpoint(NodeId nic) const { return nodes_.nics[nic].endpoint(); }
   /// One of the NICs' counts, summed over them.
   std::int64_t total(std::int64_t Endpoint::* count) const;
   FrameCounts frames() const;

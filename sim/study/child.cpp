@@ -93,7 +93,7 @@ RunResult outcome_of(const Experiment& experiment, int status, int file) {
 RunResult crashed(const Experiment& experiment, const std::string& reason) {
   RunResult result;
   result.jobs.assign(experiment.jobs().size(), {.status = Status::error, .detail = reason});
-  result.is_flow = experiment.is_flow();
+  result.fidelity = experiment.fidelity();
   return result;
 }
 
@@ -132,7 +132,7 @@ RunResult Child::collect() {
   const auto seconds = [](const timeval& time) {
     return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
   };
-  result.is_flow = experiment_.is_flow();
+  result.fidelity = experiment_.fidelity();
   if (output_file_) result.output = read_output(*output_file_);
   result.cpu_seconds = seconds(usage.ru_utime) + seconds(usage.ru_stime);
   result.peak_memory = usage.ru_maxrss * KiB;

@@ -85,7 +85,9 @@ std::optional<std::int64_t> too_few_timeouts(const Study& study, const Summary::
     for (const Summary::Row* row : group) sum += static_cast<double>(of_row(*row->run->result, *row));
     return sum;
   };
-  const double seen = total([](const RunResult& run, const auto&) { return run.timeouts; });
+  const double seen = total([](const RunResult& run, const auto&) {
+    return run.fidelity == Fidelity::sampled ? run.timeouts_played : run.timeouts;
+  });
   if (loss == 0 || seen >= enough || !mean_of(group, "time_us")) return std::nullopt;
 
   double unseen = most_if_none_seen + 1.5 * std::sqrt(seen);

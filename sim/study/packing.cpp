@@ -35,15 +35,15 @@ void serialize(Archive& archive, Series& series) {
 template <class Archive>
 void serialize(Archive& archive, JobResult& job) {
   archive(job.status, job.detail, job.start, job.end, job.iterations, job.collective, job.training,
-          job.time_without_faults, job.estimate, job.time_shares, job.straggler, job.spans, job.flows, job.is_program,
-          job.is_programs_fault);
+          job.time_without_faults, job.estimate, job.time_error, job.time_shares, job.straggler, job.spans, job.flows,
+          job.is_program, job.is_programs_fault);
 }
 
 template <class Archive>
 void serialize(Archive& archive, RunResult& run) {
   archive(run.jobs, run.ports, run.host_busy, run.start, run.end, run.packets, run.messages, run.retransmits,
-          run.timeouts, run.frames, run.faults_not_met, run.caveats, run.series, run.output, run.is_flow,
-          run.cpu_seconds, run.peak_memory);
+          run.timeouts, run.frames, run.faults_not_met, run.caveats, run.series, run.output, run.fidelity,
+          run.timeouts_played, run.share_played, run.cpu_seconds, run.peak_memory);
 }
 
 namespace {

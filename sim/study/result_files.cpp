@@ -117,7 +117,7 @@ class CsvWriter {
     out_ << fmt::format(
         "{},{},{},{},{:.6g},{},{}\n", start, csv_field(topology.name(port.node)), csv_field(topology.name(port.peer)),
         counters.tx_bytes, capacity > 0 ? static_cast<double>(counters.tx_bytes) / capacity : 0,
-        result.is_flow ? ",,,,,,,,,," : packet_counts(counters, topology.is_nic(port.node)), topology.index_of(id));
+        result.is_flow() ? ",,,,,,,,,," : packet_counts(counters, topology.is_nic(port.node)), topology.index_of(id));
   }
 
   static std::string packet_counts(const PortCounters& counters, bool on_nic) {

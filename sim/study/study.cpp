@@ -114,7 +114,7 @@ void Study::add_range_ends(std::size_t index, const Point& point) {
 Case Study::prepare(Point& point) {
   for (std::size_t column = 0; column < point.swept.size(); ++column) {
     const std::string& key = scenario_.swept_keys[column];
-    if (point.settings.fidelity == RunSettings::Fidelity::flow && point.swept[column].applies && is_about_queues(key)) {
+    if (point.settings.fidelity == Fidelity::flow && point.swept[column].applies && is_about_queues(key)) {
       throw InputError("fidelity", fmt::format("flow fidelity has no queues, so it cannot represent a sweep of {}; use "
                                                "`fidelity: packet`",
                                                key));
@@ -145,9 +145,8 @@ void Study::choose_fidelity() {
   const auto is_affordable = [](const Case& one) {
     return 6 * one.workload.link_crossings + 100 * one.workload.slice_hops <= 12e9;
   };
-  auto open = cases_ | std::views::filter([](const Case& one) {
-                return one.experiment->settings().fidelity == RunSettings::Fidelity::automatic;
-              });
+  auto open = cases_ | std::views::filter(
+                           [](const Case& one) { return one.experiment->settings().fidelity == Fidelity::automatic; });
   double longest = 0;
   std::optional<std::string> need;
   if (std::ranges::all_of(open, is_affordable)) return;
@@ -160,7 +159,7 @@ void Study::choose_fidelity() {
                    (need ? fmt::format("but `auto` keeps to that, because flow fidelity cannot represent {}", *need)
                          : "so `auto` chose flow fidelity");
   if (need) return;
-  for (Case& one : open) one.experiment->settings().fidelity = RunSettings::Fidelity::flow;
+  for (Case& one : open) one.experiment->settings().fidelity = Fidelity::flow;
 }
 
 std::vector<Named<std::string>> Study::default_baseline() const {
@@ -274,8 +273,12 @@ std::vector<std::string> Study::warnings() const {
 }
 
 std::string Study::describe_fidelity() const {
-  const auto flow = std::ranges::count_if(cases_, [](const Case& one) { return one.experiment->is_flow(); });
-  return flow == 0 ? "packet" : flow == std::ssize(cases_) ? "flow" : "packet and flow";
+  std::vector<std::string> names;
+  for (const Fidelity fidelity : {Fidelity::packet, Fidelity::sampled, Fidelity::flow}) {
+    const auto has_it = [&](const Case& one) { return one.experiment->fidelity() == fidelity; };
+    if (std::ranges::any_of(cases_, has_it)) names.push_back(name_of(fidelity));
+  }
+  return join(names, " and ");
 }
 
 std::string Study::describe(const Case& one) const {

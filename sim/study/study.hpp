@@ -64,7 +64,7 @@ class Study {
   /// Whether it keeps time series.
   bool is_recorded(const Run& run) const;
 
-  /// "packet", "flow" or "packet and flow".
+  /// Such as "flow", or "packet and flow".
   std::string describe_fidelity() const;
   /// "design 'A', size = 1MB", leaving out what never varies.
   std::string describe(const Case& one) const;

@@ -22,7 +22,7 @@ class Measures {
   }
 
   const JobResult& job() const { return job_; }
-  bool is_flow() const { return run_.is_flow; }
+  const RunResult& run() const { return run_; }
   const Method* method() const { return job_.collective ? &job_.collective->method : nullptr; }
   Number bytes() const { return if_simulated(bytes_ / static_cast<double>(job_.iterations)); }
   Number elapsed_us() const {
@@ -75,13 +75,13 @@ class Measures {
   Number of_ports(std::int64_t PortCounters::* count) const {
     double total = 0;
     for (const PortCounters& port : run_.ports) total += static_cast<double>(port.*count);
-    return run_.is_flow ? Number() : if_simulated(total);
+    return run_.is_flow() ? Number() : if_simulated(total);
   }
   Number drops_fault() const {
-    return run_.is_flow ? static_cast<double>(run_.frames.dropped) : of_ports(&PortCounters::drops_fault);
+    return run_.is_flow() ? static_cast<double>(run_.frames.dropped) : of_ports(&PortCounters::drops_fault);
   }
   Number peak_queue() const {
-    return run_.ports.empty() || run_.is_flow
+    return run_.ports.empty() || run_.is_flow()
                ? Number()
                : static_cast<double>(std::ranges::max(run_.ports, {}, &PortCounters::peak_queue).peak_queue);
   }
@@ -133,7 +133,7 @@ const std::vector<Column>& measured_columns() {
   using M = const Measures&;
   static const std::vector<Column> columns{
       {"status", [](M m) { return Cell(std::string(name_of(m.job().status))); }},
-      {"fidelity", [](M m) { return Cell(m.is_flow() ? "flow" : "packet"); }},
+      {"fidelity", [](M m) { return Cell(name_of(m.run().fidelity)); }},
       {"time_us", [](M m) { return exact(m.time_us()); }},
       {"bytes", [](M m) { return exact(m.bytes()); }},
       {"goodput_gbps", [](M m) { return rounded(m.goodput_gbps()); }},
@@ -183,6 +183,7 @@ const std::vector<Column>& measured_columns() {
       {"best_checkpoint_interval_s",
        [](M m) { return m.progress(true) ? rounded(to_seconds(m.progress(true)->interval)) : Cell(); }},
       {"fct_p9999_us", [](M m) { return exact(m.completion_us(0.9999)); }},
+      {"time_error", [](M m) { return rounded(m.job().time_error); }},
   };
   return columns;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <numeric>
 
 #include "core/units.hpp"
 
@@ -16,9 +17,11 @@ struct TimeUse {
   std::array<double, sender_activity_names.size()> seconds{};
 
   double& operator[](SenderActivity activity) { return seconds.at(static_cast<std::size_t>(activity)); }
-  void operator+=(const TimeUse& more) {
-    for (std::size_t index = 0; index < seconds.size(); ++index) seconds.at(index) += more.seconds.at(index);
+  void add(const TimeUse& more, double factor) {
+    for (std::size_t index = 0; index < seconds.size(); ++index) seconds.at(index) += factor * more.seconds.at(index);
   }
+  void operator+=(const TimeUse& more) { add(more, 1); }
+  double total() const { return std::accumulate(seconds.begin(), seconds.end(), 0.0); }
 };
 
 /// Of the whole time, by SenderActivity.

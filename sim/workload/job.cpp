@@ -29,6 +29,18 @@ const Kinds<Job>& job_kinds() {
   return kinds;
 }
 
+double Traffic::slice_hops() const {
+  double total = 0;
+  for_each_plan([&](const Plan& plan, double times) {
+    for (const Phase& phase : plan.phases) {
+      for (const Pipeline& pipeline : phase.pipelines) {
+        total += times * static_cast<double>(pipeline.schedule.slices() * std::ssize(phase.hops_of(pipeline)));
+      }
+    }
+  });
+  return total;
+}
+
 Settings Job::declare() {
   return declare_own() + Settings{
                              setting::time("start", start, "It starts no sooner than this."),

@@ -45,7 +45,10 @@ class Traffic {
   /// What it will send, connection by connection.
   virtual std::vector<Demand> demands() const = 0;
   /// How often its collectives pass a slice from one thread block to another. Each is an event at packet fidelity.
-  virtual double slice_hops() const { return 0; }
+  double slice_hops() const;
+  /// Calls `action(plan, times)` for each of its collectives. One that has NVLink to itself counts once, since its time
+  /// is reused.
+  virtual void for_each_plan(const std::function<void(const Plan&, double)>& /*action*/) const {}
 
   virtual void start(Network& network) = 0;
 

@@ -150,13 +150,12 @@ class NcclTest {
   TestTable::Setup describe(const Experiment& experiment) const {
     const Host& host = *experiment.settings().host;
     const std::unique_ptr<Traffic> traffic = std::move(experiment.lay_out(1).front());
-    TestTable::Setup setup{
-        collective_,
-        {},
-        host.kind,
-        traffic->facts.iterations,
-        fmt::format("{} over {} at {} fidelity", name_of(collective_), experiment.jobs().front().transport->kind,
-                    experiment.is_flow() ? "flow" : "packet")};
+    TestTable::Setup setup{collective_,
+                           {},
+                           host.kind,
+                           traffic->facts.iterations,
+                           fmt::format("{} over {} at {} fidelity", name_of(collective_),
+                                       experiment.jobs().front().transport->kind, name_of(experiment.fidelity()))};
     for (const GpuId gpu : traffic->facts.gpus) setup.devices.emplace_back(gpu / host.gpus, gpu % host.gpus);
     return setup;
   }

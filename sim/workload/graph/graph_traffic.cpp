@@ -30,18 +30,6 @@ class GraphTraffic : public Traffic {
     return all;
   }
 
-  double slice_hops() const override {
-    double total = 0;
-    for_each_plan([&](const Plan& plan, double times) {
-      for (const Phase& phase : plan.phases) {
-        for (const Pipeline& pipeline : phase.pipelines) {
-          total += times * static_cast<double>(pipeline.schedule.slices() * std::ssize(phase.hops_of(pipeline)));
-        }
-      }
-    });
-    return total;
-  }
-
   void start(Network& network) override { executor_.emplace(graph_, network); }
 
   std::array<double, activities> seconds() const override {
@@ -70,9 +58,7 @@ class GraphTraffic : public Traffic {
     return parts.empty() ? "" : fmt::format("in step {}, {}", executor_->steps_done() + 1, join(parts, "; "));
   }
 
- private:
-  /// Calls `action(plan, times)` with how often the plan will be simulated.
-  void for_each_plan(const auto& action) const {
+  void for_each_plan(const std::function<void(const Plan&, double)>& action) const override {
     const std::vector<std::vector<std::int64_t>> launches = graph_.count_launches();
     for (Graph::GroupId id = 0; id < graph_.groups.size(); ++id) {
       const Graph::Group& group = graph_.groups[id];
@@ -85,6 +71,7 @@ class GraphTraffic : public Traffic {
     }
   }
 
+ private:
   Graph graph_;
   std::optional<Executor> executor_;
 };

@@ -18,14 +18,16 @@ class Schedule {
     return {ranks, laps * (ranks - 1), share, chunk, halved};
   }
 
-  std::int64_t slices() const { return rounds_ * steps_ * slices_per_step_; }
+  std::int64_t slices() const { return rounds_ * round(); }
+  /// The slices in one round.
+  std::int64_t round() const { return steps_ * slices_per_step_; }
   /// How much later than its arrival a slice is passed on, counted in slices.
   std::int64_t lag() const { return ranks_ == 1 ? 0 : slices_per_step_; }
 
   /// How many slices a rank must have received before it can send this one. Within a round it forwards the slice that
   /// came a step earlier; a new round begins when the last has wholly arrived.
   std::int64_t needs(std::int64_t slice) const {
-    const std::int64_t into_round = slice % (steps_ * slices_per_step_);
+    const std::int64_t into_round = slice % round();
     return into_round < lag() ? slice - into_round : slice - lag() + 1;
   }
 

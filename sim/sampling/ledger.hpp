@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <unordered_map>
+
+#include "fabric/counters.hpp"
+#include "flow/paths.hpp"
+#include "transport/time_use.hpp"
+
+namespace fabricsim {
+
+/// The counts of one port that add up over time. A NIC's own are kept with its first port's.
+struct Counts {
+  static constexpr std::array whole_numbers{
+      &PortCounters::tx_bytes,    &PortCounters::tx_pause,       &PortCounters::rx_pause,
+      &PortCounters::pauses,      &PortCounters::ecn_marked,     &PortCounters::cnp_sent,
+      &PortCounters::drops_fault, &PortCounters::drops_buffer,   &PortCounters::drops_watchdog,
+      &PortCounters::trims,       &PortCounters::out_of_sequence};
+  enum Other : std::uint8_t { seconds_paused = whole_numbers.size(), retransmits, timeouts, size };
+
+  Counts() = default;
+  explicit Counts(const PortCounters& port);
+
+  double of(std::int64_t PortCounters::* count) const {
+    return values.at(std::ranges::find(whole_numbers, count) - whole_numbers.begin());
+  }
+  void add(const Counts& more, double factor);
+  /// Adds these to the port's, and keeps each at 0 or more.
+  void correct(PortCounters& port) const;
+
+  std::array<double, size> values{};
+};
+
+/// Shares the fabric's counters out among the traffic that was played, so that a sample's share can be counted again
+/// for each segment that it stands for, and background traffic's not at all. A port's counts since the last reading go
+/// to the traffic whose routes use its cable, in proportion to the bytes.
+class Ledger {
+ public:
+  struct Account {
+    std::size_t job = 0;
+    double played = 0;  ///< Bytes.
+    double extra = 0;   ///< Bytes that were skipped in its name; negative for background traffic.
+    std::unordered_map<PortId, Counts> counts{};
+    TimeUse time_use{};
+    std::map<Paths::Id, double> weights{};  ///< Recent bytes, by connection.
+    int segments_open = 0;
+
+    double extra_factor() const { return played > 0 ? extra / played : 0; }
+  };
+
+  /// `time_use` gives a connection's running total.
+  Ledger(const Topology& topology, Paths& paths, std::function<TimeUse(Paths::Id)> time_use);
+
+  Account& open(std::size_t job) { return accounts_.emplace_back(Account{job}); }
+  void on_sent(Account& account, Paths::Id connection, Bytes size);
+  /// What is under way will be counted once, whoever sent it.
+  void disown_recent();
+  /// Shares out what has been counted since the last call. `totals` are by port.
+  void settle(std::vector<Counts> totals);
+
+  /// By port, what must be added to the fabric's counts.
+  std::vector<Counts> corrections() const;
+  /// The job's time as it was played, and as the whole run's would be.
+  std::pair<TimeUse, TimeUse> time_use(std::size_t job) const;
+
+ private:
+  struct Claim {
+    Account* account;
+    double weight;
+  };
+
+  PortId cable_of(PortId port) const { return std::min(port, topology_.port(port).opposite); }
+  std::vector<Claim> list_claims();
+  void share_time_use();
+
+  const Topology& topology_;
+  Paths& paths_;
+  std::function<TimeUse(Paths::Id)> read_time_use_;
+  std::deque<Account> accounts_;
+  std::vector<Account*> recent_;            ///< Those with weights.
+  std::vector<std::vector<Claim>> claims_;  ///< By cable.
+  std::vector<Counts> settled_;
+  std::unordered_map<Paths::Id, TimeUse> settled_time_;
+};
+
+}  // namespace fabricsim

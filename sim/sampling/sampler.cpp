@@ -1,0 +1,159 @@
+#include "sampling/sampler.hpp"
+
+#include <algorithm>
+
+namespace fabricsim {
+namespace {
+
+bool acts_on_fabric(const Fault& fault) { return fault.effect != Fault::Effect::slow_gpu && !fault.is_harmless(); }
+
+/// Which packet is the nth depends on all before it, and a storm's pauses go on whatever is played.
+bool forbids_skipping(const Fault& fault) {
+  return fault.effect == Fault::Effect::pause_storm || fault.loss.every_nth || !fault.loss.nth.empty();
+}
+
+}  // namespace
+
+Sampler::Sampler(const SamplingSettings& settings, double played_share, const FaultPlan& faults, Random random)
+    : settings_(settings), played_share_(played_share), faults_(faults), random_(random) {}
+
+void Sampler::add(std::size_t job, const Plan& plan, double times) {
+  const PlanVolume volume(plan);
+  const auto [found, is_new] =
+      class_numbers_.try_emplace({job, plan.ranks, plan.method.algorithm, volume.moved}, classes_.size());
+  if (is_new) classes_.emplace_back();
+  by_plan_[&plan] = &series_.emplace_back(Series{plan, static_cast<Samples::PlanId>(series_.size()), job, found->second,
+                                                 volume, Segments(plan, times, played_share_), times,
+                                                 played_share_ < 1 ? times * played_share_ : INFINITY});
+  classes_[found->second].members.push_back(&series_.back());
+}
+
+std::optional<std::vector<bool>> Sampler::faults_in_force(Time now) const {
+  std::vector<bool> state;
+  for (const FaultPlan::Placed& placed : faults_.faults()) {
+    const Fault& fault = *placed.fault;
+    if (!acts_on_fabric(fault)) continue;
+    state.push_back(fault.schedule().active(now));
+    if (state.back() && forbids_skipping(fault)) return std::nullopt;
+    if (fault.effect == Fault::Effect::down) state.push_back(fault.schedule().noticed_after(fault.reroute).active(now));
+  }
+  return state;
+}
+
+Time Sampler::next_fault_change(Time now) const {
+  Time next = faults_.next_reroute(now);
+  for (const FaultPlan::Placed& placed : faults_.faults()) {
+    if (acts_on_fabric(*placed.fault)) next = std::min(next, placed.fault->schedule().next_change(now));
+  }
+  return next;
+}
+
+/// Only the past decides a kind. What a segment meets on its way depends on how long it takes, so a choice of samples
+/// by that would favour some lengths.
+Sampler::KindKey Sampler::with_context(KindKey key, const Series& series, Time since) const {
+  for (const PlanClass& other : classes_) {
+    key.classes_beside.push_back(&other != &classes_[series.plan_class] && other.presence.since(since));
+  }
+  const auto crowd = std::ranges::count_if(classes_[series.plan_class].members, [&](const Series* member) {
+    return member == &series || member->presence.since(series.last_start);
+  });
+  key.crowding = std::llround(std::log(static_cast<double>(crowd)) / std::log(threshold::crowding_step));
+  key.follows_at_once = !key.is_first || series.presence.since(since);
+  return key;
+}
+
+/// If each sample stands for r more of a plan's M segments, their total has a relative variance of r / M times that of
+/// one. Two standard deviations are to be within the precision.
+bool Sampler::is_known(const Kind& kind, const Series& series) const {
+  if (kind.samples.size(series.id) < threshold::least_samples) return false;
+  if (series.segments.are_short() && series.played < series.allowance / 2) return false;
+  const double segments = series.times * static_cast<double>(series.segments.size());
+  const double tolerance =
+      settings_.precision * kind.samples.mean() * (kind.samples.is_lossy() ? threshold::lossy_tolerance_factor : 1);
+  const double reuses = std::min(segments * tolerance * tolerance / (4 * kind.samples.variance()),
+                                 std::max(threshold::most_reuses, segments * threshold::most_reused_share));
+  return reuses >= 1 && kind.skipped < reuses * static_cast<double>(kind.samples.size());
+}
+
+Sampler::AccountId Sampler::account_of(Kind& kind, const Series& series) {
+  std::optional<AccountId>& account = kind.uses[series.id].account;
+  if (!account) account = accounts_++;
+  return *account;
+}
+
+Sampler::Segment Sampler::choose(Series& series, std::size_t index, Time now, const Surroundings& surroundings) {
+  Segment segment{.series = &series, .index = index, .faults_change = next_fault_change(now)};
+  const bool is_new = series.outcomes.empty();
+  const Time since = is_new ? now : now - series.shortest;
+  const std::optional<std::vector<bool>> faults = faults_in_force(now);
+  if (!faults || surroundings.last_message >= since) return segment;
+
+  const KindKey key{series.plan_class, *faults, index == 0};
+  Kind& broad = *(segment.broad = &kinds_[key]);
+  Kind& exact = kinds_[with_context(key, series, since)];
+  if (is_known(exact, series)) {
+    segment.kind = &exact;
+    segment.is_rough = series.segments.are_short();
+  } else if (series.played >= series.allowance && broad.samples.size(series.id) > 0) {
+    segment.kind = exact.samples.size(series.id) > 1 && !broad.samples.is_lossy() ? &exact : &broad;
+    segment.is_rough = segment.kind == &broad || series.segments.are_short();
+  }
+  if (segment.kind != nullptr) {
+    const Kind::Use& use = segment.kind->uses.at(series.id);
+    segment.is_played = false;
+    segment.account = use.warmest ? use.warmest : use.account;
+    return segment;
+  }
+  const bool is_warm =
+      series.last_was_sampled || (!is_new && index == 0 && now - surroundings.last_skip > threshold::congestion_memory);
+  if (is_warm) segment.kind = &exact;
+  segment.account = account_of(is_warm ? exact : broad, series);
+  return segment;
+}
+
+void Sampler::on_collective_start(Series& series) {
+  ++series.presence.under_way;
+  ++classes_[series.plan_class].presence.under_way;
+}
+
+void Sampler::on_collective_end(Series& series, Time now) {
+  for (Presence* const presence : {&series.presence, &classes_[series.plan_class].presence}) {
+    *presence = {presence->under_way - 1, now};
+  }
+}
+
+void Sampler::start(Segment& segment, Time now) {
+  Series& series = *segment.series;
+  segment.start = series.last_start = now;
+  if (segment.is_played) return;
+  const double pace = segment.kind->samples.draw(series.id, segment.kind->uses.at(series.id).skipped++, random_);
+  segment.length = from_seconds(pace * series.segments.work(segment.index));
+  ++segment.kind->skipped;
+  if (segment.length < segment.faults_change - now) return;
+  segment = {.series = &series, .index = segment.index, .start = now};
+}
+
+void Sampler::finish(const Segment& segment, Time now, double work, const Samples::Timeout& timeout) {
+  Series& series = *segment.series;
+  const double seconds = to_seconds(now - segment.start);
+  const bool is_sample = segment.is_played && segment.account && now < segment.faults_change && work > 0;
+  series.last_was_sampled = is_sample;
+  series.shortest = std::min(series.shortest, now - segment.start);
+  const Kind* const source = !segment.is_played ? segment.kind : is_sample ? segment.broad : nullptr;
+  series.outcomes.push_back({source, static_cast<float>(seconds), segment.is_played, segment.is_rough});
+  if (!is_sample) return;
+
+  segment.broad->samples.add(series.id, seconds / work, timeout);
+  if (segment.kind == nullptr) return;
+  segment.kind->samples.add(series.id, seconds / work, timeout);
+  segment.broad->uses[series.id].warmest = segment.account;
+}
+
+bool Sampler::wants_more(const Segment& segment) const {
+  const Series& series = *segment.series;
+  const double done = static_cast<double>(series.outcomes.size()) / static_cast<double>(series.segments.size());
+  return done < series.times && series.played < series.allowance &&
+         (segment.kind == nullptr || !is_known(*segment.kind, series));
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "fabric/fault_plan.hpp"
+#include "sampling/samples.hpp"
+#include "sampling/segments.hpp"
+#include "sampling/settings.hpp"
+
+namespace fabricsim {
+
+/// Decides which segments of a run's collectives are played as packets, and how long the others take.
+class Sampler {
+ public:
+  /// The counters of one plan's samples of one kind. They are counted again for each segment that they stand for.
+  using AccountId = std::uint32_t;
+
+  /// Segments that can stand for each other.
+  struct Kind {
+    struct Use {
+      std::optional<AccountId> account;
+      std::optional<AccountId> warmest;  ///< Of a broad kind: that of the plan's latest warm sample.
+      std::size_t skipped = 0;
+    };
+
+    Samples samples;
+    std::map<Samples::PlanId, Use> uses;
+    double skipped = 0;
+  };
+
+  /// How long one segment took, and where that time came from.
+  struct Outcome {
+    const Kind* kind;  ///< Null if it was played and stands for no other.
+    float seconds;
+    bool was_played;
+    bool is_rough;
+  };
+
+  /// Whether, and when last, some of a plan's or a class's collectives were under way.
+  struct Presence {
+    int under_way = 0;
+    Time ended = -never;
+
+    bool since(Time time) const { return under_way > 0 || ended >= time; }
+  };
+
+  /// One plan, over all the times that it runs.
+  struct Series {
+    const Plan& plan;
+    Samples::PlanId id;
+    std::size_t job;
+    std::size_t plan_class;
+    PlanVolume volume;
+    Segments segments;
+    double times;
+    double allowance;   ///< How many times it may be played.
+    double played = 0;  ///< Background traffic included.
+    std::vector<Outcome> outcomes{};
+    Presence presence{};
+    Time last_start = -never;
+    Time shortest = never;  ///< Of its segments.
+    bool last_was_sampled = false;
+  };
+
+  struct Segment {
+    Series* series;
+    std::size_t index;
+    bool is_played = true;
+    Kind* kind = nullptr;  ///< What it is taken from or, if played, a warm sample of.
+    Kind* broad = nullptr;
+    bool is_rough = false;
+    /// Of one that is played, unset if it can stand for no other.
+    std::optional<AccountId> account{};
+    Time faults_change = never;
+    Time start{};
+    Time length{};  ///< If it is skipped.
+  };
+
+  /// What else has been going on in the fabric.
+  struct Surroundings {
+    Time last_message;  ///< When one that is no part of a collective was last under way.
+    Time last_skip;     ///< When a collective was last under way with no packets for it.
+  };
+
+  Sampler(const SamplingSettings& settings, double played_share, const FaultPlan& faults, Random random);
+
+  void add(std::size_t job, const Plan& plan, double times);
+  Series& series_of(const Plan& plan) { return *by_plan_.at(&plan); }
+  const Series& series_of(const Plan& plan) const { return *by_plan_.at(&plan); }
+  const std::deque<Series>& all() const { return series_; }
+
+  /// For a collective's first segment this is when its first rank joins, and the next two when its last has.
+  Segment choose(Series& series, std::size_t index, Time now, const Surroundings& surroundings);
+  void on_collective_start(Series& series);
+  /// Finds a skipped segment's length. It is played after all if the faults would change meanwhile.
+  void start(Segment& segment, Time now);
+  /// `work` and `timeout` are those of what was played.
+  void finish(const Segment& segment, Time now, double work, const Samples::Timeout& timeout);
+  void on_collective_end(Series& series, Time now);
+
+  /// Whether a segment like this played one would be played again.
+  bool wants_more(const Segment& segment) const;
+  /// When a fault that acts on the fabric next starts or ends, or routing next notices one.
+  Time next_fault_change(Time now) const;
+
+ private:
+  /// Plans of one job that do the same on different GPUs.
+  struct PlanClass {
+    std::vector<const Series*> members;
+    Presence presence{};
+  };
+
+  struct KindKey {
+    std::size_t plan_class;
+    std::vector<bool> faults;
+    bool is_first;  ///< The first segment of a collective includes its launch, and the filling of its pipeline.
+    // A broad kind has none of the rest.
+    std::vector<bool> classes_beside{};
+    std::int64_t crowding = -1;
+    bool follows_at_once = false;
+
+    auto operator<=>(const KindKey&) const = default;
+  };
+
+  /// Unset if one of them forbids skipping.
+  std::optional<std::vector<bool>> faults_in_force(Time now) const;
+  KindKey with_context(KindKey key, const Series& series, Time since) const;
+  bool is_known(const Kind& kind, const Series& series) const;
+  AccountId account_of(Kind& kind, const Series& series);
+
+  const SamplingSettings& settings_;
+  double played_share_;
+  const FaultPlan& faults_;
+  Random random_;
+  std::deque<Series> series_;
+  std::unordered_map<const Plan*, Series*> by_plan_;
+  std::map<std::tuple<std::size_t, Rank, Algorithm, Bytes>, std::size_t> class_numbers_;
+  std::vector<PlanClass> classes_;
+  std::map<KindKey, Kind> kinds_;
+  AccountId accounts_ = 0;
+};
+
+}  // namespace fabricsim

@@ -1,0 +1,63 @@
+#include "sampling/segments.hpp"
+
+#include <numeric>
+
+#include "sampling/thresholds.hpp"
+
+namespace fabricsim {
+
+Segments::Segments(const Plan& plan, double times, double played_share) : phases_(std::ssize(plan.phases)) {
+  const Schedule schedule = std::ranges::min(plan.phases.front().pipelines, {}, [](const Pipeline& each) {
+                              return each.schedule.slices();
+                            }).schedule;
+  const auto as_many_as = [](double wanted, std::int64_t most) {
+    return std::max<std::int64_t>(1, std::llround(std::min(std::ceil(wanted), static_cast<double>(most))));
+  };
+  // Phases differ from each other, so only the cost can be a reason to let one stand for another.
+  const std::int64_t steady =
+      phases_ > 1 ? 1
+                  : as_many_as(threshold::segments_wanted / times,
+                               schedule.slices() / std::max(schedule.round(), threshold::slices_per_steady_segment));
+  const std::int64_t affordable =
+      played_share >= 1
+          ? 1
+          : as_many_as(threshold::segments_per_allowance / (times * played_share),
+                       phases_ * std::max<std::int64_t>(1, schedule.slices() / threshold::least_slices_per_segment));
+  are_short_ = affordable > steady && (phases_ > 1 || schedule.slices() / affordable < schedule.round());
+  work_.resize(std::max(steady, affordable));
+  copies_.resize(size());
+
+  for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {
+    for (const Pipeline& pipeline : plan.phases[phase].pipelines) {
+      const std::int64_t blocks = pipeline.end_block - pipeline.first_block;
+      for (std::int64_t slice = 0; slice < pipeline.schedule.slices(); ++slice) {
+        const std::size_t segment = of(phase, pipeline, slice);
+        copies_[segment] += blocks;
+        work_[segment] += static_cast<double>(blocks * std::max<Bytes>(1, pipeline.schedule.largest(slice)));
+      }
+    }
+  }
+  const double total = std::reduce(work_.begin(), work_.end());
+  for (double& work : work_) work /= total;
+}
+
+std::size_t Segments::of(std::size_t phase, const Pipeline& pipeline, std::int64_t slice) const {
+  const std::int64_t slices = pipeline.schedule.slices();
+  return std::ssize(work_) * (static_cast<std::int64_t>(phase) * slices + slice) / (phases_ * slices);
+}
+
+PlanVolume::PlanVolume(const Plan& plan) {
+  for (const Phase& phase : plan.phases) {
+    for (const Pipeline& pipeline : phase.pipelines) {
+      largest_slice = std::max(largest_slice, pipeline.schedule.largest(0));
+      copies += pipeline.schedule.slices() * (pipeline.end_block - pipeline.first_block);
+      for (const std::uint32_t index : phase.hops_of(pipeline)) {
+        const Bytes volume = phase.volume(pipeline, phase.hops[index]);
+        moved += volume;
+        if (phase.hops[index].crosses_network()) sent += volume;
+      }
+    }
+  }
+}
+
+}  // namespace fabricsim

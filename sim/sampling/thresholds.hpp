@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/units.hpp"
+
+// Every number that steers sampled fidelity. docs/sampling.md defines the terms.
+//
+// All are assumed (chosen by judgement). Their joint effect is checked against packet fidelity by the benchmark.
+
+namespace fabricsim::threshold {
+
+// What a run may cost
+
+/// About two CPU minutes. A run that has no more packets than this is sampled for precision alone.
+inline constexpr double packets_always_affordable = 120e6;
+/// A larger one plays at most this share of each collective, beyond what it has never seen.
+inline constexpr double least_played_share = 1.0 / 64;
+
+// Segments
+
+/// A collective that runs so often needs no cutting up.
+inline constexpr double segments_wanted = 48;
+/// A segment has so many slices, and a ring's a whole round, so that it shows the steady pace.
+inline constexpr std::int64_t slices_per_steady_segment = 64;
+/// Unless the played share would then hold fewer segments than this, which is enough for three kinds.
+inline constexpr double segments_per_allowance = 10;
+/// Twice NCCL's window. The pace of fewer would be that of filling the buffers.
+inline constexpr std::int64_t least_slices_per_segment = 8;
+
+// When a kind is known
+
+/// Fewer samples say little of their spread.
+inline constexpr std::size_t least_samples = 3;
+/// However alike its samples are, a kind is played again after each has stood for so many segments, or for this share
+/// of its collective's, in case the congestion has drifted.
+inline constexpr double most_reuses = 16;
+inline constexpr double most_reused_share = 1.0 / 8;
+/// Under loss the precision asked for is so many times wider, since a packet run itself varies by more than that.
+inline constexpr double lossy_tolerance_factor = 2;
+/// A kind is lossy if the timeouts that its chance of loss foretells take this share of its time.
+inline constexpr double lossy_share_of_time = 0.02;
+/// Plans that are active in numbers within this factor count as equally crowded.
+inline constexpr double crowding_step = 1.5;
+/// Congestion control has forgotten a skip after this long. DCQCN's alpha decays over about 14 ms.
+inline constexpr Time congestion_memory = 14ms;
+
+// Background traffic
+
+/// A played segment that has copied no slice for so many slices' times, and this long, is waiting for a timer.
+inline constexpr double stalled_slices = 16;
+inline constexpr Time stalled_time = 100us;
+/// Background traffic goes on for so many of a played segment's lengths, to be warm for the next one.
+inline constexpr double background_lengths = 2;
+
+// Counters
+
+/// The ports are read after this many packets for each, which keeps the reading to about 1% of the run's time.
+inline constexpr double packets_per_port_reading = 32;
+/// Bytes posted before a reading may cross the fabric after it, so they keep this part of their weight.
+inline constexpr double weight_kept = 0.25;
+
+// The error of a job's time
+
+/// Enough to know a standard deviation within an eighth.
+inline constexpr int replays = 32;
+/// The standard deviation of a skipped segment's time that the spread of its samples cannot show: from drift and cold
+/// starts; from samples of another kind or of part of a round; and from those under loss, where timeouts overlap.
+inline constexpr double unseen_error = 0.0075;
+inline constexpr double rough_error = 0.05;
+inline constexpr double rough_lossy_error = 0.15;
+
+}  // namespace fabricsim::threshold
