@@ -28,8 +28,11 @@ class Background {
     return messages_ > 0 || now < warming_until_ || (played_ > 0 && now < moving_until_);
   }
   Sampler::Surroundings surroundings(Time now) const {
-    return {messages_ > 0 ? now : last_message_, silent_.empty() ? last_silence_ : now};
+    return {messages_ > 0 ? now : last_message_, last_silence(now),
+            now < warming_until_ || (sampled_ > 0 && now < moving_until_)};
   }
+  /// When the network last lacked the traffic of a skipped collective.
+  Time last_silence(Time now) const { return silent_senders_ > 0 ? now : last_silence_; }
   /// The skipped collectives, and those of them that send nothing, in the order that they became so.
   const std::list<Skipped*>& skipped() const { return skipped_; }
   const std::list<Skipped*>& silent() const { return silent_; }
@@ -44,8 +47,14 @@ class Background {
     last_message_ = now;
   }
 
-  void on_played_start() { ++played_; }
-  void on_played_end() { --played_; }
+  void on_played_start(const Sampler::Segment& segment) {
+    ++played_;
+    if (!segment.is_company) ++sampled_;
+  }
+  void on_played_end(const Sampler::Segment& segment) {
+    --played_;
+    if (!segment.is_company) --sampled_;
+  }
   /// A played segment that makes no more progress by `until` is waiting for a timer, and needs no company.
   void on_played_progress(Time now, Time until) {
     moving_until_ = std::max(moving_until_, until);
@@ -56,10 +65,16 @@ class Background {
   using Place = std::list<Skipped*>::iterator;
   Place add_skipped(Skipped& collective) { return skipped_.insert(skipped_.end(), &collective); }
   void remove_skipped(Place place) { skipped_.erase(place); }
-  Place add_silent(Skipped& collective) { return silent_.insert(silent_.end(), &collective); }
+  Place add_silent(Skipped& collective) {
+    if (collective.segment().series->uses_network()) ++silent_senders_;
+    return silent_.insert(silent_.end(), &collective);
+  }
   void remove_silent(Place place, Time now) {
+    if ((*place)->segment().series->uses_network()) {
+      --silent_senders_;
+      last_silence_ = now;
+    }
     silent_.erase(place);
-    last_silence_ = now;
   }
 
  private:
@@ -71,7 +86,9 @@ class Background {
   std::list<Skipped*> skipped_;
   std::list<Skipped*> silent_;
   std::int64_t messages_ = 0;
+  int silent_senders_ = 0;
   int played_ = 0;
+  int sampled_ = 0;  ///< Of those, the ones played for their own sake.
   Time moving_until_{};
   Time warming_until_{};
   Time last_message_ = -never;

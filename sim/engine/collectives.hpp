@@ -48,7 +48,8 @@ using MakeOperation = std::function<std::shared_ptr<Operation>(Collectives&, con
 
 /// Hands the whole plan to the flow back end.
 std::shared_ptr<Operation> make_whole_operation(Collectives& collectives, const Plan& plan, Operation::OnDone on_done);
-/// Follows a sliced operation, and can end it early.
+
+/// Follows a sliced operation, and can start it midway or end it early.
 class SliceObserver {
  public:
   SliceObserver() = default;
@@ -56,6 +57,8 @@ class SliceObserver {
   SliceObserver& operator=(const SliceObserver&) = delete;
   virtual ~SliceObserver() = default;
 
+  /// The slices before this one count as copied, sent and received.
+  virtual std::int64_t first_slice(std::size_t phase, const Pipeline& pipeline) const = 0;
   /// A thread block is done with a slice.
   virtual void on_copied(std::size_t phase, const Pipeline& pipeline, std::int64_t slice) = 0;
   virtual void on_sent(PeerConnectionId connection, Bytes size) = 0;

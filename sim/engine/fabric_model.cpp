@@ -42,7 +42,8 @@ void FabricModel::update_actions_state(double /*now*/, double delta) {
 void FabricModel::advance() {
   now_ = asked_;
   if (exhausted_) return hooks_.on_exhausted();
-  if (backend_.next_step() <= now_) step();
+  hooks_.before_events();
+  if (backend_.next_step() <= now_) backend_.step(now_);
   while (!timers_.empty() && timers_.top().time <= now_) {
     const std::function<void()> action = std::move(timers_.top().action);
     timers_.pop();
@@ -56,15 +57,11 @@ void FabricModel::catch_up(Time elapsed) {
   const Time end = is_past_stop ? stop_ : now_ + elapsed;
   while (backend_.next_step() < end) {
     now_ = std::max(now_, backend_.next_step());
-    step();
+    hooks_.before_events();
+    backend_.step(now_);
   }
   now_ = end;
   if (is_past_stop) hooks_.on_exhausted();
-}
-
-void FabricModel::step() {
-  hooks_.before_step();
-  backend_.step(now_);
 }
 
 }  // namespace fabricsim

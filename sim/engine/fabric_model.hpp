@@ -22,7 +22,7 @@ class FabricModel : public simgrid::kernel::resource::Model {
 
   struct Hooks {
     std::function<Demand()> demand;
-    std::function<void()> before_step;
+    std::function<void()> before_events;
     /// Nothing more will happen, at least before the stop time.
     std::function<void()> on_exhausted;
   };
@@ -51,7 +51,6 @@ class FabricModel : public simgrid::kernel::resource::Model {
   void plan_next();
   void advance();
   void catch_up(Time elapsed);
-  void step();
 
   NetworkBackend& backend_;
   Time stop_;

@@ -28,6 +28,10 @@ class PacketBackend : public NetworkBackend {
 
  protected:
   const Fabric& fabric() const { return fabric_; }
+  /// As `Sender::hold`.
+  void hold(Id id, Time from, Time until) {
+    for (const QpId qp : connections_.qps_of(id)) fabric_.hold(qp, from, until);
+  }
 
  private:
   struct ByteCounts {

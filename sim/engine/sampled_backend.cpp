@@ -1,5 +1,7 @@
 #include "engine/sampled_backend.hpp"
 
+#include "sampling/thresholds.hpp"
+
 namespace fabricsim {
 namespace {
 
@@ -100,6 +102,21 @@ void SampledBackend::on_skipped(Ledger::Account& account, double bytes) {
   jobs_[account.job].extra_bytes += bytes;
 }
 
+void SampledBackend::on_silence(const Sampler::Series& series, Time now) {
+  JobState& job = jobs_[series.job];
+  if (std::exchange(progress_[series.id].held_at, job.slices) == job.slices || !series.uses_network()) return;
+  series.plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes /*volume*/) {
+    job.held_since.try_emplace(hop.connection, now);
+  });
+}
+
+void SampledBackend::on_slice_posted(Time now, std::size_t job, PeerConnectionId connection, Id id) {
+  ++jobs_[job].slices;
+  if (const auto held = jobs_[job].held_since.extract(connection)) {
+    hold(id, held.mapped(), background_.last_silence(now));
+  }
+}
+
 void SampledBackend::on_segment_end(const Sampler::Segment& segment, Time now) {
   Progress& progress = progress_[segment.series->id];
   const Segments& segments = segment.series->segments;
@@ -173,7 +190,11 @@ void SampledBackend::read_ports(Time time, FabricReading& reading) const {
   }
   last_reading_.ports.resize(reading.ports.size());
   Counts total;
-  for (PortId port = 0; const Counts& extra : ledger_.corrections()) {
+  std::map<const Ledger::Account*, double> pending;
+  for (const Background::Skipped* const collective : background_.skipped()) {
+    pending[accounts_.at(collective->segment().account.value())] += collective->uncounted_bytes(time);
+  }
+  for (PortId port = 0; const Counts& extra : ledger_.corrections(pending)) {
     total.add(extra, 1);
     Time& paused = reading.ports[port].paused;
     const Time before = last_reading_.ports[port++].paused;

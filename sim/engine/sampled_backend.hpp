@@ -19,6 +19,7 @@ class SampledBackend : public PacketBackend {
     double copied = 0;  ///< Times that its slices were really copied.
     Time start = never;
     Time end{};
+    std::int64_t held_at = -1;  ///< Its job's count of slices, when it last fell silent.
   };
 
   SampledBackend(const Experiment& experiment, Random random, const OnNotice& on_notice, const Scheduling& scheduling,
@@ -40,6 +41,10 @@ class SampledBackend : public PacketBackend {
   Sampler& sampler() { return sampler_; }
   Background& background() { return background_; }
   void on_skip(const Sampler::Series& series) { jobs_[series.job].has_skipped = true; }
+  /// While a collective sends nothing, its senders would recover a rate that they should not have. They are held as
+  /// they are until their next slice.
+  void on_silence(const Sampler::Series& series, Time now);
+  void on_slice_posted(Time now, std::size_t job, PeerConnectionId connection, Id id);
   void on_segment_end(const Sampler::Segment& segment, Time now);
   Progress& progress(const Sampler::Series& series) { return progress_[series.id]; }
   /// The account of a segment's sample or, if it has none, the job's for what counts once.
@@ -57,6 +62,8 @@ class SampledBackend : public PacketBackend {
     bool has_collectives = false;
     bool has_skipped = false;
     double extra_bytes = 0;
+    std::int64_t slices = 0;
+    std::unordered_map<PeerConnectionId, Time> held_since{};
   };
 
   /// The fabric at one moment while a sample was played.

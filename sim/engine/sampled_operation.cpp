@@ -2,6 +2,8 @@
 
 #include "engine/job_runner.hpp"
 #include "engine/sampled_backend.hpp"
+#include "engine/segment_player.hpp"
+#include "sampling/thresholds.hpp"
 
 namespace fabricsim {
 namespace {
@@ -23,12 +25,12 @@ class SampledOperation : public Operation, public Background::Skipped {
     if (joined_++ == 0) {
       self_ = shared_from_this();
       choose(0);
-      if (segment_.is_played) make_player(Role::whole);
+      if (segment_.is_played) make_player();
     }
     if (player_) slices_->join(rank);
     if (joined_ < series_.plan.ranks) return;
     slices_.reset();
-    backend_.sampler().on_collective_start(series_);
+    backend_.sampler().on_collective_start(series_, job_.now());
     Time& start = backend_.progress(series_).start;
     start = std::min(start, job_.now());
     start_segment();
@@ -36,7 +38,7 @@ class SampledOperation : public Operation, public Background::Skipped {
 
   void start_background() override {
     set_silent(false);
-    start_player(Role::background);
+    start_player();
   }
 
   double uncounted_bytes(Time now) const override {
@@ -47,59 +49,44 @@ class SampledOperation : public Operation, public Background::Skipped {
   const Sampler::Segment& segment() const override { return segment_; }
 
  private:
-  enum class Role : std::uint8_t {
-    whole,  ///< It has played from the start, so its ranks join and leave as the collective's do.
-    part,
-    background,
-  };
-
-  /// Runs the plan slice by slice. One that starts in mid-collective stands for the segments that are left.
-  class Player : public SliceObserver {
-   public:
-    Player(SampledOperation& owner, Role its_role) : role(its_role), owner_(owner) {}
-
-    void on_copied(std::size_t phase, const Pipeline& pipeline, std::int64_t slice) override {
-      if (has_stopped) return;
-      --copies_left_[owner_.series_.segments.of(phase, pipeline, slice)];
-      owner_.on_copied();
-    }
-    void on_sent(PeerConnectionId connection, Bytes size) override { owner_.on_sent(connection, size); }
-    bool has_played_segment() const { return copies_left_[segment] == 0; }
-
-    Role role;
-    std::size_t segment = 0;
-
-   private:
-    SampledOperation& owner_;
-    std::vector<std::int64_t> copies_left_ = owner_.series_.segments.copies();
-  };
-
   bool is_last() const { return segment_.index + 1 == series_.segments.size(); }
-  bool is_whole() const { return player_ && player_->role == Role::whole; }
+  double work() const { return series_.segments.work(segment_.index); }
+  /// After so much more of the plan, at the pace at which they have grown.
+  Leads leads_after(double work) const {
+    return series_.gained_in > 0 ? leads_.plus(series_.gains, work / series_.gained_in) : leads_;
+  }
 
   void choose(std::size_t index) {
-    segment_ = backend_.sampler().choose(series_, index, job_.now(), backend_.background().surroundings(job_.now()));
+    const double work = series_.segments.work(index);
+    const std::size_t finished = index + 1 == series_.segments.size() ? series_.segments.channels()
+                                                                      : leads_after(work).finished(work_done_ + work);
+    segment_ =
+        backend_.sampler().choose(series_, index, finished, job_.now(), backend_.background().surroundings(job_.now()));
     if (segment_.is_played) begin_playing();
   }
 
   void begin_playing() {
-    backend_.background().on_played_start();
+    backend_.background().on_played_start(segment_);
     account_ = &backend_.account_of(segment_);
     ++account_->segments_open;
     timeout_chance_ = bytes_at_risk_ = 0;
   }
 
-  void make_player(Role role) {
+  void make_player() {
     stop_player();
-    player_ = std::make_shared<Player>(*this, role);
+    player_ = std::make_shared<SegmentPlayer>(
+        series_.plan, series_.segments, segment_.index, leads_,
+        SegmentPlayer::Hooks{[this] { on_copied(); }, std::bind_front(&SampledOperation::on_sent, this)});
+    is_background_ = !segment_.is_played;
+    left_ = 0;
     const auto on_left = [this, player = player_.get()](Rank rank) {
-      if (!player->has_stopped && player->role == Role::whole) leave(rank);
+      if (!player->has_stopped && !is_background_) leave(rank);
     };
     slices_ = make_observed_operation(collectives_, series_.plan, on_left, player_);
   }
 
-  void start_player(Role role) {
-    make_player(role);
+  void start_player() {
+    make_player();
     for (Rank rank = 0; rank < series_.plan.ranks; ++rank) slices_->join(rank);
     slices_.reset();
   }
@@ -110,7 +97,9 @@ class SampledOperation : public Operation, public Background::Skipped {
 
   void set_silent(bool is_silent) {
     if (silent_at_) backend_.background().remove_silent(*std::exchange(silent_at_, std::nullopt), job_.now());
-    if (is_silent) silent_at_ = backend_.background().add_silent(*this);
+    if (!is_silent) return;
+    silent_at_ = backend_.background().add_silent(*this);
+    backend_.on_silence(series_, job_.now());
   }
 
   void start_segment() {
@@ -120,7 +109,7 @@ class SampledOperation : public Operation, public Background::Skipped {
     if (!segment_.is_played) return skip();
     if (!was_played) begin_playing();
     set_silent(false);
-    if (!player_ || player_->role == Role::background) start_player(Role::part);
+    if (!player_ || is_background_) start_player();
     end_segment_if_played();
   }
 
@@ -128,8 +117,9 @@ class SampledOperation : public Operation, public Background::Skipped {
     backend_.on_skip(series_);
     account_ = &backend_.account_of(segment_);
     skipped_at_ = backend_.background().add_skipped(*this);
+    has_skipped_ = true;
     if (player_) {
-      player_->role = Role::background;
+      is_background_ = true;
     } else if (backend_.background().is_needed(job_.now())) {
       start_background();
     } else if (!silent_at_) {
@@ -142,7 +132,7 @@ class SampledOperation : public Operation, public Background::Skipped {
     const double share = 1 / static_cast<double>(series_.volume.copies);
     series_.played += share;
     backend_.progress(series_).copied += share;
-    if (player_->role != Role::background) {
+    if (!is_background_) {
       backend_.background().on_played_progress(job_.now(), job_.now() + patience_);
       end_segment_if_played();
     } else if (!backend_.background().is_needed(job_.now())) {
@@ -153,41 +143,49 @@ class SampledOperation : public Operation, public Background::Skipped {
 
   void on_sent(PeerConnectionId connection, Bytes size) {
     const NetworkBackend::Id id = job_.opened(connection);
-    if (player_->role == Role::background) return backend_.on_background_sent(job_.now(), series_.job, id, size);
-    if (segment_.account && job_.now() >= segment_.faults_change) {
+    backend_.on_slice_posted(job_.now(), series_.job, connection, id);
+    if (is_background_) return backend_.on_background_sent(job_.now(), series_.job, id, size);
+    if (segment_.account && !backend_.sampler().is_typical(segment_, job_.now())) {
       segment_.account.reset();
+      segment_.is_warm_up = false;
       --account_->segments_open;
       account_ = &backend_.account_of(segment_);
       ++account_->segments_open;
     }
-    backend_.on_sent(job_.now(), *account_, id, size);
+    if (segment_.is_warm_up) {
+      backend_.on_background_sent(job_.now(), series_.job, id, size);
+      backend_.on_skipped(*account_, static_cast<double>(size));
+    } else {
+      backend_.on_sent(job_.now(), *account_, id, size);
+    }
     counted_bytes_ += static_cast<double>(size);
     bytes_at_risk_ += static_cast<double>(size);
     timeout_chance_ += backend_.timeout_chance(id);
   }
 
+  /// The last ends when its ranks have left.
   void end_segment_if_played() {
-    if (has_started_ && !(is_whole() && is_last()) && player_->has_played_segment()) end_segment();
+    if (has_started_ && !is_last() && player_->has_played(segment_.index)) end_segment();
   }
 
   /// The bytes that are yet to be counted, once so much of the segment is done.
   double owed(double share) const {
-    const double work = work_done_ + share * series_.segments.work(segment_.index);
-    return work * static_cast<double>(series_.volume.sent) - counted_bytes_;
+    const double done = work_done_ + share * work();
+    return (done + leads_after(share * work()).mean(done)) * static_cast<double>(series_.volume.sent) - counted_bytes_;
   }
 
   void end_segment() {
-    const double work = series_.segments.work(segment_.is_played ? player_->segment++ : segment_.index);
-    const double bytes = work * static_cast<double>(series_.volume.sent);
-    backend_.sampler().finish(segment_, job_.now(), work,
+    const double bytes = work() * static_cast<double>(series_.volume.sent);
+    backend_.sampler().finish(segment_, job_.now(),
                               {bytes_at_risk_ > 0 ? timeout_chance_ * bytes / bytes_at_risk_ : 0,
-                               to_seconds(job_.plan().transport->first_timeout()) / work});
+                               to_seconds(job_.plan().transport->first_timeout()) / work()});
     // A player runs ahead of its slowest thread block, so it may have sent some of the skipped bytes already.
-    if (!is_whole() && (is_last() || (!segment_.is_played && owed(1) > 0))) {
+    if (has_skipped_ && (is_last() || (!segment_.is_played && owed(1) > 0))) {
       backend_.on_skipped(*account_, owed(1));
       counted_bytes_ += owed(1);
     }
-    work_done_ += series_.segments.work(segment_.index);
+    if (!is_last()) follow_leads();
+    work_done_ += work();
     backend_.on_segment_end(segment_, job_.now());
     if (segment_.is_played) {
       end_playing();
@@ -199,9 +197,16 @@ class SampledOperation : public Operation, public Background::Skipped {
     start_segment();
   }
 
+  void follow_leads() {
+    const Leads before = std::exchange(leads_, segment_.is_played ? player_->leads() : leads_after(work()));
+    if (!segment_.is_played || leads_.finished(work_done_ + work()) > 0) return;
+    series_.gains = series_.gains.plus(leads_, 1).plus(before, -1);
+    series_.gained_in += work();
+  }
+
   void end_playing() {
     --account_->segments_open;
-    backend_.background().on_played_end();
+    backend_.background().on_played_end(segment_);
     if (!backend_.sampler().wants_more(segment_)) return;
     backend_.background().keep_warm(job_.now() + scaled(series_.shortest, threshold::background_lengths));
   }
@@ -209,9 +214,10 @@ class SampledOperation : public Operation, public Background::Skipped {
   /// The last rank to leave may begin the next collective, which must find this one ended.
   void leave(Rank rank) {
     const std::shared_ptr<Operation> alive = self_;
+    const bool had_left = has_left_[rank];
     has_left_[rank] = true;
     if (++left_ == series_.plan.ranks) end_segment();
-    on_done_(rank);
+    if (!had_left) on_done_(rank);
   }
 
   void end() {
@@ -231,14 +237,17 @@ class SampledOperation : public Operation, public Background::Skipped {
   OnDone on_done_;
   std::shared_ptr<Operation> self_;  ///< From its first join to its end.
   Rank joined_ = 0;
-  Rank left_ = 0;
+  Rank left_ = 0;  ///< The present player.
   std::vector<bool> has_left_;
   Time patience_;
 
   Sampler::Segment segment_{};
   bool has_started_ = false;
   Ledger::Account* account_ = nullptr;
-  std::shared_ptr<Player> player_;
+  bool has_skipped_ = false;
+  Leads leads_{series_.segments.channels()};  ///< At the start of the segment.
+  std::shared_ptr<SegmentPlayer> player_;
+  bool is_background_ = false;
   std::shared_ptr<Operation> slices_;  ///< The player's, until all its ranks have joined.
   Background::Place skipped_at_;
   std::optional<Background::Place> silent_at_;

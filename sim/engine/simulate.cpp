@@ -29,7 +29,7 @@ class Simulation {
     Platform platform(engine, experiment_);
     model_ = std::make_shared<FabricModel>(
         *backend_, experiment_.settings().stop,
-        FabricModel::Hooks{[this] { return demand(); }, [this] { before_step(); }, [this] { cut_short(); }});
+        FabricModel::Hooks{[this] { return demand(); }, [this] { before_events(); }, [this] { cut_short(); }});
     engine.add_model(model_);
     add_jobs();
     if (options_.records) add_recorder();
@@ -141,7 +141,7 @@ class Simulation {
     return std::ranges::all_of(jobs_, &JobRunner::has_verdict) ? FabricModel::Demand::over : FabricModel::Demand::idle;
   }
 
-  void before_step() {
+  void before_events() {
     if (recorder_) recorder_->catch_up(model_->now());
     const auto now = std::chrono::steady_clock::now();
     if (!options_.on_progress || now - reported_at_ < 200ms) return;

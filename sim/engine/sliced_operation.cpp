@@ -19,10 +19,12 @@ class SlicedOperation : public Collectives::Listener {
     for (const Phase& phase : plan.phases) {
       Progress& progress = phases_.emplace_back(Progress{phase, phases_.size()});
       for (const Pipeline& pipeline : phase.pipelines) {
+        const std::int64_t done = observer_ ? observer_->first_slice(progress.number, pipeline) : 0;
         for (std::uint32_t index = pipeline.first_block; index < pipeline.end_block; ++index) {
-          progress.blocks.push_back({{servers_.host(), pipeline}});
+          progress.blocks.push_back({{servers_.host(), pipeline}, done});
           progress.ranks[phase.blocks[index].rank].blocks.push_back(index);
         }
+        for (const std::uint32_t hop : phase.hops_of(pipeline)) progress.hops[hop] = {done, done, done, done, done};
       }
     }
   }
@@ -135,7 +137,7 @@ class SlicedOperation : public Collectives::Listener {
     Progress& progress = phases_[number];
     for (const std::uint32_t block : progress.ranks.at(rank).blocks) {
       progress.blocks[block].begun = true;
-      work(progress, block);
+      advance(progress, block);
       make_room(progress, block);
     }
   }

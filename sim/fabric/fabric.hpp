@@ -15,6 +15,7 @@ class Fabric {
   QpId open(NodeId source, NodeId destination, const Transport& transport, std::size_t lane,
             const PcieLimits& pcie = {});
   void post(Time now, QpId qp, Bytes size);
+  void hold(QpId qp, Time from, Time until) { qps_.sending[qp].sender->hold(from, until); }
 
   /// The start of the next step that may have work in it, or `never`.
   Time next_step() const;

@@ -106,11 +106,12 @@ void Ledger::settle(std::vector<Counts> totals) {
   std::erase_if(recent_, [](const Account* account) { return account->weights.empty(); });
 }
 
-std::vector<Counts> Ledger::corrections() const {
+std::vector<Counts> Ledger::corrections(const std::map<const Account*, double>& pending) const {
   std::vector<Counts> all(settled_.size());
   for (const Account& account : accounts_) {
-    if (account.extra == 0) continue;
-    for (const auto& [port, counts] : account.counts) all[port].add(counts, account.extra_factor());
+    const double extra = account.extra + (pending.contains(&account) ? pending.at(&account) : 0);
+    if (extra == 0 || account.played == 0) continue;
+    for (const auto& [port, counts] : account.counts) all[port].add(counts, extra / account.played);
   }
   return all;
 }

@@ -59,8 +59,8 @@ class Ledger {
   /// Shares out what has been counted since the last call. `totals` are by port.
   void settle(std::vector<Counts> totals);
 
-  /// By port, what must be added to the fabric's counts.
-  std::vector<Counts> corrections() const;
+  /// By port, what must be added to the fabric's counts. `pending` has bytes that are about to be added to `extra`.
+  std::vector<Counts> corrections(const std::map<const Account*, double>& pending = {}) const;
   /// The job's time as it was played, and as the whole run's would be.
   std::pair<TimeUse, TimeUse> time_use(std::size_t job) const;
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sampling/thresholds.hpp"
+
 namespace fabricsim {
 namespace {
 
@@ -13,6 +15,11 @@ bool forbids_skipping(const Fault& fault) {
 }
 
 }  // namespace
+
+double SamplingSettings::played_share(double packets) const {
+  return share.value_or(
+      std::clamp(threshold::packets_always_affordable / std::max(packets, 1.0), threshold::least_played_share, 1.0));
+}
 
 Sampler::Sampler(const SamplingSettings& settings, double played_share, const FaultPlan& faults, Random random)
     : settings_(settings), played_share_(played_share), faults_(faults), random_(random) {}
@@ -81,8 +88,9 @@ Sampler::AccountId Sampler::account_of(Kind& kind, const Series& series) {
   return *account;
 }
 
-Sampler::Segment Sampler::choose(Series& series, std::size_t index, Time now, const Surroundings& surroundings) {
-  Segment segment{.series = &series, .index = index, .faults_change = next_fault_change(now)};
+Sampler::Segment Sampler::choose(Series& series, std::size_t index, std::size_t finished, Time now,
+                                 const Surroundings& surroundings) {
+  Segment segment{.series = &series, .index = index, .faults_change = next_fault_change(now), .chosen_at = now};
   const bool is_new = series.outcomes.empty();
   const Time since = is_new ? now : now - series.shortest;
   const std::optional<std::vector<bool>> faults = faults_in_force(now);
@@ -90,13 +98,22 @@ Sampler::Segment Sampler::choose(Series& series, std::size_t index, Time now, co
 
   const KindKey key{series.plan_class, *faults, index == 0};
   Kind& broad = *(segment.broad = &kinds_[key]);
-  Kind& exact = kinds_[with_context(key, series, since)];
-  if (is_known(exact, series)) {
+  KindKey exact_key = with_context(key, series, since);
+  exact_key.channels_finished = finished;
+  Kind& exact = kinds_[exact_key];
+  const bool has_settled = !series.uses_network() || now < settled_until_[series.job];
+  if (has_settled && is_known(exact, series)) {
     segment.kind = &exact;
     segment.is_rough = series.segments.are_short();
   } else if (series.played >= series.allowance && broad.samples.size(series.id) > 0) {
     segment.kind = exact.samples.size(series.id) > 1 && !broad.samples.is_lossy() ? &exact : &broad;
     segment.is_rough = segment.kind == &broad || series.segments.are_short();
+  }
+  // Background traffic would cost as much.
+  segment.is_company = segment.kind != nullptr && surroundings.is_sampling && series.played < series.allowance;
+  if (segment.is_company) {
+    segment.kind = nullptr;
+    segment.is_rough = false;
   }
   if (segment.kind != nullptr) {
     const Kind::Use& use = segment.kind->uses.at(series.id);
@@ -104,14 +121,24 @@ Sampler::Segment Sampler::choose(Series& series, std::size_t index, Time now, co
     segment.account = use.warmest ? use.warmest : use.account;
     return segment;
   }
-  const bool is_warm =
-      series.last_was_sampled || (!is_new && index == 0 && now - surroundings.last_skip > threshold::congestion_memory);
+  const bool is_rested = !is_new && index == 0 && now - surroundings.last_skip > threshold::congestion_memory;
+  const bool is_warm = has_settled && (series.last_was_sampled || is_rested);
   if (is_warm) segment.kind = &exact;
-  segment.account = account_of(is_warm ? exact : broad, series);
+  segment.is_warm_up = has_settled && !is_warm && exact.samples.size(series.id) > 0;
+  segment.account = account_of(is_warm || segment.is_warm_up ? exact : broad, series);
   return segment;
 }
 
-void Sampler::on_collective_start(Series& series) {
+void Sampler::on_collective_start(Series& series, Time now) {
+  for (PlanClass& other : classes_) {
+    const Series& member = *other.members.front();
+    const bool is_rare =
+        series.times < threshold::rare_company * member.times * static_cast<double>(member.segments.size());
+    if (is_rare && &other != &classes_[series.plan_class] && series.uses_network() && member.uses_network() &&
+        !classes_[series.plan_class].presence.since(now - member.shortest)) {
+      other.met_rare_company = now;
+    }
+  }
   ++series.presence.under_way;
   ++classes_[series.plan_class].presence.under_way;
 }
@@ -133,26 +160,41 @@ void Sampler::start(Segment& segment, Time now) {
   segment = {.series = &series, .index = segment.index, .start = now};
 }
 
-void Sampler::finish(const Segment& segment, Time now, double work, const Samples::Timeout& timeout) {
+void Sampler::finish(const Segment& segment, Time now, const Samples::Timeout& timeout) {
   Series& series = *segment.series;
+  const double work = series.segments.work(segment.index);
   const double seconds = to_seconds(now - segment.start);
-  const bool is_sample = segment.is_played && segment.account && now < segment.faults_change && work > 0;
+  const bool is_sample = segment.is_played && segment.account && is_typical(segment, now);
   series.last_was_sampled = is_sample;
   series.shortest = std::min(series.shortest, now - segment.start);
   const Kind* const source = !segment.is_played ? segment.kind : is_sample ? segment.broad : nullptr;
   series.outcomes.push_back({source, static_cast<float>(seconds), segment.is_played, segment.is_rough});
+  if (getenv("TRACE"))
+    fprintf(stderr, "T %9.3f s%u c%zu i%zu %s k%04lx %s pace %.3f len %.3f\n", to_seconds(segment.start) * 1e3,
+            series.id, series.plan_class, segment.index, segment.is_played ? "PLAY" : "skip",
+            (((unsigned long)segment.kind) >> 4) & 0xffff, segment.is_rough ? "R" : "-", seconds / work * 1e3,
+            seconds * 1e3);  // TRACE
   if (!is_sample) return;
 
+  if (std::exchange(series.settling_until, segment.faults_change) != segment.faults_change) series.settling = {};
+  series.settling += now - segment.start;
+  if (series.uses_network() && series.settling >= threshold::settling_time) {
+    settled_until_[series.job] = segment.faults_change;
+  }
   segment.broad->samples.add(series.id, seconds / work, timeout);
   if (segment.kind == nullptr) return;
   segment.kind->samples.add(series.id, seconds / work, timeout);
   segment.broad->uses[series.id].warmest = segment.account;
 }
 
+bool Sampler::is_typical(const Segment& segment, Time now) const {
+  return now < segment.faults_change && classes_[segment.series->plan_class].met_rare_company < segment.chosen_at;
+}
+
 bool Sampler::wants_more(const Segment& segment) const {
   const Series& series = *segment.series;
   const double done = static_cast<double>(series.outcomes.size()) / static_cast<double>(series.segments.size());
-  return done < series.times && series.played < series.allowance &&
+  return !segment.is_company && done < series.times && series.played < series.allowance &&
          (segment.kind == nullptr || !is_known(*segment.kind, series));
 }
 

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "fabric/fault_plan.hpp"
+#include "sampling/leads.hpp"
 #include "sampling/samples.hpp"
 #include "sampling/segments.hpp"
 #include "sampling/settings.hpp"
@@ -61,6 +62,13 @@ class Sampler {
     Time last_start = -never;
     Time shortest = never;  ///< Of its segments.
     bool last_was_sampled = false;
+    Time settling{};  ///< How long it has been played since the faults changed.
+    Time settling_until = never;
+    // What its channels have gained on the slowest, in so much of the plan.
+    Leads gains{segments.channels()};
+    double gained_in = 0;
+
+    bool uses_network() const { return volume.sent > 0; }
   };
 
   struct Segment {
@@ -70,9 +78,13 @@ class Sampler {
     Kind* kind = nullptr;  ///< What it is taken from or, if played, a warm sample of.
     Kind* broad = nullptr;
     bool is_rough = false;
+    bool is_company = false;  ///< It is played only because another is being sampled.
+    /// It is played only to undo a skip, so it is counted as its kind's samples were.
+    bool is_warm_up = false;
     /// Of one that is played, unset if it can stand for no other.
     std::optional<AccountId> account{};
     Time faults_change = never;
+    Time chosen_at{};
     Time start{};
     Time length{};  ///< If it is skipped.
   };
@@ -81,6 +93,7 @@ class Sampler {
   struct Surroundings {
     Time last_message;  ///< When one that is no part of a collective was last under way.
     Time last_skip;     ///< When a collective was last under way with no packets for it.
+    bool is_sampling;   ///< Whether a segment is being played for its own sake, or soon will be.
   };
 
   Sampler(const SamplingSettings& settings, double played_share, const FaultPlan& faults, Random random);
@@ -91,14 +104,16 @@ class Sampler {
   const std::deque<Series>& all() const { return series_; }
 
   /// For a collective's first segment this is when its first rank joins, and the next two when its last has.
-  Segment choose(Series& series, std::size_t index, Time now, const Surroundings& surroundings);
-  void on_collective_start(Series& series);
+  /// `finished` counts the channels that will be done by its end.
+  Segment choose(Series& series, std::size_t index, std::size_t finished, Time now, const Surroundings& surroundings);
+  void on_collective_start(Series& series, Time now);
   /// Finds a skipped segment's length. It is played after all if the faults would change meanwhile.
   void start(Segment& segment, Time now);
-  /// `work` and `timeout` are those of what was played.
-  void finish(const Segment& segment, Time now, double work, const Samples::Timeout& timeout);
+  void finish(const Segment& segment, Time now, const Samples::Timeout& timeout);
   void on_collective_end(Series& series, Time now);
 
+  /// Whether a played segment can still stand for others: neither the faults nor rare company have come upon it.
+  bool is_typical(const Segment& segment, Time now) const;
   /// Whether a segment like this played one would be played again.
   bool wants_more(const Segment& segment) const;
   /// When a fault that acts on the fabric next starts or ends, or routing next notices one.
@@ -109,6 +124,7 @@ class Sampler {
   struct PlanClass {
     std::vector<const Series*> members;
     Presence presence{};
+    Time met_rare_company = -never;
   };
 
   struct KindKey {
@@ -119,6 +135,7 @@ class Sampler {
     std::vector<bool> classes_beside{};
     std::int64_t crowding = -1;
     bool follows_at_once = false;
+    std::size_t channels_finished = 0;
 
     auto operator<=>(const KindKey&) const = default;
   };
@@ -139,6 +156,8 @@ class Sampler {
   std::vector<PlanClass> classes_;
   std::map<KindKey, Kind> kinds_;
   AccountId accounts_ = 0;
+  /// By job: until when its congestion control is known to have settled, which is the next change of the faults.
+  std::map<std::size_t, Time> settled_until_;
 };
 
 }  // namespace fabricsim

@@ -25,15 +25,14 @@ Segments::Segments(const Plan& plan, double times, double played_share) : phases
                        phases_ * std::max<std::int64_t>(1, schedule.slices() / threshold::least_slices_per_segment));
   are_short_ = affordable > steady && (phases_ > 1 || schedule.slices() / affordable < schedule.round());
   work_.resize(std::max(steady, affordable));
-  copies_.resize(size());
+  if (phases_ == 1 && size() > 1) channels_ = plan.phases.front().pipelines.size();
 
   for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {
     for (const Pipeline& pipeline : plan.phases[phase].pipelines) {
       const std::int64_t blocks = pipeline.end_block - pipeline.first_block;
       for (std::int64_t slice = 0; slice < pipeline.schedule.slices(); ++slice) {
-        const std::size_t segment = of(phase, pipeline, slice);
-        copies_[segment] += blocks;
-        work_[segment] += static_cast<double>(blocks * std::max<Bytes>(1, pipeline.schedule.largest(slice)));
+        work_[of(phase, pipeline, slice)] +=
+            static_cast<double>(blocks * std::max<Bytes>(1, pipeline.schedule.largest(slice)));
       }
     }
   }
@@ -44,6 +43,12 @@ Segments::Segments(const Plan& plan, double times, double played_share) : phases
 std::size_t Segments::of(std::size_t phase, const Pipeline& pipeline, std::int64_t slice) const {
   const std::int64_t slices = pipeline.schedule.slices();
   return std::ssize(work_) * (static_cast<std::int64_t>(phase) * slices + slice) / (phases_ * slices);
+}
+
+std::int64_t Segments::first_slice(std::size_t phase, const Pipeline& pipeline, std::size_t segment) const {
+  const std::int64_t slices = pipeline.schedule.slices();
+  const std::int64_t overall = divide_up(static_cast<std::int64_t>(segment) * phases_ * slices, std::ssize(work_));
+  return std::clamp<std::int64_t>(overall - static_cast<std::int64_t>(phase) * slices, 0, slices);
 }
 
 PlanVolume::PlanVolume(const Plan& plan) {

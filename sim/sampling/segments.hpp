@@ -13,17 +13,19 @@ class Segments {
   std::size_t size() const { return work_.size(); }
   /// The segment in which the thread blocks of this pipeline copy this slice.
   std::size_t of(std::size_t phase, const Pipeline& pipeline, std::int64_t slice) const;
+  /// The pipeline's first slice in this segment or a later one.
+  std::int64_t first_slice(std::size_t phase, const Pipeline& pipeline, std::size_t segment) const;
   /// Its share of the plan's bytes.
   double work(std::size_t segment) const { return work_[segment]; }
-  /// How many copies of a slice each has.
-  const std::vector<std::int64_t>& copies() const { return copies_; }
+  /// The pipelines that can run ahead of each other from one segment to the next; 1 if that is not followed.
+  std::size_t channels() const { return channels_; }
   /// Whether, to save time, they are too short to show the steady pace.
   bool are_short() const { return are_short_; }
 
  private:
   std::int64_t phases_;
   std::vector<double> work_;
-  std::vector<std::int64_t> copies_;
+  std::size_t channels_ = 1;
   bool are_short_ = false;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/settings.hpp"
-#include "sampling/thresholds.hpp"
 
 namespace fabricsim {
 
@@ -21,10 +20,8 @@ struct SamplingSettings {
     };
   }
 
-  double played_share(double packets) const {
-    return share.value_or(
-        std::clamp(threshold::packets_always_affordable / std::max(packets, 1.0), threshold::least_played_share, 1.0));
-  }
+  /// Of a run whose collectives have so many packets.
+  double played_share(double packets) const;
 };
 
 }  // namespace fabricsim

@@ -40,6 +40,11 @@ inline constexpr double lossy_tolerance_factor = 2;
 inline constexpr double lossy_share_of_time = 0.02;
 /// Plans that are active in numbers within this factor count as equally crowded.
 inline constexpr double crowding_step = 1.5;
+/// A collective that starts beside fewer than this share of another's segments makes those untypical.
+inline constexpr double rare_company = 1.0 / 8;
+/// Windows and rates take about so much traffic to settle, at the start and after a change of the faults: a thousand
+/// round trips, or twenty of DCQCN's increases.
+inline constexpr Time settling_time = 6ms;
 /// Congestion control has forgotten a skip after this long. DCQCN's alpha decays over about 14 ms.
 inline constexpr Time congestion_memory = 14ms;
 

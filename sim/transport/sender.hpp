@@ -48,6 +48,11 @@ class Sender {
   void receive(Time now, const Packet& packet);
   /// At the wake time, or when one of the NIC's ports has come or gone. Waking early does no harm.
   void wake(Time now);
+  /// If it is idle, congestion control's clocks stand still between these two times, which are past.
+  void hold(Time from, Time until) {
+    from = std::max(from, state_since_);
+    if (!has_messages() && from < until) on_hold(from, until - from);
+  }
 
  protected:
   struct Plan {
@@ -60,6 +65,7 @@ class Sender {
   virtual Packet on_send(Time now, unsigned port) = 0;
   virtual void on_reply(Time now, const Packet& reply) = 0;
   virtual void on_wake(Time now) = 0;
+  virtual void on_hold(Time /*from*/, Time /*length*/) {}
   virtual Plan plan(Time now) = 0;
 
   /// What it could send at with no congestion control.

@@ -90,6 +90,7 @@ class StreamSender : public Sender {
 
  private:
   void on_open(Time now) override;
+  void on_hold(Time from, Time length) final { controller(from).postpone(length); }
   Rate top_rate() const final { return std::min(line_rate_, max_rate_); }
   Rate rate() const { return std::min(controller_->rate(), max_rate_); }
   PortMask usable_ports(Time now);

@@ -50,6 +50,8 @@ class Controller {
   /// The NIC asks for this share of the rate to be given up.
   virtual void on_loss_cnp(Time /*now*/, double /*cut*/) {}
   virtual void on_loss(const LossReport& /*loss*/) {}
+  /// Sampled fidelity has skipped traffic of this length, which is not to count as idle time.
+  virtual void postpone(Time /*length*/) {}
 
  protected:
   /// Must move `next_tick_` on.

@@ -110,6 +110,13 @@ class DcqcnController : public Controller {
     schedule();
   }
 
+  void postpone(Time length) override {
+    for (Time* const clock : {&increase_due_, &cut_due_, &loss_cut_due_, &cut_clock_, &alpha_period_start_}) {
+      if (*clock != never) *clock += length;
+    }
+    schedule();
+  }
+
  private:
   void on_tick(Time now) override {
     if (now == cut_due_) {
@@ -132,7 +139,7 @@ class DcqcnController : public Controller {
   /// Updates alpha for the periods that have ended; only the first of them can have seen a CNP.
   void age_alpha(Time now) {
     const std::int64_t periods = (now - alpha_period_start_) / settings_.alpha_timer;
-    if (periods == 0) return;
+    if (periods <= 0) return;
     alpha_period_start_ += periods * settings_.alpha_timer;
     alpha_ = (1 - settings_.g) * alpha_ + (notified_ ? settings_.g : 0);
     if (periods > 1) alpha_ *= std::pow(1 - settings_.g, static_cast<double>(periods - 1));
