@@ -58,6 +58,9 @@ def assumptions(results: Results) -> Iterator[str]:
                   values=listed(dict.fromkeys(map(text.exact_percent, efficiencies))))
     if any(row["fidelity"] == "flow" for point in points for row in point.rows):
         yield say("Flow fidelity shares bandwidth among flows, and does not follow queues or pauses")
+    if any(point.is_sampled for point in points):
+        yield say("Sampled fidelity plays some of each collective's repeats as packets, and scales their times and "
+                  "counters to the rest")
     if all(len(point.rows) == 1 for point in points):
         yield say("There is one seed, so a difference may be chance; set repeats to add more")
     else:

@@ -116,9 +116,11 @@ def set_up(points: list[Point]) -> list[str]:
 
 def footer(points: list[Point], *notes: str) -> str:
     fidelities = {row["fidelity"] for point in points for row in point.rows}
-    how = (say("Simulated packet by packet with fabricsim") if "flow" not in fidelities else
-           say("Simulated at packet and flow fidelity with fabricsim") if "packet" in fidelities else
-           say("Simulated at flow fidelity with fabricsim"))
+    how = (say("Simulated packet by packet with fabricsim") if fidelities == {"packet"} else
+           say("Simulated at flow fidelity with fabricsim") if fidelities == {"flow"} else
+           say("Simulated from samples of packets with fabricsim") if fidelities == {"sampled"} else
+           say("Simulated at packet and flow fidelity with fabricsim") if fidelities == {"packet", "flow"} else
+           say("Simulated at several fidelities with fabricsim"))
     return paragraph([*set_up(points), *notes, how])
 
 
@@ -134,7 +136,7 @@ def seed_count(points: list[Point]) -> str:
 def seeds(points: list[Point], has_whiskers: bool = False) -> list[str]:
     is_several = any(len(point.rows) > 1 for point in points)
     notes = [say("Mean of {count} seeds", count=seed_count(points)) if is_several else say("One seed")]
-    if is_several and has_whiskers:
+    if has_whiskers and (is_several or any(point.is_sampled for point in points)):
         notes.append(say("Whiskers are 95% intervals"))
     if has_whiskers and (ranges := dict.fromkeys(timer_range(point) for point in points if point.range_ends)):
         notes.append(say("Shading spans {ranges}", ranges=listed(ranges)))

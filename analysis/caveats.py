@@ -17,6 +17,8 @@ WAITING_KEYS = {"timeout", "first_timeout", "first_timeout_range", "initial_time
 def intervals(study: Study, metric: Metric, points: list[Point]) -> list[str]:
     wide = [say("{value} with {name}", value=span(metric, [spread.low, spread.high]), name=study.quoted(point, points))
             for point in points if (spread := metric.spread(point)) and spread.margin > LEAST_DIFFERENCE * spread.mean]
+    if wide and any(point.is_sampled for point in points):
+        return [say("The 95% interval, with the error of sampling, is {values}", values=listed(wide))]
     return [say("The 95% interval over the seeds is {values}", values=listed(wide))] if wide else []
 
 

@@ -12,7 +12,7 @@ PER_WORK = {"time_us", "step_us", "slowdown"}
 @dataclass(frozen=True)
 class Spread:
     mean: float
-    margin: float  # Half the 95% interval; 0 for one seed.
+    margin: float  # Half the 95% interval; 0 for one seed, unless it was sampled.
     least: float
     most: float
 
@@ -55,4 +55,7 @@ def mean_of(rows: list[Row], column: str) -> Spread | None:
     mean = sum(top for top, _ in terms) / total
     squares, seeds = sum((top - mean * bottom) ** 2 for top, bottom in terms), len(terms)
     margin = student_t(seeds - 1) * math.sqrt(squares * seeds / (seeds - 1)) / total if seeds > 1 else 0
+    if column in PER_TIME | PER_WORK:
+        # Seeds that happen to agree, or a single one, must not hide the error that sampled fidelity states.
+        margin = max(margin, mean * math.hypot(*(float(row.get("time_error") or 0) for row in rows)) / len(rows))
     return Spread(mean, margin, min(values), max(values))

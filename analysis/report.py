@@ -73,7 +73,7 @@ def figures(study: Study) -> Table:
     def cells(point: Point, spread: Spread) -> list[str]:
         band = metric.band(point)
         return [metric.tick(spread.mean) + "?" * point.has_too_few_timeouts,
-                span(metric, [spread.low, spread.high]) if len(point.rows) > 1 else "–",
+                span(metric, [spread.low, spread.high]) if len(point.rows) > 1 or spread.margin else "–",
                 span(metric, list(band)) if band else "–"]
 
     rows = [[study.name(point, points),

@@ -83,6 +83,10 @@ class Point:
         return self.transport["kind"] in ("rocev2", "infiniband")
 
     @property
+    def is_sampled(self) -> bool:
+        return any(row["fidelity"] == "sampled" for row in self.rows)
+
+    @property
     def has_too_few_timeouts(self) -> bool:
         return self.timers.get("too_few_timeouts") is not None
 

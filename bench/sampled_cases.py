@@ -40,6 +40,12 @@ TWO_TRAINING = LEAVES | jobs(first=training(32, 1024, {}, sharding="zero3", host
                              second=training(12, 1536, {}, bucket=20_000_000, hosts=ODD, steps=2))
 WITH_ALL_TO_ALL = LEAVES | jobs(train=training(32, 1024, {}, sharding="zero3", hosts=EVEN, steps=2),
                                 shuffle={"kind": "all-to-all", "size": "32MiB", "hosts": ODD, "iterations": 100})
+# training-spine-drop on an eighth of the hosts, with a fifth of the layers. `share` gives it as many milliseconds of
+# packets as the whole has by default.
+SPINE_DROP = {"topology": {"kind": "rail", "hosts": 16, "hosts_per_leaf": 2, "spines": 2, "link": LINK}, "host": "h100",
+              "transport": {"kind": "rocev2", "qps": 4}, "sampling": {"share": 5 / 64}} | jobs(train={
+                  "kind": "training", "model": {"kind": "llama3-70b", "layers": 16}, "parallel": {"tp": 8, "pp": 2},
+                  "sharding": "zero1", "sequence": 8192, "global_batch": 64, "placement": "random"})
 FLAP = {"faults": {"flap": {"kind": "down", "where": "leaf0--spine0", "start": "30ms", "period": "120ms",
                             "duration": "50ms"}}}
 
@@ -60,6 +66,7 @@ WITHOUT_LOSS = {
     "training and all-to-all, PFC alone": WITH_ALL_TO_ALL | PFC,
     "a flap, DCQCN": REPLICAS | DCQCN | FLAP,
     "a flap, MetaRoCE": REPLICAS | METAROCE | FLAP,
+    "128 GPUs, sampled as 1,024 are": SPINE_DROP,
 }
 
 SMALL_SHARDED = LEAVES | jobs(train=training(32, 512, {}, sharding="zero3"))

@@ -72,6 +72,24 @@ std::optional<std::string> compare_patience(const Study& study, const std::vecto
       readable(of_failed), readable(of_finished));
 }
 
+/// Of the runs at sampled fidelity, if there are any.
+std::optional<std::string> describe_sampling(const std::vector<const Summary::Group*>& groups) {
+  std::set<double> shares;
+  for (const Summary::Group* group : groups) {
+    for (const Summary::Row* row : *group) {
+      const RunResult& run = *row->run->result;
+      if (run.fidelity == Fidelity::sampled && !run.has_crashed()) shares.insert(std::min(1.0, run.share_played));
+    }
+  }
+  if (shares.empty()) return std::nullopt;
+  if (*shares.begin() == 1) return "Sampled fidelity found nothing to skip, so it played every packet.";
+  const auto percent = [](double share) { return fmt::format("{:.{}f}%", 100 * share, share < 0.1 ? 1 : 0); };
+  const std::string least = percent(*shares.begin());
+  const std::string most = percent(*shares.rbegin());
+  return fmt::format("Sampled fidelity played {} of the packets, and scaled the counters; +/- includes its error.",
+                     least == most ? least : least + " to " + most);
+}
+
 }  // namespace
 
 std::vector<Column> uncertainty_columns(const Study& study, const Summary& summary, const Summary& range_ends) {
@@ -103,6 +121,7 @@ void print_caveats(const Study& study, const std::vector<const Summary::Group*>&
     return std::ranges::any_of(groups, [&](const auto* group) { return is_so(*group); });
   };
   std::vector<std::string> notes;
+  if (const std::optional<std::string> sampling = describe_sampling(groups)) notes.push_back(*sampling);
   if (any([&](const Summary::Group& group) { return too_few_timeouts(study, group).has_value(); })) {
     notes.push_back(fmt::format("?: too few timeouts were seen to know this mean; {} adds seeds.",
                                 settings.has_auto_repeats ? "a higher `max_repeats`" : "`repeats: auto`"));

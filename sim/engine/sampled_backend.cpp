@@ -3,19 +3,6 @@
 #include "sampling/thresholds.hpp"
 
 namespace fabricsim {
-namespace {
-
-double packets_in_collectives(const Experiment& experiment, const SampledBackend::Traffics& traffic) {
-  double packets = 0;
-  for (const Experiment::JobPlan& job : experiment.jobs()) {
-    traffic[job.index]->for_each_plan([&](const Plan& plan, double times) {
-      packets += times * static_cast<double>(divide_up(PlanVolume(plan).sent, job.transport->framing().mtu));
-    });
-  }
-  return packets;
-}
-
-}  // namespace
 
 SampledBackend::SampledBackend(const Experiment& experiment, Random random, const OnNotice& on_notice,
                                const Scheduling& scheduling, const Traffics& traffic)
@@ -32,9 +19,8 @@ SampledBackend::SampledBackend(const Experiment& experiment, Random random, cons
       traffic_(traffic),
       random_(random.stream("sampling")),
       paths_(experiment.provisioning(), experiment.faults(), random),
-      sampler_(experiment.settings().sampling,
-               experiment.settings().sampling.played_share(packets_in_collectives(experiment, traffic)),
-               experiment.faults(), random_.stream("paces")),
+      forecast_(experiment, traffic),
+      sampler_(experiment.settings().sampling, forecast_.allowed_share(), experiment.faults(), random_.stream("paces")),
       ledger_(experiment.topology(), paths_, [this](Id id) { return time_use(id, now_); }),
       next_fault_change_(sampler_.next_fault_change({})),
       bytes_per_reading_(
@@ -48,7 +34,35 @@ SampledBackend::SampledBackend(const Experiment& experiment, Random random, cons
       jobs_[job].has_collectives = true;
     });
   }
-  progress_.resize(sampler_.all().size());
+  for (const Sampler::Series& series : sampler_.all()) {
+    progress_.push_back({.expected = series.times * forecast_.expected_share(series.plan, series.times)});
+  }
+}
+
+double SampledBackend::bytes_left_to_play() const {
+  constexpr double unforeseen = 0.25;  // So that a plan that outruns its forecast still has some way to go.
+  double bytes = 0;
+  for (const Sampler::Series& series : sampler_.all()) {
+    const Progress& progress = progress_[series.id];
+    const double left = std::max(0.0, series.times - progress.done);
+    const double at_least = unforeseen * progress.expected * left / std::max(series.times, 1.0);
+    bytes += std::min(left, std::max(progress.expected - progress.copied, at_least)) *
+             static_cast<double>(series.volume.sent);
+  }
+  return bytes;
+}
+
+double SampledBackend::share_done(Time now, double all_bytes) const {
+  const std::vector<double> by_job = PacketBackend::delivered_by_job(now);
+  double played = 0;
+  double plain_left = all_bytes;
+  for (std::size_t job = 0; job < jobs_.size(); ++job) {
+    played += by_job[job];
+    if (!jobs_[job].has_collectives) plain_left -= by_job[job];
+  }
+  for (const Sampler::Series& series : sampler_.all())
+    plain_left -= series.times * static_cast<double>(series.volume.sent);
+  return played / (1 + played + std::max(0.0, plain_left) + bytes_left_to_play());
 }
 
 NetworkBackend::Id SampledBackend::open(const Network::Connection& connection, const Experiment::JobPlan& job) {

@@ -3,6 +3,7 @@
 #include "engine/background.hpp"
 #include "engine/collectives.hpp"
 #include "engine/packet_backend.hpp"
+#include "experiment/sampling_forecast.hpp"
 #include "sampling/ledger.hpp"
 
 namespace fabricsim {
@@ -15,8 +16,9 @@ class SampledBackend : public PacketBackend {
 
   /// How far a plan has got, over all the times that it runs.
   struct Progress {
-    double done = 0;    ///< Times, whether played or skipped.
-    double copied = 0;  ///< Times that its slices were really copied.
+    double expected = 0;  ///< Times that it will probably be played.
+    double done = 0;      ///< Times, whether played or skipped.
+    double copied = 0;    ///< Times that its slices were really copied.
     Time start = never;
     Time end{};
     std::int64_t held_at = -1;  ///< Its job's count of slices, when it last fell silent.
@@ -34,6 +36,8 @@ class SampledBackend : public PacketBackend {
   void read_ports(Time time, FabricReading& reading) const override;
   std::vector<SenderReading> read_senders() const override;
 
+  /// Of the packets that it will probably play, in a run that would send so many bytes if it played them all.
+  double share_done(Time now, double all_bytes) const;
   /// Turns the results of what was played into those of the whole run.
   void extend_to_whole_run(RunResult& result);
 
@@ -72,6 +76,7 @@ class SampledBackend : public PacketBackend {
     std::vector<SenderReading> senders;
   };
 
+  double bytes_left_to_play() const;
   void settle(Time now);
   void take_snapshot(Time now);
   const Snapshot* stand_in() const;
@@ -82,6 +87,7 @@ class SampledBackend : public PacketBackend {
   const Traffics& traffic_;
   Random random_;
   Paths paths_;
+  SamplingForecast forecast_;
   Sampler sampler_;
   Ledger ledger_;
   Background background_;

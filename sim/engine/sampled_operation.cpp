@@ -15,6 +15,7 @@ class SampledOperation : public Operation, public Background::Skipped {
         collectives_(collectives),
         job_(collectives.job()),
         series_(backend.sampler().series_of(plan)),
+        is_minor_(backend.sampler().is_minor(series_)),
         on_done_(std::move(on_done)),
         has_left_(plan.ranks),
         patience_(threshold::stalled_time +
@@ -66,7 +67,7 @@ class SampledOperation : public Operation, public Background::Skipped {
   }
 
   void begin_playing() {
-    backend_.background().on_played_start(segment_);
+    if (!is_minor_) backend_.background().on_played_start(segment_);
     account_ = &backend_.account_of(segment_);
     ++account_->segments_open;
     timeout_chance_ = bytes_at_risk_ = 0;
@@ -133,7 +134,7 @@ class SampledOperation : public Operation, public Background::Skipped {
     series_.played += share;
     backend_.progress(series_).copied += share;
     if (!is_background_) {
-      backend_.background().on_played_progress(job_.now(), job_.now() + patience_);
+      if (!is_minor_) backend_.background().on_played_progress(job_.now(), job_.now() + patience_);
       end_segment_if_played();
     } else if (!backend_.background().is_needed(job_.now())) {
       stop_player();
@@ -206,7 +207,7 @@ class SampledOperation : public Operation, public Background::Skipped {
 
   void end_playing() {
     --account_->segments_open;
-    backend_.background().on_played_end(segment_);
+    if (!is_minor_) backend_.background().on_played_end(segment_);
     if (!backend_.sampler().wants_more(segment_)) return;
     backend_.background().keep_warm(job_.now() + scaled(series_.shortest, threshold::background_lengths));
   }
@@ -234,6 +235,7 @@ class SampledOperation : public Operation, public Background::Skipped {
   Collectives& collectives_;
   JobRunner& job_;
   Sampler::Series& series_;
+  bool is_minor_;
   OnDone on_done_;
   std::shared_ptr<Operation> self_;  ///< From its first join to its end.
   Rank joined_ = 0;

@@ -146,8 +146,13 @@ class Simulation {
     const auto now = std::chrono::steady_clock::now();
     if (!options_.on_progress || now - reported_at_ < 200ms) return;
     reported_at_ = now;
+    options_.on_progress(share_done());
+  }
+
+  double share_done() const {
+    if (sampled_ != nullptr) return sampled_->share_done(model_->now(), options_.bytes);
     const std::vector<double> bytes = backend_->delivered_by_job(model_->now());
-    options_.on_progress(std::llround(std::reduce(bytes.begin(), bytes.end())));
+    return std::min(1.0, std::reduce(bytes.begin(), bytes.end()) / (1 + options_.bytes));
   }
 
   void cut_short() {

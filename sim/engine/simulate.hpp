@@ -9,8 +9,9 @@ namespace fabricsim {
 
 struct SimulationOptions {
   Scheduling scheduling{};
-  /// Told now and then how much payload has been delivered.
-  std::function<void(Bytes)> on_progress{};
+  /// Told now and then what share of the work is done, given that the jobs send about so many `bytes`.
+  std::function<void(double)> on_progress{};
+  double bytes = 0;
   bool records = false;  ///< Time series.
   Launcher launcher{};   ///< If a job is a user's program.
 };

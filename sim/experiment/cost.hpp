@@ -11,8 +11,9 @@ struct Cost {
   Bytes memory = 0;
 };
 
-/// What one run should take on the machine of docs/performance.md, at either fidelity.
+/// What one run should take on the machine of docs/performance.md, at each fidelity.
 Cost packet_cost(const Experiment& experiment, const Workload& work);
+Cost sampled_cost(const Experiment& experiment, const Workload& work, std::uint64_t seed);
 Cost flow_cost(const Experiment& experiment, const Workload& work);
 
 }  // namespace fabricsim

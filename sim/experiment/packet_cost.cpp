@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "experiment/cost.hpp"
+#include "experiment/sampling_forecast.hpp"
 
 namespace fabricsim {
 namespace {
@@ -43,6 +44,13 @@ Cost packet_cost(const Experiment& experiment, const Workload& work) {
   return {3e-3 + 4e-6 * ports + 8e-6 * work.qps + 2e-6 * work.slice_hops +
               hop * work.link_crossings * resending(experiment, work),
           static_cast<Bytes>(std::min(bare_process_bytes + memory, 1e18))};
+}
+
+Cost sampled_cost(const Experiment& experiment, const Workload& work, std::uint64_t seed) {
+  const double share = SamplingForecast(experiment, experiment.lay_out(seed)).expected_share();
+  Workload played = work;
+  for (double* const count : {&played.packets, &played.link_crossings, &played.slice_hops}) *count *= share;
+  return packet_cost(experiment, played);
 }
 
 }  // namespace fabricsim

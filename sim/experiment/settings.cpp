@@ -48,7 +48,7 @@ Settings RunSettings::declare() {
       setting::named("faults", faults, "What goes wrong, by names that you choose.", declare_fault),
       setting::word("fidelity", fidelity, fidelity_names,
                     "Simulate every packet, transfers that share links, or packets for a sample of the collectives; "
-                    "`auto` is `packet` unless a run would take minutes."),
+                    "`auto` is `packet` unless a run would take minutes, and then the quickest that can be trusted."),
       setting::group("sampling", "How much `fidelity: sampled` plays as packets.",
                      [this] { return sampling.declare(); }),
       setting::time("stop", stop, "A limit on simulated time; jobs that it cuts short are `unfinished`.")

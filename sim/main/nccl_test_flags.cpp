@@ -18,9 +18,9 @@ void add_nccl_test_options(CLI::App& command, NcclTestOptions& options) {
   command.add_option("--ppn", options.processes_per_host, "Processes on each, as mpirun would start")
       ->check(counts(1, 128));
   command.add_option("--transport", options.transport, "Its kind (default: rocev2)");
-  command.add_option("--fidelity", options.fidelity, "flow (the default) or packet")
-      ->type_name("flow|packet")
-      ->check(CLI::IsMember({"flow", "packet"}).description(""));
+  command.add_option("--fidelity", options.fidelity, "flow (the default), sampled or packet")
+      ->type_name("flow|sampled|packet")
+      ->check(CLI::IsMember({"flow", "sampled", "packet"}).description(""));
   command.add_option("--compare", options.log, "A log of the real test, to set against the simulation")
       ->type_name("LOG");
   command.add_option("--output", options.output, "The comparison's folder (default: results/nccl-test)")

@@ -5,16 +5,12 @@
 #include "sampling/thresholds.hpp"
 
 namespace fabricsim {
-namespace {
 
 bool acts_on_fabric(const Fault& fault) { return fault.effect != Fault::Effect::slow_gpu && !fault.is_harmless(); }
 
-/// Which packet is the nth depends on all before it, and a storm's pauses go on whatever is played.
 bool forbids_skipping(const Fault& fault) {
   return fault.effect == Fault::Effect::pause_storm || fault.loss.every_nth || !fault.loss.nth.empty();
 }
-
-}  // namespace
 
 double SamplingSettings::played_share(double packets) const {
   return share.value_or(
@@ -33,6 +29,13 @@ void Sampler::add(std::size_t job, const Plan& plan, double times) {
                                                  volume, Segments(plan, times, played_share_), times,
                                                  played_share_ < 1 ? times * played_share_ : INFINITY});
   classes_[found->second].members.push_back(&series_.back());
+  classes_[found->second].moved += times * static_cast<double>(volume.moved);
+  moved_by_job_[job] += times * static_cast<double>(volume.moved);
+}
+
+bool Sampler::is_minor(const Series& series) const {
+  return played_share_ < 1 &&
+         classes_[series.plan_class].moved < threshold::minor_volume * played_share_ * moved_by_job_.at(series.job);
 }
 
 std::optional<std::vector<bool>> Sampler::faults_in_force(Time now) const {
@@ -194,7 +197,7 @@ bool Sampler::is_typical(const Segment& segment, Time now) const {
 bool Sampler::wants_more(const Segment& segment) const {
   const Series& series = *segment.series;
   const double done = static_cast<double>(series.outcomes.size()) / static_cast<double>(series.segments.size());
-  return !segment.is_company && done < series.times && series.played < series.allowance &&
+  return !segment.is_company && !is_minor(series) && done < series.times && series.played < series.allowance &&
          (segment.kind == nullptr || !is_known(*segment.kind, series));
 }
 

@@ -11,6 +11,10 @@
 
 namespace fabricsim {
 
+bool acts_on_fabric(const Fault& fault);
+/// Which packet is the nth depends on all before it, and a storm's pauses go on whatever is played.
+bool forbids_skipping(const Fault& fault);
+
 /// Decides which segments of a run's collectives are played as packets, and how long the others take.
 class Sampler {
  public:
@@ -112,6 +116,8 @@ class Sampler {
   void finish(const Segment& segment, Time now, const Samples::Timeout& timeout);
   void on_collective_end(Series& series, Time now);
 
+  /// Whether it is so small a part of its job that background traffic for it would be a waste of the played share.
+  bool is_minor(const Series& series) const;
   /// Whether a played segment can still stand for others: neither the faults nor rare company have come upon it.
   bool is_typical(const Segment& segment, Time now) const;
   /// Whether a segment like this played one would be played again.
@@ -123,6 +129,7 @@ class Sampler {
   /// Plans of one job that do the same on different GPUs.
   struct PlanClass {
     std::vector<const Series*> members;
+    double moved = 0;  ///< Bytes, over the whole run.
     Presence presence{};
     Time met_rare_company = -never;
   };
@@ -156,6 +163,7 @@ class Sampler {
   std::vector<PlanClass> classes_;
   std::map<KindKey, Kind> kinds_;
   AccountId accounts_ = 0;
+  std::map<std::size_t, double> moved_by_job_;
   /// By job: until when its congestion control is known to have settled, which is the next change of the faults.
   std::map<std::size_t, Time> settled_until_;
 };

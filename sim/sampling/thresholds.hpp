@@ -55,6 +55,8 @@ inline constexpr double stalled_slices = 16;
 inline constexpr Time stalled_time = 100us;
 /// Background traffic goes on for so many of a played segment's lengths, to be warm for the next one.
 inline constexpr double background_lengths = 2;
+/// A collective that moves less than this part of the played share of its job's bytes gets no background traffic.
+inline constexpr double minor_volume = 1.0 / 4;
 
 // Counters
 

@@ -25,10 +25,16 @@ void run_with_twin(const Experiment& experiment, std::uint64_t seed, const Simul
                    const OnResult& on_result) {
   // The twin goes first: a process that has used SimGrid cannot fork another run.
   const std::unique_ptr<Experiment> healthy = experiment.without_faults();
-  const RunResult twin =
-      Child(*healthy, seed, {.scheduling = options.scheduling, .launcher = options.launcher}).collect();
+  const auto options_for_half = [&](int half, bool records) {
+    SimulationOptions its = options;
+    its.records = records;
+    if (options.on_progress)
+      its.on_progress = [&options, half](double share) { options.on_progress((half + share) / 2); };
+    return its;
+  };
+  const RunResult twin = Child(*healthy, seed, options_for_half(0, false)).collect();
   if (twin.has_crashed()) return on_result(crashed(experiment, twin.jobs.front().detail));
-  simulate(experiment, seed, options, [&](RunResult result) {
+  simulate(experiment, seed, options_for_half(1, options.records), [&](RunResult result) {
     for (std::size_t index = 0; index < twin.jobs.size(); ++index) {
       const JobResult& job = twin.jobs[index];
       if (job.status == Status::ok) result.jobs[index].time_without_faults = job.end.value() - job.start.value();

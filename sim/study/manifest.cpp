@@ -177,6 +177,7 @@ void write_manifest(std::ostream& out, const Study& study, const StudyRuns& all,
                      {"peak_memory_bytes", run.result->peak_memory},
                      {"estimated_cpu_seconds", one.cost.cpu_seconds},
                      {"estimated_memory_bytes", one.cost.memory}});
+    if (run.result->fidelity == Fidelity::sampled) costs.back()["share_played"] = run.result->share_played;
   }
   const Json manifest{{"format_version", result_format_version},
                       {"product_version", FABRICSIM_VERSION},

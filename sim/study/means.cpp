@@ -39,6 +39,15 @@ Mean ratio_of_totals(const std::vector<Term>& terms) {
 
 double number_or_zero(const Cell& cell) { return std::holds_alternative<double>(cell) ? std::get<double>(cell) : 0; }
 
+/// Seeds that happen to agree, or a single one, must not hide the error that sampled fidelity states.
+Mean with_sampling_error(Mean mean, const Summary::Group& group) {
+  double squares = 0;
+  for (const Summary::Row* row : group) squares += std::pow(number_or_zero((*row)["time_error"]), 2);
+  const double least = mean.value * std::sqrt(squares) / static_cast<double>(group.size());
+  if (least > mean.margin.value_or(0)) mean.margin = least;
+  return mean;
+}
+
 /// The highest chance that a fault drops a full packet at random.
 double random_loss(const Experiment& experiment) {
   const auto bits = static_cast<double>(8 * experiment.provisioning().largest_frame());
@@ -72,7 +81,9 @@ std::optional<Mean> mean_of(const Summary::Group& group, const std::string& metr
       ++lacking;
     }
   }
-  return 2 * lacking >= group.size() ? std::nullopt : std::optional(ratio_of_totals(terms));
+  if (2 * lacking >= group.size()) return std::nullopt;
+  const Mean mean = ratio_of_totals(terms);
+  return is_per_work || per_time_columns.contains(metric) ? with_sampling_error(mean, group) : mean;
 }
 
 std::optional<std::int64_t> too_few_timeouts(const Study& study, const Summary::Group& group) {

@@ -6,7 +6,7 @@ namespace fabricsim {
 
 struct Mean {
   double value;
-  std::optional<double> margin;  ///< Half its 95% interval; one seed gives none.
+  std::optional<double> margin;  ///< Half its 95% interval; one seed gives none, unless it was sampled.
 
   /// The margin as a share of the value.
   double relative_margin() const { return value == 0 ? 0 : margin.value_or(0) / value; }

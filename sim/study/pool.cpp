@@ -14,13 +14,13 @@ namespace fabricsim {
 namespace {
 
 /// A number that a child writes and its parent reads.
-using SharedCounter = std::shared_ptr<std::atomic<Bytes>>;
+using SharedNumber = std::shared_ptr<std::atomic<double>>;
 
-SharedCounter make_shared_counter() {
+SharedNumber make_shared_number() {
   void* const page =
-      mmap(nullptr, sizeof(std::atomic<Bytes>), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+      mmap(nullptr, sizeof(std::atomic<double>), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (page == MAP_FAILED) throw std::bad_alloc();
-  return {new (page) std::atomic<Bytes>(0), [](std::atomic<Bytes>* counter) { munmap(counter, sizeof *counter); }};
+  return {new (page) std::atomic<double>(0), [](std::atomic<double>* number) { munmap(number, sizeof *number); }};
 }
 
 struct Running {
@@ -31,7 +31,8 @@ struct Running {
         memory(its_memory),
         child(*one.experiment, run.seed,
               {.scheduling = {.threads = threads},
-               .on_progress = [this](Bytes bytes) { *delivered = bytes; },
+               .on_progress = [this](double share) { *share_done = std::max(share, share_done->load()); },
+               .bytes = one.workload.bytes,
                .records = study.is_recorded(run),
                .launcher = study.launcher},
               one.needs_healthy_twin) {}
@@ -40,7 +41,7 @@ struct Running {
   Run& run;
   std::size_t threads;
   Bytes memory;
-  SharedCounter delivered = make_shared_counter();
+  SharedNumber share_done = make_shared_number();
   Child child;
 };
 
@@ -80,8 +81,7 @@ class Pool {
     running_.remove_if([&](Running& current) {
       const double work = current.one.cost.cpu_seconds;
       if (!current.child.has_ended()) {
-        partial_work +=
-            work * std::min(1.0, static_cast<double>(*current.delivered) / (1 + current.one.workload.bytes));
+        partial_work += work * *current.share_done;
         return false;
       }
       current.run.result = current.child.collect();

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "flow/limits.hpp"
 #include "scenario/writer.hpp"
+#include "study/fidelity_choice.hpp"
 
 namespace fabricsim {
 namespace {
@@ -48,14 +49,16 @@ Study::Study(Scenario scenario) : scenario_(std::move(scenario)) {
       throw explain_refusal(scenario_, point, error);
     }
   }
-  choose_fidelity();
+  resolve_auto_fidelity();
   try {
     under_key("baseline", [&] { link_baselines(); });
   } catch (const InputError& error) {
     throw LocatedError(scenario_.document, error);
   }
   for (Case& one : cases_) {
-    one.cost = (one.experiment->is_flow() ? flow_cost : packet_cost)(*one.experiment, one.workload);
+    one.cost = one.experiment->is_sampled()
+                   ? sampled_cost(*one.experiment, one.workload, static_cast<std::uint64_t>(scenario_.study.seed))
+                   : (one.experiment->is_flow() ? flow_cost : packet_cost)(*one.experiment, one.workload);
     if (one.needs_healthy_twin) one.cost.cpu_seconds *= 2;
   }
   link_aliases();
@@ -139,27 +142,16 @@ Case Study::prepare(Point& point) {
           .range = range};
 }
 
-/// All the cases that leave it open get the same, so that they can be compared.
-void Study::choose_fidelity() {
-  // A count and not a time, so that a faster release gives a scenario the same fidelity.
-  const auto is_affordable = [](const Case& one) {
-    return 6 * one.workload.link_crossings + 100 * one.workload.slice_hops <= 12e9;
-  };
-  auto open = cases_ | std::views::filter(
-                           [](const Case& one) { return one.experiment->settings().fidelity == Fidelity::automatic; });
-  double longest = 0;
-  std::optional<std::string> need;
-  if (std::ranges::all_of(open, is_affordable)) return;
-  for (const Case& one : open) longest = std::max(longest, packet_cost(*one.experiment, one.workload).cpu_seconds);
-  for (const Case& one : open) {
-    if (!need) need = one.experiment->need_for_packets();
-    if (!need && one.workload.reordered != nullptr) need = "the resending that reordering causes";
+void Study::resolve_auto_fidelity() {
+  std::vector<Case*> open;
+  for (Case& one : cases_) {
+    if (one.experiment->settings().fidelity == Fidelity::automatic) open.push_back(&one);
   }
-  fidelity_note_ = fmt::format("a run would take about {:.0f} CPU seconds at packet fidelity, ", longest) +
-                   (need ? fmt::format("but `auto` keeps to that, because flow fidelity cannot represent {}", *need)
-                         : "so `auto` chose flow fidelity");
-  if (need) return;
-  for (Case& one : open) one.experiment->settings().fidelity = Fidelity::flow;
+  const std::optional<FidelityChoice> choice = choose_fidelity(open, static_cast<std::uint64_t>(scenario_.study.seed));
+  if (!choice) return;
+  fidelity_note_ = choice->reason;
+  if (choice->fidelity == Fidelity::packet) return;
+  for (Case* const one : open) one->experiment->settings().fidelity = choice->fidelity;
 }
 
 std::vector<Named<std::string>> Study::default_baseline() const {

@@ -78,7 +78,7 @@ class Study {
  private:
   Case prepare(Point& point);
   std::shared_ptr<const RoutedTopology> routed_for(const Point& point, const RunSettings& settings);
-  void choose_fidelity();
+  void resolve_auto_fidelity();
   void link_aliases();
   void add_range_ends(std::size_t index, const Point& point);
   std::vector<Named<std::string>> default_baseline() const;

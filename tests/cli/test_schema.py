@@ -66,4 +66,4 @@ def test_keys_have_what_an_editor_shows(schema):
     fidelity = schema["definitions"][name]
     assert fidelity["description"].startswith("Simulate every packet")
     assert fidelity["default"] == "auto"
-    assert {"enum": ["auto", "packet", "flow"]} in fidelity["anyOf"]
+    assert {"enum": ["auto", "packet", "flow", "sampled"]} in fidelity["anyOf"]

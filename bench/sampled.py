@@ -1,0 +1,83 @@
+"""Sampled fidelity: against packet fidelity, and at scale."""
+
+import csv
+import json
+import statistics
+
+from cost import SCENARIOS, Bench, verdict
+from sampled_cases import WITH_LOSS, WITHOUT_LOSS, Scenario
+
+Row = dict[str, str]
+
+LOSSY_SEEDS = 8
+# Fewer pauses or marks than this differ by more than a quarter between two packet runs.
+LEAST_COUNT = 1000
+
+ONE_STEP = ["--design=RoCEv2", "--set=fidelity=sampled", "--set=repeats=1", "--set=expect=null", "--set=ranges=off",
+            "--set=sweep=null"]
+FLAP = "{kind: down, where: leaf0--spine0, start: 1s, period: 1s, duration: 200ms}"
+# The CPU seconds that each is allowed, and its options.
+AT_SCALE = {
+    "training-spine-drop, RoCEv2 at 0.1%": (180, ONE_STEP),
+    "4,096 GPUs, with a flapping link too": (900, [
+        *ONE_STEP, "--set=topology.hosts=512", "--set=jobs.train.parallel.dp=256", "--set=jobs.train.global_batch=2048",
+        f"--set=faults.flap={FLAP}"]),
+}
+
+
+def summary(bench: Bench) -> list[Row]:
+    with open(bench.folder / "summary.csv", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def simulate(bench: Bench, scenario: Scenario, fidelity: str, seeds: int = 1) -> tuple[list[Row], float]:
+    """The summary, and the CPU seconds."""
+    path = bench.folder / "case.yaml"
+    path.write_text(json.dumps(scenario | {"fidelity": fidelity, "repeats": seeds, "ranges": "off"}))
+    seconds = bench.run(path).cpu_seconds
+    return summary(bench), seconds
+
+
+def difference(sampled: Row, packet: Row, column: str) -> float:
+    return float(sampled[column]) / float(packet[column]) - 1
+
+
+def compare_without_loss(bench: Bench, name: str, scenario: Scenario) -> bool:
+    packet, packet_seconds = simulate(bench, scenario, "packet")
+    sampled, sampled_seconds = simulate(bench, scenario, "sampled")
+    time = max((difference(*rows, "time_us") for rows in zip(sampled, packet)), key=abs)
+    counts = {column: difference(sampled[0], packet[0], column)
+              for column in ["pauses", "marks"] if int(packet[0][column]) >= LEAST_COUNT}
+    figures = [f"time {time:+.1%}", *(f"{column} {share:+.0%}" for column, share in counts.items()),
+               f"{packet_seconds / sampled_seconds:.1f} times as fast"]
+    return verdict(name, ", ".join(figures), abs(time) <= 0.03 and all(abs(share) <= 0.25 for share in counts.values()))
+
+
+def intervals_that_hold(bench: Bench, name: str, scenario: Scenario) -> list[bool]:
+    """Each seed's own interval, against the mean of the packet runs of all the seeds."""
+    mean = statistics.mean(float(row["time_us"]) for row in simulate(bench, scenario, "packet", LOSSY_SEEDS)[0])
+    rows = simulate(bench, scenario, "sampled", LOSSY_SEEDS)[0]
+    times, errors = ([float(row[column]) for row in rows] for column in ["time_us", "time_error"])
+    held = [abs(mean / time - 1) <= error for time, error in zip(times, errors)]
+    print(f"{name:<40} mean {statistics.mean(times) / mean - 1:+.1%}, interval {statistics.median(errors):.1%}, "
+          f"which held in {sum(held)} of {len(held)}", flush=True)
+    return held
+
+
+def against_packets(bench: Bench) -> bool:
+    print("\nSampled fidelity against packets")
+    verdicts = [compare_without_loss(bench, name, scenario) for name, scenario in WITHOUT_LOSS.items()]
+    held = [each for name, scenario in WITH_LOSS.items() for each in intervals_that_hold(bench, name, scenario)]
+    return all([*verdicts, verdict("intervals under loss", f"{sum(held)} of {len(held)} held", statistics.mean(held) >= 0.9)])
+
+
+def time_sampled_fidelity(bench: Bench) -> bool:
+    print("\nSampled fidelity, in CPU seconds")
+    verdicts = []
+    for name, (seconds, options) in AT_SCALE.items():
+        cost = bench.run(SCENARIOS / "training-spine-drop.yaml", *options)
+        row = summary(bench)[0]
+        step = f"a step of {float(row['step_us']) / 1e6:.2f} s +/- {float(row['time_error']):.1%}"
+        verdicts.append(verdict(name, f"{cost.cpu_seconds:6.1f} in {cost.peak_mib:.0f} MiB, for {step}",
+                                cost.cpu_seconds <= seconds))
+    return all(verdicts)
