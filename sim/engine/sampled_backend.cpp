@@ -112,7 +112,7 @@ void SampledBackend::on_background_sent(Time now, std::size_t job, Id id, Bytes 
 }
 
 void SampledBackend::on_skipped(Ledger::Account& account, double bytes) {
-  account.extra += bytes;
+  account.skip(bytes);
   jobs_[account.job].extra_bytes += bytes;
 }
 

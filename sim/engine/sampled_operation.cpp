@@ -107,6 +107,10 @@ class SampledOperation : public Operation, public Background::Skipped {
     const bool was_played = segment_.is_played;
     backend_.sampler().start(segment_, job_.now());
     has_started_ = true;
+    if (segment_.account) {
+      backend_.account_of(segment_).on_segment(backend_.sampler().burst(series_.job),
+                                               segment_.is_played && !segment_.is_warm_up);
+    }
     if (!segment_.is_played) return skip();
     if (!was_played) begin_playing();
     set_silent(false);

@@ -22,6 +22,17 @@ void Counts::correct(PortCounters& port) const {
   port.paused = std::max(Time{}, port.paused + from_seconds(values[seconds_paused]));
 }
 
+void Ledger::Account::on_segment(int burst, bool is_sample) {
+  if (!first_burst) first_burst = burst;
+  if (is_sample) ++samples;
+  lateness = burst == *first_burst ? std::pow(samples, threshold::lateness_exponent) : 0;
+}
+
+void Ledger::Account::skip(double bytes) {
+  extra += bytes;
+  if (lateness > 0) extra_late += bytes;
+}
+
 Ledger::Ledger(const Topology& topology, Paths& paths, std::function<TimeUse(Paths::Id)> time_use)
     : topology_(topology),
       paths_(paths),
@@ -33,6 +44,7 @@ void Ledger::on_sent(Account& account, Paths::Id connection, Bytes size) {
   if (account.weights.empty()) recent_.push_back(&account);
   account.weights[connection] += static_cast<double>(size) + 1;
   account.played += static_cast<double>(size);
+  account.played_late += account.lateness * static_cast<double>(size);
 }
 
 void Ledger::disown_recent() {
@@ -93,7 +105,11 @@ void Ledger::settle(std::vector<Counts> totals) {
     const std::vector<Claim>& claims = is_unforeseen ? overall : claims_[cable_of(port)];
     double total = 0;
     for (const Claim& claim : claims) total += claim.weight;
-    for (const Claim& claim : claims) claim.account->counts[port].add(growth, claim.weight / total);
+    for (const Claim& claim : claims) {
+      Account::Sums& sums = claim.account->counts[port];
+      sums.all.add(growth, claim.weight / total);
+      sums.late.add(growth, claim.account->lateness * claim.weight / total);
+    }
   }
   settled_ = std::move(totals);
   share_time_use();
@@ -109,9 +125,15 @@ void Ledger::settle(std::vector<Counts> totals) {
 std::vector<Counts> Ledger::corrections(const std::map<const Account*, double>& pending) const {
   std::vector<Counts> all(settled_.size());
   for (const Account& account : accounts_) {
-    const double extra = account.extra + (pending.contains(&account) ? pending.at(&account) : 0);
-    if (extra == 0 || account.played == 0) continue;
-    for (const auto& [port, counts] : account.counts) all[port].add(counts, extra / account.played);
+    const double more = pending.contains(&account) ? pending.at(&account) : 0;
+    if (account.extra + more == 0 || account.played == 0) continue;
+    const double late = account.played_late > 0 ? account.extra_late + (account.lateness > 0 ? more : 0) : 0;
+    const double of_whole = (account.extra + more - late) / (account.played + late);
+    const double of_late = late == 0 ? 0 : (1 + of_whole) * late / account.played_late;
+    for (const auto& [port, sums] : account.counts) {
+      all[port].add(sums.all, of_whole);
+      all[port].add(sums.late, of_late);
+    }
   }
   return all;
 }

@@ -37,15 +37,31 @@ struct Counts {
 /// to the traffic whose routes use its cable, in proportion to the bytes.
 class Ledger {
  public:
+  /// Congestion control stands still during a skip, so what is played of a burst of traffic is in effect its beginning,
+  /// and what is skipped its end, when DCQCN has cut its rates further. The first burst's skipped bytes therefore take
+  /// after its late samples. Those of a later burst take after the whole.
   struct Account {
+    struct Sums {
+      Counts all;
+      Counts late;  ///< Weighted by `lateness`.
+    };
+
     std::size_t job = 0;
     double played = 0;  ///< Bytes.
     double extra = 0;   ///< Bytes that were skipped in its name; negative for background traffic.
-    std::unordered_map<PortId, Counts> counts{};
+    double played_late = 0;
+    double extra_late = 0;  ///< The part of `extra` that is from the first burst.
+    double lateness = 0;    ///< The weight of the present sample; 0 once the first burst is over.
+    std::optional<int> first_burst{};
+    int samples = 0;
+    std::unordered_map<PortId, Sums> counts{};
     TimeUse time_use{};
     std::map<Paths::Id, double> weights{};  ///< Recent bytes, by connection.
     int segments_open = 0;
 
+    /// A segment in its name begins, in this burst of its job's traffic.
+    void on_segment(int burst, bool is_sample);
+    void skip(double bytes);
     double extra_factor() const { return played > 0 ? extra / played : 0; }
   };
 

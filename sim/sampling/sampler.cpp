@@ -30,12 +30,12 @@ void Sampler::add(std::size_t job, const Plan& plan, double times) {
                                                  played_share_ < 1 ? times * played_share_ : INFINITY});
   classes_[found->second].members.push_back(&series_.back());
   classes_[found->second].moved += times * static_cast<double>(volume.moved);
-  moved_by_job_[job] += times * static_cast<double>(volume.moved);
+  jobs_[job].moved += times * static_cast<double>(volume.moved);
 }
 
 bool Sampler::is_minor(const Series& series) const {
   return played_share_ < 1 &&
-         classes_[series.plan_class].moved < threshold::minor_volume * played_share_ * moved_by_job_.at(series.job);
+         classes_[series.plan_class].moved < threshold::minor_volume * played_share_ * jobs_.at(series.job).moved;
 }
 
 std::optional<std::vector<bool>> Sampler::faults_in_force(Time now) const {
@@ -104,7 +104,10 @@ Sampler::Segment Sampler::choose(Series& series, std::size_t index, std::size_t 
   KindKey exact_key = with_context(key, series, since);
   exact_key.channels_finished = finished;
   Kind& exact = kinds_[exact_key];
-  const bool has_settled = !series.uses_network() || now < settled_until_[series.job];
+  JobState& job = jobs_[series.job];
+  const bool is_after_rest = !job.presence.since(now - threshold::congestion_memory);
+  if (is_after_rest && series.uses_network() && !classes_[series.plan_class].has_settled) job.settled_until = {};
+  const bool has_settled = !series.uses_network() || now < job.settled_until;
   if (has_settled && is_known(exact, series)) {
     segment.kind = &exact;
     segment.is_rough = series.segments.are_short();
@@ -142,6 +145,10 @@ void Sampler::on_collective_start(Series& series, Time now) {
       other.met_rare_company = now;
     }
   }
+  if (JobState& job = jobs_[series.job]; series.uses_network()) {
+    if (!job.presence.since(now - threshold::congestion_memory)) ++job.bursts;
+    ++job.presence.under_way;
+  }
   ++series.presence.under_way;
   ++classes_[series.plan_class].presence.under_way;
 }
@@ -150,6 +157,7 @@ void Sampler::on_collective_end(Series& series, Time now) {
   for (Presence* const presence : {&series.presence, &classes_[series.plan_class].presence}) {
     *presence = {presence->under_way - 1, now};
   }
+  if (Presence& job = jobs_[series.job].presence; series.uses_network()) job = {job.under_way - 1, now};
 }
 
 void Sampler::start(Segment& segment, Time now) {
@@ -182,10 +190,11 @@ void Sampler::finish(const Segment& segment, Time now, const Samples::Timeout& t
   if (std::exchange(series.settling_until, segment.faults_change) != segment.faults_change) series.settling = {};
   series.settling += now - segment.start;
   if (series.uses_network() && series.settling >= threshold::settling_time) {
-    settled_until_[series.job] = segment.faults_change;
+    jobs_[series.job].settled_until = segment.faults_change;
   }
   segment.broad->samples.add(series.id, seconds / work, timeout);
   if (segment.kind == nullptr) return;
+  classes_[series.plan_class].has_settled = true;
   segment.kind->samples.add(series.id, seconds / work, timeout);
   segment.broad->uses[series.id].warmest = segment.account;
 }

@@ -116,6 +116,8 @@ class Sampler {
   void finish(const Segment& segment, Time now, const Samples::Timeout& timeout);
   void on_collective_end(Series& series, Time now);
 
+  /// Counts the job's bursts: stretches of traffic between rests in which congestion control recovers.
+  int burst(std::size_t job) const { return jobs_.at(job).bursts; }
   /// Whether it is so small a part of its job that background traffic for it would be a waste of the played share.
   bool is_minor(const Series& series) const;
   /// Whether a played segment can still stand for others: neither the faults nor rare company have come upon it.
@@ -132,6 +134,15 @@ class Sampler {
     double moved = 0;  ///< Bytes, over the whole run.
     Presence presence{};
     Time met_rare_company = -never;
+    bool has_settled = false;  ///< At some time, one of them has been played with congestion control settled.
+  };
+
+  struct JobState {
+    double moved = 0;
+    Presence presence{};  ///< Of its collectives that use the network.
+    int bursts = 0;
+    /// Until when its congestion control is known to have settled, which is the next change of the faults.
+    Time settled_until{};
   };
 
   struct KindKey {
@@ -163,9 +174,7 @@ class Sampler {
   std::vector<PlanClass> classes_;
   std::map<KindKey, Kind> kinds_;
   AccountId accounts_ = 0;
-  std::map<std::size_t, double> moved_by_job_;
-  /// By job: until when its congestion control is known to have settled, which is the next change of the faults.
-  std::map<std::size_t, Time> settled_until_;
+  std::map<std::size_t, JobState> jobs_;
 };
 
 }  // namespace fabricsim

@@ -64,6 +64,8 @@ inline constexpr double minor_volume = 1.0 / 4;
 inline constexpr double packets_per_port_reading = 32;
 /// Bytes posted before a reading may cross the fabric after it, so they keep this part of their weight.
 inline constexpr double weight_kept = 0.25;
+/// A sample's weight among the late ones is its number to this power, which centres them four fifths of the way along.
+inline constexpr double lateness_exponent = 3;
 
 // The error of a job's time
 
