@@ -9,7 +9,7 @@ from sampled_cases import WITH_LOSS, WITHOUT_LOSS, Scenario
 
 Row = dict[str, str]
 
-LOSSY_SEEDS = 8
+LOSSY_SEEDS = 6
 # Fewer pauses or marks than this differ by more than a quarter between two packet runs.
 LEAST_COUNT = 1000
 

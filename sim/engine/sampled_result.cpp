@@ -47,6 +47,22 @@ void add_host_time(std::vector<double>& busy, const ServerModel& servers, const 
   }
 }
 
+bool has_hashed_routes(const Experiment& experiment, std::size_t job) {
+  const Experiment::JobPlan& plan = experiment.jobs()[job];
+  return plan.transport->spread().paths == 1 && !experiment.provisioning().routes_per_packet(plan.lane);
+}
+
+/// Whether most of the collectives' time had to be taken from samples that were too few or too short.
+bool is_mostly_rough(const Sampler& sampler) {
+  double balance = 0;
+  for (const Sampler::Series& series : sampler.all()) {
+    for (const Sampler::Outcome& outcome : series.outcomes) {
+      balance += outcome.is_rough ? outcome.seconds : -outcome.seconds;
+    }
+  }
+  return balance > 0;
+}
+
 }  // namespace
 
 void SampledBackend::extend_to_whole_run(RunResult& result) {
@@ -62,7 +78,13 @@ void SampledBackend::extend_to_whole_run(RunResult& result) {
     JobResult& job = result.jobs[index];
     if (job.status != Status::ok) continue;
     job.time_error = estimate_time_error(sampler_, index, *traffic_[index], job.start.value(), compute,
-                                         random_.stream("error", index));
+                                         has_hashed_routes(experiment_, index), random_.stream("error", index));
+  }
+  const auto is_congested = [](const PortCounters& port) { return port.pauses + port.ecn_marked > 0; };
+  if (is_mostly_rough(sampler_) && std::ranges::any_of(result.ports, is_congested)) {
+    result.caveats.emplace_back(
+        "sampled fidelity could afford only the first milliseconds of the traffic, when congestion is at its worst, so "
+        "pauses and marks may be several times too high; a higher `sampling.share` plays more");
   }
   result.share_played = result.packets > 0 ? packets_played / static_cast<double>(result.packets) : 1;
 }

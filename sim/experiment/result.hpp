@@ -74,7 +74,7 @@ struct RunResult {
   double share_played = 1;           ///< And the packets played, over those of the whole run.
   FrameCounts frames;
   std::vector<std::string> faults_not_met;
-  std::vector<std::string> caveats;  ///< What flow fidelity met that it represents only roughly.
+  std::vector<std::string> caveats;  ///< What its fidelity met that it represents only roughly.
   std::vector<Series> series;
   std::optional<std::string> output;  ///< What a user's program wrote to stdout and stderr.
   double cpu_seconds = 0;

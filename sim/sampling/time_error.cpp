@@ -13,24 +13,36 @@ double standard_normal(Random& random) {
   return radius * std::cos(2 * std::numbers::pi * random.uniform());
 }
 
+bool meets_loss(const Sampler::Outcome& outcome) {
+  return outcome.kind != nullptr && outcome.kind->samples.meets_loss();
+}
+
 /// One set of times that the run's collectives might have had.
 class Redraw {
  public:
-  explicit Redraw(Random random) : random_(random) {}
+  /// `samples_under_loss` counts those of all the job's kinds.
+  Redraw(Random random, double route_luck, double samples_under_loss)
+      : random_(random),
+        routes_(std::exp(route_luck * standard_normal(random_))),
+        samples_under_loss_(samples_under_loss) {}
 
-  /// What was played is certain, but for the luck of its losses.
   double operator()(const Sampler::Series& series, std::size_t number) {
+    const Sampler::Outcome& outcome = series.outcomes[number];
+    return on_same_routes(series, number) * (meets_loss(outcome) ? routes_ : 1);
+  }
+
+ private:
+  /// What was played is certain, but for the luck of its losses.
+  double on_same_routes(const Sampler::Series& series, std::size_t number) {
     const Sampler::Outcome& outcome = series.outcomes[number];
     if (outcome.kind == nullptr || (outcome.was_played && !outcome.kind->samples.is_lossy())) return outcome.seconds;
     const Samples& samples = outcome.kind->samples;
     const double work = series.segments.work(number % series.segments.size());
-    const auto [found, is_new] = kinds_.try_emplace(&samples);
-    KindError& error = found->second;
-    if (is_new) {
-      error = {standard_normal(random_) * samples.common_error(), random_.exponential(1)};
-    }
+    const auto [common, is_new] = kinds_.try_emplace(&samples);
+    if (is_new) common->second = standard_normal(random_) * samples.common_error();
     const Samples::Timeout unseen = samples.unseen_timeout();
-    const double stall = random_.chance(error.timeouts * unseen.chance) ? unseen.pace : 0;
+    const double chance = timeouts_ * std::min(unseen.chance, 1 / (samples_under_loss_ + 1));
+    const double stall = random_.chance(chance) ? unseen.pace : 0;
     if (outcome.was_played) return work * (samples.draw(series.id, random_.bits(), random_) + stall);
 
     const auto [own, is_new_plan] = plans_.try_emplace({&samples, series.id});
@@ -39,18 +51,15 @@ class Redraw {
     const double unseen_error = !outcome.is_rough    ? threshold::unseen_error
                                 : samples.is_lossy() ? threshold::rough_lossy_error
                                                      : threshold::rough_error;
-    return work * (pace * std::exp((error.mean + own->second) / samples.mean() + unseen_error * unseen_) + stall);
+    return work * (pace * std::exp((common->second + own->second) / samples.mean() + unseen_error * unseen_) + stall);
   }
 
- private:
-  struct KindError {
-    double mean;
-    double timeouts;  ///< As a multiple of the likeliest rate of those unseen.
-  };
-
   Random random_;
+  double routes_;
+  double samples_under_loss_;
+  double timeouts_ = random_.exponential(1);  ///< As a multiple of the likeliest rate of those unseen.
   double unseen_ = standard_normal(random_);
-  std::map<const Samples*, KindError> kinds_;
+  std::map<const Samples*, double> kinds_;
   std::map<std::pair<const Samples*, Samples::PlanId>, double> plans_;
 };
 
@@ -129,25 +138,27 @@ class Replay : public Network {
   bool has_finished_ = false;
 };
 
-bool is_uncertain(const Sampler::Outcome& outcome) {
-  return !outcome.was_played || (outcome.kind != nullptr && outcome.kind->samples.is_lossy());
-}
-
 }  // namespace
 
 double estimate_time_error(const Sampler& sampler, std::size_t job, Traffic& traffic, Time start,
-                           const ComputeTime& compute, Random random) {
-  const auto has_doubt = [&](const Sampler::Series& series) {
-    return series.job == job && std::ranges::any_of(series.outcomes, is_uncertain);
-  };
-  if (std::ranges::none_of(sampler.all(), has_doubt)) return 0;
+                           const ComputeTime& compute, bool has_hashed_routes, Random random) {
+  bool has_skipped = false;
+  double under_loss = 0;
+  for (const Sampler::Series& series : sampler.all()) {
+    if (series.job != job) continue;
+    for (const Sampler::Outcome& outcome : series.outcomes) {
+      has_skipped = has_skipped || !outcome.was_played;
+      if (outcome.was_played && meets_loss(outcome)) ++under_loss;
+    }
+  }
+  if (!has_skipped && under_loss == 0) return 0;
 
   const auto as_run = [](const Sampler::Series& series, std::size_t number) { return series.outcomes[number].seconds; };
   const double reference = Replay(sampler, start, compute, as_run).seconds_for(traffic);
   double squares = 0;
   for (int replay = 0; replay < threshold::replays; ++replay) {
-    const double seconds =
-        Replay(sampler, start, compute, Redraw(random.stream("replay", replay))).seconds_for(traffic);
+    const Redraw redraw(random.stream("replay", replay), has_hashed_routes ? threshold::route_luck : 0, under_loss);
+    const double seconds = Replay(sampler, start, compute, redraw).seconds_for(traffic);
     squares += std::pow(seconds / reference - 1, 2);
   }
   return 2 * std::sqrt(squares / threshold::replays);

@@ -12,6 +12,6 @@ using ComputeTime = std::function<Time(std::span<const GpuId>, Time start, Time 
 /// network, with times for its collectives that the samples make as likely as those that it had. That shows how much
 /// of their error hides behind compute, and how much the slowest of them decides.
 double estimate_time_error(const Sampler& sampler, std::size_t job, Traffic& traffic, Time start,
-                           const ComputeTime& compute, Random random);
+                           const ComputeTime& compute, bool has_hashed_routes, Random random);
 
 }  // namespace fabricsim
