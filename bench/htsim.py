@@ -80,6 +80,6 @@ def against_htsim(bench: Bench, rivals: dict[str, Path], rounds: int) -> bool:
         print("For the ratios, give the path of an optimised htsim_uec: ./dev bench PATH")
         return True
     mean = statistics.geometric_mean(ratios)
-    return all([verdict("geometric mean", f"{mean:.1f} times as fast", mean >= 20),
-                verdict("slowest case", f"{min(ratios):.1f} times as fast", min(ratios) >= 10),
+    return all([verdict("geometric mean", f"{mean:.1f} times as fast", mean >= 26),
+                verdict("slowest case", f"{min(ratios):.1f} times as fast", min(ratios) >= 13),
                 verdict("memory at 8,192 hosts", f"at most {max(shares):.0%} of htsim's", max(shares) <= 0.25)])

@@ -6,7 +6,7 @@ namespace fabricsim {
 
 /// Starts to bring memory into the cache, so that its misses overlap.
 inline void prefetch_object(const void* start, std::size_t size) {
-#pragma GCC unroll 10
+#pragma GCC unroll 12
   for (std::size_t at = 0; at < size; at += 64) __builtin_prefetch(static_cast<const char*>(start) + at);
   asm volatile("");  // Or GCC finds that a caller has no effect, and leaves it out.
 }

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <memory>
+
+#include "core/prefetch.hpp"
 
 namespace fabricsim {
 
@@ -17,7 +21,13 @@ class Ring {
   T& front() { return items_[head_]; }
   const T& front() const { return items_[head_]; }
 
-  void prefetch_front() const { __builtin_prefetch(items_.get() + head_); }
+  void prefetch_front() const { prefetch_object(items_.get() + head_, 1); }
+
+  /// The front, and where the next item will go.
+  void prefetch_ends() const {
+    prefetch_front();
+    if (capacity_ > 0) prefetch_object(&(*this)[size_], 1);
+  }
 
   void push(const T& item) {
     if (size_ == capacity_) grow();
@@ -35,7 +45,8 @@ class Ring {
 
  private:
   [[gnu::noinline]] void grow() {
-    const std::uint32_t capacity = capacity_ == 0 ? 2 : 2 * capacity_;
+    constexpr std::uint32_t first_capacity = std::bit_floor(std::max<std::size_t>(2, 64 / sizeof(T)));  // A cache line.
+    const std::uint32_t capacity = capacity_ == 0 ? first_capacity : 2 * capacity_;
     auto items = std::make_unique<T[]>(capacity);
     for (std::uint32_t index = 0; index < size_; ++index) items[index] = (*this)[index];
     items_ = std::move(items);

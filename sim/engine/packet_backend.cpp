@@ -10,7 +10,7 @@ PacketBackend::PacketBackend(const Experiment& experiment, Random random, OnNoti
       on_notice_(std::move(on_notice)),
       senders_to_watch_(experiment.settings().record.senders),
       opened_by_job_(experiment.jobs().size()),
-      delivered_by_job_(experiment.jobs().size()) {}
+      tallies_by_job_(experiment.jobs().size()) {}
 
 PcieLimits PacketBackend::pcie_limits(const Network::Connection& connection) const {
   const GpuPath gpu_path = gpu_path_of(connection, servers_);
@@ -20,20 +20,18 @@ PcieLimits PacketBackend::pcie_limits(const Network::Connection& connection) con
 }
 
 NetworkBackend::Id PacketBackend::open(const Network::Connection& connection, const Experiment::JobPlan& job) {
+  Tally*& tally = tallies_by_job_[job.index][connection.to];
+  if (tally == nullptr) tally = &tallies_.emplace_back(Tally{job.index});
   const Id id = connections_.open(connection.from, connection.to, *job.transport, job.lane, connection.splits_messages,
-                                  job.transport->qps(), pcie_limits(connection));
+                                  job.transport->qps(), pcie_limits(connection), &tally->bytes);
   if (opened_by_job_[job.index]++ < senders_to_watch_) {
     watched_.emplace_back(id, PeerConnection{connection.from, connection.to});
   }
-  byte_counts_.push_back({job.index});
   return id;
 }
 
 void PacketBackend::post(Time now, Id id, Bytes size) {
   connections_.post(now, id, size);
-  ByteCounts& counts = byte_counts_[id];
-  if (counts.counted == counts.posted && size > 0) undelivered_.push_back(id);
-  counts.posted += size;
   ++messages_;
 }
 
@@ -52,13 +50,9 @@ void PacketBackend::step(Time /*now*/) {
 }
 
 std::vector<double> PacketBackend::delivered_by_job(Time /*time*/) const {
-  std::erase_if(undelivered_, [this](Id id) {
-    ByteCounts& counts = byte_counts_[id];
-    const Bytes bytes = delivered(id).bytes;
-    delivered_by_job_[counts.job] += static_cast<double>(bytes - std::exchange(counts.counted, bytes));
-    return bytes == counts.posted;
-  });
-  return delivered_by_job_;
+  std::vector<double> bytes(tallies_by_job_.size());
+  for (const Tally& tally : tallies_) bytes[tally.job] += static_cast<double>(tally.bytes);
+  return bytes;
 }
 
 std::vector<NetworkBackend::SenderReading> PacketBackend::read_senders() const {

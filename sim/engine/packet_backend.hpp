@@ -1,5 +1,8 @@
 #pragma once
 
+#include <deque>
+#include <unordered_map>
+
 #include "engine/backend.hpp"
 #include "fabric/connections.hpp"
 
@@ -34,10 +37,10 @@ class PacketBackend : public NetworkBackend {
   }
 
  private:
-  struct ByteCounts {
+  /// The payload that one NIC has delivered for one job. It has a cache line to itself, as NICs run in threads.
+  struct alignas(64) Tally {
     std::size_t job;
-    Bytes posted = 0;
-    Bytes counted = 0;  ///< Towards the job's total.
+    Bytes bytes = 0;
   };
 
   PcieLimits pcie_limits(const Network::Connection& connection) const;
@@ -49,10 +52,8 @@ class PacketBackend : public NetworkBackend {
   OnNotice on_notice_;
   std::size_t senders_to_watch_;
   std::vector<std::size_t> opened_by_job_;
-  // Brought up to date when read, by a look at only the connections that had something left to deliver.
-  mutable std::vector<double> delivered_by_job_;
-  mutable std::vector<ByteCounts> byte_counts_;
-  mutable std::vector<Id> undelivered_;
+  std::deque<Tally> tallies_;
+  std::vector<std::unordered_map<NodeId, Tally*>> tallies_by_job_;
   std::vector<std::pair<Id, PeerConnection>> watched_;
 };
 

@@ -189,7 +189,8 @@ RunResult run_built_in_jobs(const Experiment& experiment, std::uint64_t seed, co
 #ifdef FABRICSIM_SANITIZED
   s4u::Engine::set_config("contexts/factory:thread");  // A sanitizer cannot follow SimGrid's own switching of stacks.
 #endif
-  Simulation simulation(experiment, seed, options);
+  // The process ends with _exit, so this is never taken apart, which would take a twentieth of a run with many QPs.
+  static Simulation simulation(experiment, seed, options);
   simulation.set_up(engine);
   engine.run();
   return simulation.result();

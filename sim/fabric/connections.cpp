@@ -5,11 +5,11 @@
 namespace fabricsim {
 
 Connections::Id Connections::open(NodeId source, NodeId destination, const Transport& transport, std::size_t lane,
-                                  bool split, int qps, const PcieLimits& pcie) {
+                                  bool split, int qps, const PcieLimits& pcie, Bytes* tally) {
   const auto id = static_cast<Id>(connections_.size());
   connections_.push_back({static_cast<QpId>(qps_.size()), static_cast<std::uint16_t>(qps), split});
   for (int count = 0; count < qps; ++count) {
-    fabric_.open(source, destination, transport, lane, pcie);
+    fabric_.open(source, destination, transport, lane, pcie, tally);
     qps_.push_back({id});
   }
   return id;

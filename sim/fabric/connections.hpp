@@ -15,7 +15,7 @@ class Connections {
 
   /// With `split`, each message is shared among the QPs; without, whole messages take turns.
   Id open(NodeId source, NodeId destination, const Transport& transport, std::size_t lane, bool split, int qps,
-          const PcieLimits& pcie = {});
+          const PcieLimits& pcie = {}, Bytes* tally = nullptr);
   void post(Time now, Id id, Bytes size);
 
   /// What each QP takes of a message that is split, except perhaps the last.

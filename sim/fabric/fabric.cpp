@@ -62,7 +62,7 @@ std::vector<PortId> Fabric::ports_in(NodeId nic, PortMask mask) const {
 }
 
 QpId Fabric::open(NodeId source, NodeId destination, const Transport& transport, std::size_t lane,
-                  const PcieLimits& pcie) {
+                  const PcieLimits& pcie, Bytes* tally) {
   const auto id = static_cast<QpId>(ends_.size());
   const PortMask ports = choose_ports(source, destination, transport);
   QueuePair pair = transport.open({
@@ -74,6 +74,7 @@ QpId Fabric::open(NodeId source, NodeId destination, const Transport& transport,
       .ports_correspond = topology_.ports_of(source).size() == topology_.ports_of(destination).size(),
       .path = provisioning_.path(source, destination, static_cast<std::size_t>(std::popcount(ports)), lane),
       .random = fabric_context_.random.stream("qp", id),
+      .tally = tally,
   });
   qps_.sending.push_back({.sender = std::move(pair.sender), .has_slow_pcie = pcie.send.has_value()});
   qps_.receiving.push_back({.receiver = std::move(pair.receiver), .has_slow_pcie = pcie.receive.has_value()});

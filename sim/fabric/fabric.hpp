@@ -11,9 +11,9 @@ class Fabric {
   Fabric(const Provisioning& provisioning, const FaultPlan& faults, Time host_latency, Random random,
          const Scheduling& scheduling = {});
 
-  /// The NICs must be able to reach each other.
+  /// The NICs must be able to reach each other. For `tally`, see QpSetup.
   QpId open(NodeId source, NodeId destination, const Transport& transport, std::size_t lane,
-            const PcieLimits& pcie = {});
+            const PcieLimits& pcie = {}, Bytes* tally = nullptr);
   void post(Time now, QpId qp, Bytes size);
   void hold(QpId qp, Time from, Time until) { qps_.sending[qp].sender->hold(from, until); }
 

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t few_qps = 512;  // So many stay in the cache.
 // About what the busy part of any transport's state takes.
-constexpr std::size_t sender_size = 640;
+constexpr std::size_t sender_size = 768;
 constexpr std::size_t receiver_size = 192;
 
 }  // namespace
@@ -41,17 +41,33 @@ void Nic::prefetch_qps(const Arrivals& arrivals) const {
   if (qps_.sending.size() <= few_qps) return;
   const auto for_each_qp = [&](const auto& on_data, const auto& on_reply) {
     std::array<QpId, 2> latest{~QpId{0}, ~QpId{0}};
+    int count = 0;
     for (const Packet& packet : std::span(arrivals.packets, arrivals.keys.size())) {
       const bool is_data = packet.kind == PacketKind::data;
       if (std::exchange(latest[is_data ? 1 : 0], packet.qp) == packet.qp) continue;
       is_data ? on_data(packet) : on_reply(packet);
+      ++count;
     }
+    return count;
   };
-  for_each_qp([&](const Packet& data) { prefetch_object(qps_.receiving[data.qp].receiver.get(), receiver_size); },
-              [&](const Packet& reply) { prefetch_object(qps_.sending[reply.qp].sender.get(), sender_size); });
-  if (timer_owners_.size() <= 2) return;
-  for_each_qp([](const Packet& /*data*/) {},
+  const int qps =
+      for_each_qp([&](const Packet& data) { prefetch_object(qps_.receiving[data.qp].receiver.get(), receiver_size); },
+                  [&](const Packet& reply) { prefetch_object(qps_.sending[reply.qp].sender.get(), sender_size); });
+  if (qps <= 2) return;
+  // Each pass follows the pointers that the one before has fetched.
+  for_each_qp([&](const Packet& data) { qps_.receiving[data.qp].receiver->prefetch_for(data); },
               [&](const Packet& reply) { qps_.sending[reply.qp].sender->prefetch_for(&reply); });
+  for_each_qp([](const Packet& /*data*/) {},
+              [&](const Packet& reply) { qps_.sending[reply.qp].sender->prefetch_records_for(&reply); });
+}
+
+/// Each is fetched in stages, as it nears the front.
+void Nic::prefetch_next_senders(const Ring<QpId>& round_robin) const {
+  if (round_robin.size() <= 4) return;
+  qps_.sending[round_robin[0]].sender->prefetch_records_for(nullptr);
+  qps_.sending[round_robin[1]].sender->prefetch_for(nullptr);
+  prefetch_object(qps_.sending[round_robin[3]].sender.get(), sender_size);
+  prefetch_object(&qps_.sending[round_robin[4]], 1);
 }
 
 void Nic::serve_next_port() {
@@ -93,10 +109,7 @@ void Nic::send_data(Time now, PortIndex index, unsigned lane) {
   Ring<QpId>& round_robin = round_robins_[index * lanes_ + lane];
   const QpId qp = round_robin.pop();
   if (round_robin.empty()) ports_[index].backlog &= ~bit(lane);
-  if (round_robin.size() > 2 && qps_.sending.size() > few_qps) {
-    qps_.sending[round_robin[0]].sender->prefetch_for(nullptr);
-    prefetch_object(qps_.sending[round_robin[2]].sender.get(), sender_size);
-  }
+  if (qps_.sending.size() > few_qps) prefetch_next_senders(round_robin);
   QpTable::Sending& sending = qps_.sending[qp];
   sending.waiting_on &= ~bit(index);
   if ((sending.sender->ready_ports() & bit(index)) == 0) {
@@ -119,7 +132,7 @@ void Nic::send_data(Time now, PortIndex index, unsigned lane) {
   } else if (kind == TimerOwner::Kind::sender) {
     Sender& sender = *qps_.sending[qp].sender;
     sender.wake(now);
-    timers_.set(slot, sender.wake_time());
+    set_timer(qps_.sending[qp], sender.wake_time());
     poll_sender(now, qp);
   } else {
     Receiver& receiver = *qps_.receiving[qp].receiver;
@@ -181,7 +194,7 @@ void Nic::poll_sender(Time now, QpId qp) {
     kick(now, index);
   }
   // A timer that has moved later is left to fire early, which is cheaper than resetting it each time.
-  if (sender.wake_time() < timers_.time_of(sending.timer)) timers_.set(sending.timer, sender.wake_time());
+  if (sender.wake_time() < sending.timer_at) set_timer(sending, sender.wake_time());
 }
 
 void Nic::poll_receiver(Time now, QpId qp) {

@@ -16,6 +16,7 @@ struct QpTable {
 
   struct Sending {
     std::unique_ptr<Sender> sender;
+    Time timer_at = never;  ///< As in the NIC's timers, where it is less often in the cache.
     std::uint32_t timer = no_timer;
     PortMask waiting_on = 0;  ///< Ports in whose round-robin queue it is.
     bool has_slow_pcie = false;
@@ -68,6 +69,7 @@ class Nic : public Node {
   };
 
   void prefetch_qps(const Arrivals& arrivals) const;
+  void prefetch_next_senders(const Ring<QpId>& round_robin) const;
   void serve_next_port();
   void fire_timer();
   void receive(Time now, Packet& packet, std::size_t arrival);
@@ -88,6 +90,7 @@ class Nic : public Node {
   /// After an event: queue what the sender or receiver has to send, and set its timer.
   void poll_sender(Time now, QpId qp);
   void poll_receiver(Time now, QpId qp);
+  void set_timer(QpTable::Sending& sending, Time time) { timers_.set(sending.timer, sending.timer_at = time); }
   std::uint32_t add_timer(TimerOwner owner);
 
   QpTable& qps_;

@@ -11,8 +11,7 @@ namespace fabricsim {
 [[gnu::noinline]] bool Nic::awaits_fetch(Time now, QpId qp) {
   const Time fetched_at = qps_.pcie[qp].fetched_at;
   if (fetched_at <= now) return false;
-  const std::uint32_t timer = qps_.sending[qp].timer;
-  if (fetched_at < timers_.time_of(timer)) timers_.set(timer, fetched_at);
+  if (QpTable::Sending& sending = qps_.sending[qp]; fetched_at < sending.timer_at) set_timer(sending, fetched_at);
   return true;
 }
 

@@ -54,6 +54,7 @@ struct QpSetup {
   bool ports_correspond = false;  ///< The source's port i reaches the destination's port i.
   PathFacts path{};
   Random random{0};
+  Bytes* tally = nullptr;  ///< A count at the destination, to which it adds the payload that it delivers.
 };
 
 }  // namespace fabricsim

@@ -19,6 +19,7 @@ class Receiver {
  public:
   Receiver(const QpSetup& setup, const Framing& framing)
       : nic_(*setup.destination),
+        tally_(setup.tally),
         id_(setup.id),
         source_(setup.source->address),
         ack_size_(static_cast<std::uint16_t>(framing.ack)) {}
@@ -28,6 +29,8 @@ class Receiver {
 
   /// It may move the packet's attachment to a reply.
   virtual void receive(Time now, Packet& packet) = 0;
+  /// Prefetches what else this packet will touch.
+  virtual void prefetch_for(const Packet& /*data*/) const {}
   virtual void wake(Time /*now*/) {}
   Time wake_time() const { return wake_time_; }
 
@@ -64,11 +67,13 @@ class Receiver {
 
   void deliver(Time now, Delivery data, int messages_completed) {
     delivered_ += data;
+    if (tally_ != nullptr) *tally_ += data.bytes;
     for (int count = 0; count < messages_completed; ++count) nic_.notices->push_back({now, id_, Notice::Kind::arrived});
   }
 
  private:
   Endpoint& nic_;
+  Bytes* tally_;
   Time wake_time_ = never;
   Delivery delivered_;
   QpId id_;

@@ -18,8 +18,8 @@ class SelectiveSender : public StreamSender {
 
   void prefetch_for(const Packet* reply) const override {
     StreamSender::prefetch_for(reply);
-    records_.prefetch_front();
-    by_age_.prefetch_front();
+    records_.prefetch_ends();
+    by_age_.prefetch_ends();
   }
 
  private:

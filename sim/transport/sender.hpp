@@ -41,6 +41,8 @@ class Sender {
 
   /// Prefetches what else this reply, or with none the next send, will touch.
   virtual void prefetch_for(const Packet* /*reply*/) const { messages_.prefetch_front(); }
+  /// And then its records of single packets, which can be found only through that.
+  virtual void prefetch_records_for(const Packet* /*reply*/) const {}
 
   void post(Time now, Bytes size);
   /// Only on one of the ready ports.

@@ -20,6 +20,10 @@ class Sprayer {
 
   std::uint16_t next(Time now);
   void report(Time now, std::uint16_t entropy, PathSignal signal);
+  void prefetch(std::uint16_t entropy) const {
+    recycled_.prefetch_ends();
+    if (!penalties_.empty()) prefetch_object(&penalties_[entropy % penalties_.size()], 1);
+  }
 
  private:
   /// What timeouts have shown of one entropy's route.

@@ -59,7 +59,11 @@ class StreamSender : public Sender {
   void prefetch_for(const Packet* reply) const override {
     Sender::prefetch_for(reply);
     prefetch_object(controller_.get(), 128);
-    if (sprayer_) prefetch_object(sprayer_.get(), sizeof(Sprayer));
+    if (sprayer_) prefetch_object(sprayer_.get(), sizeof(Sprayer) + 63);
+  }
+  void prefetch_records_for(const Packet* reply) const final {
+    if (sprayer_)
+      sprayer_->prefetch(reply != nullptr ? static_cast<std::uint16_t>(reply->source_port - source_port_) : 0);
   }
 
  protected:

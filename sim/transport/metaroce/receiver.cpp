@@ -1,3 +1,4 @@
+#include "core/prefetch.hpp"
 #include "transport/metaroce/settings.hpp"
 #include "transport/scoreboard.hpp"
 
@@ -25,6 +26,8 @@ class MetaRoceReceiver : public Receiver {
     if (is_marked(data)) ++path.marks;
     if (data.wants_ack || !in_order || path.marks >= rules_.ack_after_marks) acknowledge(data, path);
   }
+
+  void prefetch_for(const Packet& data) const override { prefetch_object(&paths_[data.path], sizeof(Path) + 63); }
 
  private:
   struct Path {

@@ -26,13 +26,15 @@ class MetaRoceSender : public Sender {
 
   void prefetch_for(const Packet* reply) const override {
     Sender::prefetch_for(reply);
-    // A QP that has to wait its turn mostly stays on one path, or goes on to the next.
-    const std::size_t first = reply != nullptr ? reply->path : std::min<std::size_t>(turn_, paths_.size() - 1);
-    for (const std::size_t index : {first, reply != nullptr ? first : first + 1 < paths_.size() ? first + 1 : 0}) {
+    for (const std::size_t index : likely_paths(reply)) {
       prefetch_object(&paths_[index], sizeof(Path) + 63);
       timers_.prefetch(index);
     }
     windows_.prefetch();
+  }
+
+  void prefetch_records_for(const Packet* reply) const override {
+    for (const std::size_t index : likely_paths(reply)) paths_[index].tracker.prefetch();
   }
 
  private:
@@ -42,6 +44,14 @@ class MetaRoceSender : public Sender {
     int unasked = 0;
     std::uint16_t source_port = 0;  ///< 0 until the next packet takes a fresh one.
   };
+
+  /// Of this reply, or of the next send. A QP that has to wait its turn mostly stays on one path, or goes on to the
+  /// next.
+  std::array<std::size_t, 2> likely_paths(const Packet* reply) const {
+    if (reply != nullptr) return {reply->path, reply->path};
+    const std::size_t last = std::min<std::size_t>(turn_, paths_.size() - 1);
+    return {last, last + 1 < paths_.size() ? last + 1 : 0};
+  }
 
   Rate top_rate() const override { return line_rate_; }
   bool has_new_data() const { return next_packet_ < posted(); }
@@ -90,12 +100,14 @@ class MetaRoceSender : public Sender {
     const bool resending = (resend_due_ & here) != 0 || !has_new_data();
     const unsigned index = resending ? take_turn((resend_due_ | tail_resend_due_) & here) : choose_path(now, here);
     Path& path = paths_[index];
-    const Sequence fsn = resending ? take_resend(index) : path.tracker.add(next_packet_++);
+    const Sequence fsn = resending ? take_resend(index) : path.tracker.add(next_packet_);
+    // To read a new one back from the tracker would be to wait for memory.
+    const Sequence number = resending ? path.tracker.packet(fsn) : next_packet_++;
     active_at_ = now;
     if (path.source_port == 0) path.source_port = nic().fresh_source_port();
     if (resending) ++nic().retransmits;
 
-    Packet packet = data_packet(now, path.tracker.packet(fsn));
+    Packet packet = data_packet(now, number);
     packet.path = index;
     packet.path_sequence = static_cast<std::uint16_t>(fsn);
     packet.source_port = path.source_port;

@@ -13,6 +13,7 @@ class PathTracker {
   int in_flight() const { return in_flight_; }
   /// The QP's number for a packet that this path carries.
   Sequence packet(Sequence fsn) const { return packets_[static_cast<std::size_t>(fsn - oldest_)]; }
+  void prefetch() const { packets_.prefetch_ends(); }
 
   Sequence add(Sequence packet) {
     packets_.push(packet);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/prefetch.hpp"
 #include "transport/metaroce/settings.hpp"
 
 namespace fabricsim {
@@ -22,7 +23,7 @@ class PathWindows {
   PathWindows(const WindowRules& rules, int paths, int max_path_window, double initial_cap);
 
   int of(unsigned path) const { return windows_[path]; }
-  void prefetch() const { __builtin_prefetch(windows_.data()); }
+  void prefetch() const { prefetch_object(windows_.data(), 1); }
   int whole() const { return whole_; }
   double total() const { return whole_ + fraction_; }
   /// Paths whose window is not 0.
