@@ -16,5 +16,5 @@ def judge_estimates(bench: Bench) -> bool:
         time = float(re.findall(r"roughly (\S+) CPU", bench.log())[0].replace(",", "")) / cost.cpu_seconds
         memory = max(run["estimated_memory_bytes"] for run in runs) / max(run["peak_memory_bytes"] for run in runs)
         verdicts.append(verdict(scenario.stem, f"time {time:.2f}, memory {memory:.2f}",
-                                all(1 / 3 <= ratio <= 3 for ratio in [time, memory])))
+                                all(1 / 2 <= ratio <= 2 for ratio in [time, memory])))
     return all(verdicts)

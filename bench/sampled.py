@@ -13,15 +13,15 @@ LOSSY_SEEDS = 6
 # Fewer pauses or marks than this differ by more than a quarter between two packet runs.
 LEAST_COUNT = 1000
 
-ONE_STEP = ["--design=RoCEv2", "--set=fidelity=sampled", "--set=repeats=1", "--set=expect=null", "--set=ranges=off",
-            "--set=sweep=null"]
-FLAP = "{kind: down, where: leaf0--spine0, start: 1s, period: 1s, duration: 200ms}"
-# The CPU seconds that each is allowed, and its options.
+ONE_SEED = ["--design=RoCEv2", "--set=fidelity=sampled", "--set=repeats=1", "--set=expect=null", "--set=ranges=off"]
+FLAP = "{kind: down, where: leaf0--spine0, start: 100ms, period: 2s, duration: 500ms}"
+# The CPU seconds that the last run of each is allowed, and its options. In the first, the loss-free run is a baseline,
+# so the lossy one is a single step. The second includes its healthy twin.
 AT_SCALE = {
-    "training-spine-drop, RoCEv2 at 0.1%": (180, ONE_STEP),
+    "training-spine-drop, RoCEv2 at 0.1%": (180, [*ONE_SEED, "--set=sweep.faults.bad-spine.rate=[0, 0.1%]"]),
     "4,096 GPUs, with a flapping link too": (900, [
-        *ONE_STEP, "--set=topology.hosts=512", "--set=jobs.train.parallel.dp=256", "--set=jobs.train.global_batch=2048",
-        f"--set=faults.flap={FLAP}"]),
+        *ONE_SEED, "--set=sweep=null", "--set=topology.hosts=512", "--set=jobs.train.parallel.dp=256",
+        "--set=jobs.train.global_batch=2048", f"--set=faults.flap={FLAP}"]),
 }
 
 
@@ -68,7 +68,8 @@ def against_packets(bench: Bench) -> bool:
     print("\nSampled fidelity against packets")
     verdicts = [compare_without_loss(bench, name, scenario) for name, scenario in WITHOUT_LOSS.items()]
     held = [each for name, scenario in WITH_LOSS.items() for each in intervals_that_hold(bench, name, scenario)]
-    return all([*verdicts, verdict("intervals under loss", f"{sum(held)} of {len(held)} held", statistics.mean(held) >= 0.9)])
+    verdicts.append(verdict("intervals under loss", f"{sum(held)} of {len(held)} held", statistics.mean(held) >= 0.9))
+    return all(verdicts)
 
 
 def time_sampled_fidelity(bench: Bench) -> bool:
@@ -76,8 +77,9 @@ def time_sampled_fidelity(bench: Bench) -> bool:
     verdicts = []
     for name, (seconds, options) in AT_SCALE.items():
         cost = bench.run(SCENARIOS / "training-spine-drop.yaml", *options)
-        row = summary(bench)[0]
+        row, taken = summary(bench)[-1], bench.runs()[-1]["cpu_seconds"]
         step = f"a step of {float(row['step_us']) / 1e6:.2f} s +/- {float(row['time_error']):.1%}"
-        verdicts.append(verdict(name, f"{cost.cpu_seconds:6.1f} in {cost.peak_mib:.0f} MiB, for {step}",
-                                cost.cpu_seconds <= seconds))
+        verdicts.append(verdict(name, f"{taken:6.1f} in {cost.peak_mib:.0f} MiB, for {step}", taken <= seconds))
+    # The run fails if it misses its expectations.
+    print(f"{'ecn-incident':<40} {bench.run(SCENARIOS / 'ecn-incident.yaml').cpu_seconds:6.1f}", flush=True)
     return all(verdicts)

@@ -158,6 +158,9 @@ std::vector<std::string> Experiment::warnings() const {
   if (is_flow() && !recorded_ports_.empty()) {
     found.emplace_back("record.links has no effect: flow fidelity has no queues");
   }
+  if (!is_sampled() && settings_.sampling != SamplingSettings{}) {
+    found.push_back(fmt::format("`sampling` has no effect at {} fidelity", name_of(fidelity())));
+  }
   for (const Lane& lane : provisioning_.lanes()) {
     for (const Transport* transport : lane.transports) {
       for (const Named<std::string>& idle : transport->idle_keys()) {

@@ -17,6 +17,8 @@ double resending(const Experiment& experiment, const Workload& work) {
   // Each sender keeps a packet in flight, and what the last link cannot hold is trimmed.
   double sent = 1 + (work.main_path.trims ? work.fan_in / round_trip : 0);
   if (transport.flow_control() == FlowControl::none) return sent;
+  // Every packet that overtakes another sends go-back-N back a round trip.
+  if (work.reordered != nullptr) sent += round_trip / 4;
 
   // Go-back-N wastes a round trip on a loss. If the NAK or the resend is lost too, it wastes all that it sends until
   // the timeout, which in a collective is no more than a few slices.
@@ -40,9 +42,9 @@ Cost packet_cost(const Experiment& experiment, const Workload& work) {
   const double memory = 1500 * ports + 2000 * work.qps + 3000 * work.lone_flows + 10e3 * senders;
   // A hop costs more once the state has outgrown the cache, and when an incast leaves a node one packet a window.
   const double hop =
-      60e-9 * (1 + 1.3 * memory / (memory + 100e6)) * (1 + std::min(2.0, work.fan_in / work.fan_out / 128));
+      40e-9 * (1 + 1.3 * memory / (memory + 100e6)) * (1 + std::min(2.0, work.fan_in / work.fan_out / 128));
   return {3e-3 + 4e-6 * ports + 8e-6 * work.qps + 2e-6 * work.slice_hops +
-              hop * work.link_crossings * resending(experiment, work),
+              (250e-9 * work.packets + hop * work.link_crossings) * resending(experiment, work),
           static_cast<Bytes>(std::min(bare_process_bytes + memory, 1e18))};
 }
 

@@ -64,7 +64,7 @@ SamplingForecast::SamplingForecast(const Experiment& experiment, const std::vect
 
 double SamplingForecast::expected_share(const Plan& plan, double times) const {
   // Segments for each state of the faults: to settle and to know each kind, and the fewest that can stand for others.
-  constexpr double to_know = 8;
+  constexpr double to_know = 12;
   constexpr double to_see = 2;
   constexpr double with_background = 1.4;
   if (plan.phases.empty() || times <= 0) return 0;

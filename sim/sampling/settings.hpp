@@ -20,6 +20,7 @@ struct SamplingSettings {
     };
   }
 
+  bool operator==(const SamplingSettings&) const = default;
   /// Of a run whose collectives have so many packets.
   double played_share(double packets) const;
 };

@@ -43,6 +43,7 @@ GPUS = ("topology={kind: rail, hosts: 2, hosts_per_leaf: null, spines: null, lin
 COLLECTIVE = job("kind: all-reduce, size: 256KiB")
 H100 = GPUS + ("host=h100",) + COLLECTIVE
 RING = ("nccl={algorithm: ring, protocol: simple}", "jobs.a.size=2MiB")
+SAMPLED = job("kind: all-to-all, size: 256KiB, hosts: 6, iterations: 600") + ("fidelity=sampled",)
 NVLS = ("nccl.algorithm=nvls", "jobs.a.hosts=1", "jobs.a.size=16MiB")
 MODEL = "model: {layers: 4, hidden: 512, vocabulary: 1000}"
 TRAINING = job(f"kind: training, {MODEL}, sequence: 128, size: null") + ("fidelity=flow",)
@@ -110,6 +111,8 @@ PROBES = {
     "routing": ("spray",),
     "transport": ("irn",),
     "fidelity": ("flow",),
+    "sampling.precision": ("0.01%", *SAMPLED),
+    "sampling.share": ("1%", *SAMPLED),
     "stop": ("10us",),
     "record": ("off",),
     "record.points": ("4",),

@@ -4,9 +4,9 @@ import pytest
 from conftest import ROOT
 
 SCENARIOS = sorted((ROOT / "scenarios").rglob("*.yaml"))
-# test_validate.py and test_manual.py run the others.
+# test_validate.py and test_manual.py run the others, but for ecn-incident, which takes minutes and is in the benchmark.
 WITH_EXPECTATIONS = [file for file in SCENARIOS if "\nexpect:" in file.read_text()
-                     and file.parent.name != "validation" and file.stem != "training-spine-drop"]
+                     and file.parent.name != "validation" and file.stem not in ("training-spine-drop", "ecn-incident")]
 # The slowest, narrowed to the points that its expectations name.
 NARROWED = {"loss-curve": ["--set", "sweep.faults.loss.rate=[0, 0.01%, 1%]"]}
 
