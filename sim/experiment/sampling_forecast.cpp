@@ -21,7 +21,8 @@ double changes_within(const FaultSchedule& schedule, Time length) {
 
 }  // namespace
 
-SamplingForecast::SamplingForecast(const Experiment& experiment, const std::vector<std::unique_ptr<Traffic>>& traffic) {
+SamplingForecast::SamplingForecast(const Experiment& experiment, const std::vector<std::unique_ptr<Traffic>>& traffic)
+    : drift_bytes_(static_cast<double>(experiment.topology().capacity(0).bytes_in(threshold::drift_time))) {
   double packets = 0;
   double plain_bytes = 0;
   double collective_bytes = 0;
@@ -69,7 +70,10 @@ double SamplingForecast::expected_share(const Plan& plan, double times) const {
   constexpr double with_background = 1.4;
   if (plan.phases.empty() || times <= 0) return 0;
   const double segments = times * static_cast<double>(Segments(plan, times, allowed_share_).size());
-  const double wanted = is_lossy_ ? 1 : fault_states_ * to_know / segments + 1 / threshold::most_reuses;
+  const double to_drift = drift_bytes_ * plan.ranks / (1 + times * static_cast<double>(PlanVolume(plan).sent));
+  const double wanted = is_lossy_ ? 1
+                                  : std::max(std::min(to_drift, threshold::drift_share),
+                                             fault_states_ * to_know / segments + 1 / threshold::most_reuses);
   const double allowed = allowed_share_ + (fault_states_ - 1) * to_see / segments;
   return std::clamp(with_background * std::max(to_see / segments, std::min(wanted, allowed)), least_share_, 1.0);
 }

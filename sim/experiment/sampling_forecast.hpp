@@ -19,6 +19,7 @@ class SamplingForecast {
  private:
   double allowed_share_ = 1;
   double fault_states_ = 1;  ///< Stretches of the run between changes of the faults.
+  double drift_bytes_;       ///< What one NIC can send while congestion control drifts.
   bool is_lossy_ = false;
   double least_share_ = 0;  ///< What must be played in any case.
   double expected_share_ = 1;

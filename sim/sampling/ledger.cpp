@@ -44,7 +44,6 @@ void Ledger::on_sent(Account& account, Paths::Id connection, Bytes size) {
   if (account.weights.empty()) recent_.push_back(&account);
   account.weights[connection] += static_cast<double>(size) + 1;
   account.played += static_cast<double>(size);
-  account.played_late += account.lateness * static_cast<double>(size);
 }
 
 void Ledger::disown_recent() {
@@ -127,9 +126,16 @@ std::vector<Counts> Ledger::corrections(const std::map<const Account*, double>& 
   for (const Account& account : accounts_) {
     const double more = pending.contains(&account) ? pending.at(&account) : 0;
     if (account.extra + more == 0 || account.played == 0) continue;
-    const double late = account.played_late > 0 ? account.extra_late + (account.lateness > 0 ? more : 0) : 0;
+    // A counter grows a little after the posting, so the bytes on the wire are the measure of the weights.
+    double on_wire = 0;
+    double on_wire_late = 0;
+    for (const Account::Sums& sums : std::views::values(account.counts)) {
+      on_wire += sums.all.of(&PortCounters::tx_bytes);
+      on_wire_late += sums.late.of(&PortCounters::tx_bytes);
+    }
+    const double late = on_wire_late > 0 ? account.extra_late + (account.lateness > 0 ? more : 0) : 0;
     const double of_whole = (account.extra + more - late) / (account.played + late);
-    const double of_late = late == 0 ? 0 : (1 + of_whole) * late / account.played_late;
+    const double of_late = late == 0 ? 0 : (1 + of_whole) * late / account.played * on_wire / on_wire_late;
     for (const auto& [port, sums] : account.counts) {
       all[port].add(sums.all, of_whole);
       all[port].add(sums.late, of_late);

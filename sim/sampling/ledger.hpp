@@ -47,9 +47,8 @@ class Ledger {
     };
 
     std::size_t job = 0;
-    double played = 0;  ///< Bytes.
-    double extra = 0;   ///< Bytes that were skipped in its name; negative for background traffic.
-    double played_late = 0;
+    double played = 0;      ///< Bytes.
+    double extra = 0;       ///< Bytes that were skipped in its name; negative for background traffic.
     double extra_late = 0;  ///< The part of `extra` that is from the first burst.
     double lateness = 0;    ///< The weight of the present sample; 0 once the first burst is over.
     std::optional<int> first_burst{};

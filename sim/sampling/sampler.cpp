@@ -77,6 +77,8 @@ Sampler::KindKey Sampler::with_context(KindKey key, const Series& series, Time s
 bool Sampler::is_known(const Kind& kind, const Series& series) const {
   if (kind.samples.size(series.id) < threshold::least_samples) return false;
   if (series.segments.are_short() && series.played < series.allowance / 2) return false;
+  const double to_drift = to_seconds(threshold::drift_time) / kind.samples.mean();
+  if (series.played < std::min({to_drift, threshold::drift_share * series.times, series.allowance})) return false;
   const double segments = series.times * static_cast<double>(series.segments.size());
   const double tolerance =
       settings_.precision * kind.samples.mean() * (kind.samples.is_lossy() ? threshold::lossy_tolerance_factor : 1);
@@ -180,11 +182,6 @@ void Sampler::finish(const Segment& segment, Time now, const Samples::Timeout& t
   series.shortest = std::min(series.shortest, now - segment.start);
   const Kind* const source = !segment.is_played ? segment.kind : is_sample ? segment.broad : nullptr;
   series.outcomes.push_back({source, static_cast<float>(seconds), segment.is_played, segment.is_rough});
-  if (getenv("TRACE"))
-    fprintf(stderr, "T %9.3f s%u c%zu i%zu %s k%04lx %s pace %.3f len %.3f\n", to_seconds(segment.start) * 1e3,
-            series.id, series.plan_class, segment.index, segment.is_played ? "PLAY" : "skip",
-            (((unsigned long)segment.kind) >> 4) & 0xffff, segment.is_rough ? "R" : "-", seconds / work * 1e3,
-            seconds * 1e3);  // TRACE
   if (!is_sample) return;
 
   if (std::exchange(series.settling_until, segment.faults_change) != segment.faults_change) series.settling = {};

@@ -52,7 +52,7 @@ def test_its_settings_are_warned_of_at_another_fidelity(workspace):
 @pytest.mark.parametrize("changes, fidelity, reason", [
     ([], "flow", "chose flow fidelity"),
     (["switch.ecn.kmin=100kB"], "sampled", "chose sampled fidelity.*switch.ecn"),
-    (["switch.ecn.kmin=100kB", "jobs.a={kind: incast, size: 1TB, iterations: null}"], "packet",
+    (["switch.ecn.kmin=100kB", "jobs.a={kind: incast, size: 1TB}"], "packet",
      "keeps to that.*switch.ecn.*could skip little"),
     (["jobs.a.size=1MiB"], "packet", "^$"),
 ])

@@ -52,8 +52,7 @@ TEST_CASE("sampled fidelity counts pauses at the ports that had them") {
 
 TEST_CASE("where nothing repeats, or nothing may be skipped, sampled fidelity is packet fidelity") {
   for (const Changes& changes :
-       {Changes{"jobs.ring={kind: incast, size: 1MB, iterations: null, algorithm: null, placement: null}"},
-        Changes{"jobs.ring.iterations=2"},
+       {Changes{"jobs.ring={kind: incast, size: 1MB}"}, Changes{"jobs.ring.iterations=2"},
         Changes{"jobs.ring.iterations=30", "faults.f={kind: loss, where: spine0, every_nth: 5000}"}}) {
     INFO(changes.back());
     const Trial sampled(ring, changes);
