@@ -18,6 +18,7 @@ class Background {
     Skipped& operator=(const Skipped&) = delete;
     virtual ~Skipped() = default;
 
+    virtual bool may_send_background() const = 0;
     virtual void start_background() = 0;
     /// What it has done by now, and will count when the segment ends.
     virtual double uncounted_bytes(Time now) const = 0;
@@ -33,7 +34,7 @@ class Background {
   }
   /// When the network last lacked the traffic of a skipped collective.
   Time last_silence(Time now) const { return silent_senders_ > 0 ? now : last_silence_; }
-  /// The skipped collectives, and those of them that send nothing, in the order that they became so.
+  /// The skipped collectives, and those of them that send nothing. Of those, the ones that may send come first.
   const std::list<Skipped*>& skipped() const { return skipped_; }
   const std::list<Skipped*>& silent() const { return silent_; }
 
@@ -67,7 +68,7 @@ class Background {
   void remove_skipped(Place place) { skipped_.erase(place); }
   Place add_silent(Skipped& collective) {
     if (collective.segment().series->uses_network()) ++silent_senders_;
-    return silent_.insert(silent_.end(), &collective);
+    return silent_.insert(collective.may_send_background() ? silent_.begin() : silent_.end(), &collective);
   }
   void remove_silent(Place place, Time now) {
     if ((*place)->segment().series->uses_network()) {
@@ -80,7 +81,9 @@ class Background {
  private:
   /// Each takes itself off the list.
   void wake(Time now) {
-    while (!silent_.empty() && is_needed(now)) silent_.front()->start_background();
+    while (!silent_.empty() && is_needed(now) && silent_.front()->may_send_background()) {
+      silent_.front()->start_background();
+    }
   }
 
   std::list<Skipped*> skipped_;

@@ -37,6 +37,10 @@ class SampledOperation : public Operation, public Background::Skipped {
     start_segment();
   }
 
+  bool may_send_background() const override {
+    return job_.experiment().jobs().size() > 1 || series_.played < series_.background_until;
+  }
+
   void start_background() override {
     set_silent(false);
     start_player();
@@ -51,6 +55,7 @@ class SampledOperation : public Operation, public Background::Skipped {
 
  private:
   bool is_last() const { return segment_.index + 1 == series_.segments.size(); }
+  bool wants_background() const { return backend_.background().is_needed(job_.now()) && may_send_background(); }
   double work() const { return series_.segments.work(segment_.index); }
   /// After so much more of the plan, at the pace at which they have grown.
   Leads leads_after(double work) const {
@@ -125,9 +130,9 @@ class SampledOperation : public Operation, public Background::Skipped {
     has_skipped_ = true;
     if (player_) {
       is_background_ = true;
-    } else if (backend_.background().is_needed(job_.now())) {
+    } else if (wants_background()) {
       start_background();
-    } else if (!silent_at_) {
+    } else {
       set_silent(true);
     }
     job_.after(segment_.length, [this] { end_segment(); });
@@ -140,7 +145,7 @@ class SampledOperation : public Operation, public Background::Skipped {
     if (!is_background_) {
       if (!is_minor_) backend_.background().on_played_progress(job_.now(), job_.now() + patience_);
       end_segment_if_played();
-    } else if (!backend_.background().is_needed(job_.now())) {
+    } else if (!wants_background()) {
       stop_player();
       set_silent(true);
     }

@@ -87,6 +87,13 @@ bool Sampler::is_known(const Kind& kind, const Series& series) const {
   return reuses >= 1 && kind.skipped < reuses * static_cast<double>(kind.samples.size());
 }
 
+void Sampler::allow_more_background() {
+  for (Series& series : series_) {
+    series.background_until =
+        std::max(series.played, series.allowance) + threshold::background_share * series.allowance;
+  }
+}
+
 Sampler::AccountId Sampler::account_of(Kind& kind, const Series& series) {
   std::optional<AccountId>& account = kind.uses[series.id].account;
   if (!account) account = accounts_++;
@@ -102,6 +109,7 @@ Sampler::Segment Sampler::choose(Series& series, std::size_t index, std::size_t 
   if (!faults || surroundings.last_message >= since) return segment;
 
   const KindKey key{series.plan_class, *faults, index == 0};
+  if (!kinds_.contains(key) && !is_minor(series)) allow_more_background();
   Kind& broad = *(segment.broad = &kinds_[key]);
   KindKey exact_key = with_context(key, series, since);
   exact_key.channels_finished = finished;

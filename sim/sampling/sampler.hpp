@@ -61,6 +61,8 @@ class Sampler {
     double times;
     double allowance;   ///< How many times it may be played.
     double played = 0;  ///< Background traffic included.
+    double background_until =
+        INFINITY;  ///< The value of `played` at which it sends no more of that, in a run of one job.
     std::vector<Outcome> outcomes{};
     Presence presence{};
     Time last_start = -never;
@@ -162,6 +164,7 @@ class Sampler {
   std::optional<std::vector<bool>> faults_in_force(Time now) const;
   KindKey with_context(KindKey key, const Series& series, Time since) const;
   bool is_known(const Kind& kind, const Series& series) const;
+  void allow_more_background();
   AccountId account_of(Kind& kind, const Series& series);
 
   const SamplingSettings& settings_;

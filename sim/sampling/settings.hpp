@@ -16,7 +16,7 @@ struct SamplingSettings {
             .within(1e-4, 1.0),
         setting::fraction("share", share, "But no more than this share of each, except to see it under new faults.")
             .within(1e-4, 1.0)
-            .otherwise("all of a run of up to 120 million packets, and down to 1/64 of a larger one"),
+            .otherwise("all of a run of up to 80 million packets, and down to 1/128 of a larger one"),
     };
   }
 

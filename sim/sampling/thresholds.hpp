@@ -10,10 +10,10 @@ namespace fabricsim::threshold {
 
 // What a run may cost
 
-/// About two CPU minutes. A run that has no more packets than this is sampled for precision alone.
-inline constexpr double packets_always_affordable = 120e6;
+/// About a minute and a half of CPU time. A run that has no more packets than this is sampled for precision alone.
+inline constexpr double packets_always_affordable = 80e6;
 /// A larger one plays at most this share of each collective, beyond what it has never seen.
-inline constexpr double least_played_share = 1.0 / 64;
+inline constexpr double least_played_share = 1.0 / 128;
 
 // Segments
 
@@ -58,6 +58,9 @@ inline constexpr double stalled_slices = 16;
 inline constexpr Time stalled_time = 100us;
 /// Background traffic goes on for so many of a played segment's lengths, to be warm for the next one.
 inline constexpr double background_lengths = 2;
+/// In a run of one job, a collective that has had its share sends this part of it again as background traffic, each
+/// time that another is first sampled. Under loss the last samples come late, and would keep the whole fabric busy.
+inline constexpr double background_share = 1.0 / 4;
 /// A collective that moves less than this part of the played share of its job's bytes gets no background traffic.
 inline constexpr double minor_volume = 1.0 / 4;
 
