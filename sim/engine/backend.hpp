@@ -12,8 +12,12 @@ class NetworkBackend {
   using Id = std::uint32_t;
   /// Called as soon as the outcome is known, which can be before the time that it gives.
   using OnNotice = std::function<void(Id, Time, Notice::Kind)>;
-  /// If the collective failed, a notice has named the connection.
-  using OnTransferred = std::function<void(Time, bool succeeded)>;
+  struct OnTransferred {
+    /// These ranks are done, while a timeout holds up the others. A rank may be named more than once.
+    std::function<void(Time, std::vector<Rank>)> on_ranks_done;
+    /// If the collective failed, a notice has named the connection.
+    std::function<void(Time, bool succeeded)> on_end;
+  };
 
   struct SenderReading {
     NodeId from;
@@ -39,6 +43,7 @@ class NetworkBackend {
   /// A step simulates this much time at once, so the network can be read only at its multiples.
   virtual Time step_length() const { return Time{1}; }
 
+  /// At flow fidelity, only after `fill_counters`.
   virtual Delivery delivered(Id id) const = 0;
   /// Bytes, at a time since the last step.
   virtual std::vector<double> delivered_by_job(Time time) const = 0;

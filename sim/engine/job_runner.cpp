@@ -78,42 +78,44 @@ Network::ConnectionId JobRunner::connect(Connection connection) {
   return static_cast<ConnectionId>(connections_.size() - 1);
 }
 
-void JobRunner::count_message(ConnectionId connection, Bytes size) {
+void JobRunner::open(ConnectionId connection) {
   ConnectionState& state = connections_[connection];
-  if (!state.is_open()) {
-    opened_[connection] = context_.backend.open(state.request, plan_);
-    context_.owners.push_back({this, connection});
-    state.first_post = now();
-  }
-  state.posted += size;
-  ++state.unacknowledged;
-  state.busy.set(now(), true);
+  if (state.is_open()) return;
+  opened_[connection] = context_.backend.open(state.request, plan_);
+  context_.owners.push_back({this, connection});
+  state.first_post = now();
 }
 
 void JobRunner::send(ConnectionId connection, Bytes size) {
-  if (connections_[connection].failed) return;
-  count_message(connection, size);
+  ConnectionState& state = connections_[connection];
+  if (state.failed) return;
+  open(connection);
+  state.posted += size;
+  ++state.unacknowledged;
+  state.busy.set(now(), true);
   context_.backend.post(now(), opened_[connection], size);
   ++under_way_;
 }
 
-void JobRunner::transfer(const Plan& plan, std::function<void()> on_done) {
-  plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes volume) {
-    count_message(hop.connection, volume);
-    connections_[hop.connection].in_plan = true;
-  });
-  const auto end = [this, &plan, on_done = std::move(on_done)](bool succeeded) {
-    --under_way_;
-    if (!succeeded) return;
-    plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes /*volume*/) {
-      connections_[hop.connection].last_ack = now();
-      --connections_[hop.connection].unacknowledged;
+void JobRunner::transfer(const Plan& plan, const Operation::OnDone& on_rank_done, std::function<void()> on_done) {
+  PlanRuns& runs = plan_runs_[&plan];
+  if (runs.begun++ == 0) {
+    plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes /*volume*/) { open(hop.connection); });
+  }
+  const auto leave = [this, on_rank_done](Time time, std::vector<Rank> ranks) {
+    schedule(time, [on_rank_done, ranks = std::move(ranks)] { std::ranges::for_each(ranks, on_rank_done); });
+  };
+  const auto end = [this, &runs, on_done = std::move(on_done)](Time time, bool succeeded) {
+    schedule(time, [this, &runs, on_done, succeeded] {
+      --under_way_;
+      if (!succeeded) return;
+      ++runs.ended;
+      runs.last_end = now();
+      on_done();
     });
-    on_done();
   };
   ++under_way_;
-  context_.backend.transfer(now(), plan, opened_,
-                            [this, end](Time time, bool succeeded) { schedule(time, [=] { end(succeeded); }); });
+  context_.backend.transfer(now(), plan, opened_, {leave, end});
 }
 
 void JobRunner::after(Time delay, std::function<void()> action) {
@@ -147,8 +149,7 @@ void JobRunner::on_notice(ConnectionState& state, Notice::Kind kind) {
 /// The job's other connections carry on as far as they can, so that flows.csv shows who else was hurt.
 void JobRunner::on_failure(ConnectionState& state, Notice::Kind why) {
   state.failed = true;
-  // A plan is under way as a whole, not connection by connection.
-  if (!state.in_plan) under_way_ -= state.unacknowledged;
+  under_way_ -= state.unacknowledged;
   ++failures_;
   if (result_.end && result_.status != Status::failed) return;
 
@@ -193,6 +194,23 @@ Delivery JobRunner::delivered() const {
   return total;
 }
 
+std::vector<JobRunner::Posted> JobRunner::sum_posted() const {
+  std::vector<Posted> all;
+  all.reserve(connections_.size());
+  for (const ConnectionState& state : connections_) {
+    all.push_back({state.posted, state.unacknowledged == 0, state.last_ack});
+  }
+  for (const auto& entry : plan_runs_) {
+    const PlanRuns& runs = entry.second;
+    entry.first->for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes volume) {
+      Posted& posted = all[hop.connection];
+      posted = {posted.bytes + runs.begun * volume, posted.is_acknowledged && runs.ended == runs.begun,
+                std::max(posted.last_ack, runs.last_end)};
+    });
+  }
+  return all;
+}
+
 JobResult JobRunner::result() const {
   JobResult result = result_;
   if (result.status == Status::failed && failures_ > 1) {
@@ -207,17 +225,18 @@ JobResult JobRunner::result() const {
     result.detail += "; " + waits;
   }
   result.flows.reserve(connections_.size());
+  const std::vector<Posted> posted = sum_posted();
   for (ConnectionId id = 0; id < connections_.size(); ++id) {
     const ConnectionState& state = connections_[id];
     const Bytes delivered = state.is_open() ? context_.backend.delivered(opened_[id]).bytes : 0;
-    const bool ended = state.is_open() && state.unacknowledged == 0;
-    ensure(ended ? delivered == state.posted : delivered <= state.posted,
+    const bool ended = state.is_open() && posted[id].is_acknowledged;
+    ensure(ended ? delivered == posted[id].bytes : delivered <= posted[id].bytes,
            "a connection did not deliver each byte exactly once");
     // A collective's connection is not done merely because it has nothing to send.
     const bool complete = ended && (!traffic_.facts.reuses_connections() || result.status == Status::ok);
     result.flows.push_back({state.request.from, state.request.to, state.request.name, delivered,
                             state.is_open() ? std::optional(state.first_post) : std::nullopt,
-                            complete ? std::optional(state.last_ack) : std::nullopt});
+                            complete ? std::optional(posted[id].last_ack) : std::nullopt});
   }
   return result;
 }

@@ -71,8 +71,8 @@ class JobRunner final : public Network {
   Time occupy(ServerModel::Resource resource, Time since, Time duration) {
     return context_.servers.occupy(resource, since, duration);
   }
-  /// Hands a whole plan to the flow back end.
-  void transfer(const Plan& plan, std::function<void()> on_done);
+  /// Hands a whole plan to the flow back end. `on_rank_done` is called only for ranks that leave before the end.
+  void transfer(const Plan& plan, const Operation::OnDone& on_rank_done, std::function<void()> on_done);
 
  private:
   struct ConnectionState {
@@ -82,16 +82,30 @@ class JobRunner final : public Network {
     Time last_ack{};
     Stopwatch busy{};
     std::int32_t unacknowledged = 0;
-    bool in_plan = false;
     bool failed = false;
 
     bool is_open() const { return first_post != never; }
   };
 
+  /// A plan has thousands of connections and runs many times, so they are credited only at the end.
+  struct PlanRuns {
+    std::int64_t begun = 0;
+    std::int64_t ended = 0;
+    Time last_end{};
+  };
+
+  /// What a connection has been asked to send, as messages or in plans.
+  struct Posted {
+    Bytes bytes;
+    bool is_acknowledged;
+    Time last_ack;
+  };
+
   /// Has the job's actor, if it has one, do this at that time.
   void schedule(Time time, std::function<void()> action);
-  /// Opens the connection if this is its first message.
-  void count_message(ConnectionId connection, Bytes size);
+  /// Unless it is open already.
+  void open(ConnectionId connection);
+  std::vector<Posted> sum_posted() const;
   void on_notice(ConnectionState& state, Notice::Kind kind);
   void on_failure(ConnectionState& state, Notice::Kind why);
   std::optional<TimeShares> time_shares() const;
@@ -105,6 +119,7 @@ class JobRunner final : public Network {
   std::deque<std::function<void()>> inbox_;
   std::deque<ConnectionState> connections_;
   std::vector<NetworkBackend::Id> opened_;  ///< By connection, once it is open.
+  std::unordered_map<const Plan*, PlanRuns> plan_runs_;
   std::vector<JobRunner*> followers_;
   std::int64_t under_way_ = 0;  ///< Timers, unacknowledged messages and the job's own start.
   std::size_t failures_ = 0;

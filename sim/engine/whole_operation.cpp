@@ -5,7 +5,7 @@
 namespace fabricsim {
 namespace {
 
-/// Starts when the last rank has joined, and ends for all together.
+/// Starts when the last rank has joined, and ends for all together unless a timeout holds up only some.
 class WholeOperation : public Operation {
  public:
   WholeOperation(JobRunner& job, const Plan& plan, OnDone on_done)
@@ -14,19 +14,26 @@ class WholeOperation : public Operation {
   void join(Rank /*rank*/) override {
     if (++joined_ < plan_.ranks) return;
     const auto end = [this, alive = shared_from_this()] {
-      for (Rank rank = 0; rank < plan_.ranks; ++rank) on_done_(rank);
+      for (Rank rank = 0; rank < plan_.ranks; ++rank) leave(rank);
     };
     job_.after(job_.experiment().servers().host().launch, [this, end] {
       if (plan_.phases.empty()) return end();
-      job_.transfer(plan_, end);
+      job_.transfer(plan_, [this](Rank rank) { leave(rank); }, end);
     });
   }
 
  private:
+  void leave(Rank rank) {
+    if (has_left_[rank]) return;
+    has_left_[rank] = true;
+    on_done_(rank);
+  }
+
   JobRunner& job_;
   const Plan& plan_;
   OnDone on_done_;
   Rank joined_ = 0;
+  std::vector<bool> has_left_ = std::vector<bool>(plan_.ranks);
 };
 
 }  // namespace

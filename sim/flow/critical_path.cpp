@@ -98,14 +98,14 @@ double CriticalPath::consumed_at(const Hop& hop, std::int64_t count) {
 
   for (const std::uint32_t index : phase_->outputs_of(block)) {
     if (phase_->hops[index].crosses_network()) {
-      transmit(index, end, turn);
+      transmit(index, end, copying, turn);
     } else {
       hops_[index - first_hop_].arrived[slice] = rules_->nvlink_arrival(end, copying);
     }
   }
 }
 
-void CriticalPath::transmit(std::uint32_t index, double ready, const Turn& turn) {
+void CriticalPath::transmit(std::uint32_t index, double ready, double copying, const Turn& turn) {
   HopTiming& timing = timings_[index - first_hop_];
   HopState& state = hops_[index - first_hop_];
   const std::int64_t qps = std::ssize(timing.qps);
@@ -116,8 +116,12 @@ void CriticalPath::transmit(std::uint32_t index, double ready, const Turn& turn)
   const double in_turn =
       turn.slice == 0 ? posted + timing.cold_start + turn.scale * qp.transit : state.sent + turn.scale * timing.pace;
   state.sent = std::max(posted + turn.scale * qp.transit, in_turn) + loss_delay.blocking;
+  // Slices on different QPs end together, unless the copying spaces them out.
+  const std::int64_t beside =
+      timing.together == 1 ? 0 : std::min(timing.together - turn.slice % timing.together, slices_ - turn.slice) - 1;
+  const double sharing = static_cast<double>(beside) * std::max(0.0, turn.scale * timing.pace - copying);
   state.arrived[turn.slice] =
-      std::max(state.arrived[turn.slice - 1], state.sent + timing.latency + loss_delay.lateness);
+      std::max(state.arrived[turn.slice - 1], state.sent + sharing + timing.latency + loss_delay.lateness);
   if (loss_delay.failure && (!outcome_.failed_hop || state.sent < outcome_.seconds)) {
     outcome_ = {state.sent, static_cast<double>(turn.slice + 1) / static_cast<double>(slices_), index,
                 *loss_delay.failure};

@@ -16,6 +16,7 @@ struct HopTiming {
   double latency = 0;
   double reply_latency = 0;
   double cold_start = 0;
+  std::int64_t together = 1;  ///< So many slices that are posted at once go to different QPs, and share the link.
   std::vector<Qp> qps;  ///< Slices take turns on these; a hop inside a host has one.
 };
 
@@ -33,6 +34,8 @@ class CriticalPath {
   explicit CriticalPath(const Host& host) : host_(host) {}
 
   void begin_plan(Rank ranks) { finished_.assign(ranks, 0); }
+  /// By rank.
+  const std::vector<double>& finished() const { return finished_; }
   void begin_phase() { ready_ = finished_; }
   /// `timings` are for the pipeline's hops. Beyond `most_slices`, the pace so far is taken to hold.
   Outcome follow(const Phase& phase, const Pipeline& pipeline, std::span<HopTiming> timings, std::int64_t most_slices,
@@ -61,7 +64,7 @@ class CriticalPath {
 
   void copy_slice(std::uint32_t block, const Turn& turn);
   double consumed_at(const Hop& hop, std::int64_t count);
-  void transmit(std::uint32_t index, double ready, const Turn& turn);
+  void transmit(std::uint32_t index, double ready, double copying, const Turn& turn);
   void note_finishes(std::int64_t slice, double rest);
   std::pair<double, double> latest_and_mean(std::int64_t slice);
 

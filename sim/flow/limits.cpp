@@ -19,10 +19,6 @@ void check_fault(const Fault& fault) {
   if (fault.effect == pause_storm || fault.effect == no_cnp) {
     refuse_at_flow("kind", fmt::format("a {} fault, since it has no queues, pauses or marks", fault.kind));
   }
-  if (fault.effect == down && (fault.start > 0s || fault.end < never || fault.period || fault.reroute > 0s)) {
-    refuse_at_flow("kind", "a link going down under traffic, where timers and rerouting decide the result",
-                   ", or have it down throughout with `reroute: 0`");
-  }
   if (fault.loss.burst) refuse_at_flow("burst", "bursts of loss");
   if (fault.loss.every_nth) refuse_at_flow("every_nth", "the loss of particular packets");
   if (!fault.loss.nth.empty()) refuse_at_flow("nth", "the loss of particular packets");

@@ -1,7 +1,6 @@
 #include "flow/max_min_solver.hpp"
 
 #include <algorithm>
-#include <queue>
 #include <utility>
 
 namespace fabricsim {
@@ -17,22 +16,14 @@ void MaxMinSolver::add(Id id, const std::vector<Subflow>& subflows, double alone
     const auto claim = [&](Resource& resource, double seconds) {
       state.claims.push_back({&resource, seconds, static_cast<std::uint32_t>(resource.users.size())});
       resource.users.emplace_back(&state, state.claims.size() - 1);
-      resource.demand += seconds * state.max_rate;
     };
     state.claims.reserve(subflow.uses.size() + 1);
     for (const Use& use : subflow.uses) claim(resources_[use.resource], use.seconds);
     if (subflows.size() > 1) claim(transfer.own_limit, alone);
+    claims_changed_ += state.claims.size();
   }
   added_.push_back(id);
   solve_at_ = now;
-}
-
-void MaxMinSolver::slow_down(Id id, double factor) {
-  for (SubflowState& state : transfers_.at(id).subflows) {
-    state.max_rate /= factor;
-    state.weight /= factor;
-    for (Claim& claim : state.claims) claim.seconds *= factor;
-  }
 }
 
 double MaxMinSolver::remove(Id id, Time now) {
@@ -41,18 +32,42 @@ double MaxMinSolver::remove(Id id, Time now) {
   for (const SubflowState& state : transfer.subflows) {
     for (const Claim& claim : state.claims) {
       Resource& resource = *claim.resource;
-      if (resource.is_contended() && &resource != &transfer.own_limit) freed_.push_back(&resource);
       const auto [moved, its_claim] = resource.users[claim.user_index] = resource.users.back();
       moved->claims[its_claim].user_index = claim.user_index;
       resource.users.pop_back();
-      resource.demand = resource.users.empty() ? 0 : resource.demand - claim.seconds * state.max_rate;
+      resource.utilization -= claim.seconds * state.rate;
+      if (resource.users.empty()) {
+        resource.utilization = 0;
+        resource.is_bottleneck = false;
+      }
+      if (resource.is_bottleneck && &resource != &transfer.own_limit) freed_.push_back(&resource);
     }
+    claims_changed_ += state.claims.size();
   }
   ends_.erase({transfer.end, id});
-  const bool may_defer = affected_subflows_.size() > threshold::most_subflows_solved_at_once;
+  updates_.erase({transfer.update_at, id});
+  std::ranges::copy_if(transfer.unsettled, std::back_inserter(freed_),
+                       [&](const Resource* resource) { return resource != &transfer.own_limit; });
+  const bool may_defer = members_.size() > threshold::most_subflows_solved_exactly;
   const Time deferral = may_defer ? (now - transfer.began) / threshold::lifetime_per_deferral : Time{};
   if (!freed_.empty()) solve_at_ = std::min(solve_at_, now + deferral);
   return transfer.left_at(now);
+}
+
+MaxMinSolver::User MaxMinSolver::user(std::uint32_t resource, std::size_t index, Time now) const {
+  const auto [state, claim] = resources_[resource].users[index];
+  const Transfer& transfer = *state->transfer;
+  return {.transfer = transfer.id,
+          .seconds = state->claims[claim].seconds,
+          .weight = state->weight,
+          .rate = state->rate,
+          .share = 1 / static_cast<double>(transfer.subflows.size()),
+          .left = transfer.left_at(now)};
+}
+
+Time MaxMinSolver::next_change() const {
+  const auto first = [](const auto& times) { return times.empty() ? never : times.begin()->first; };
+  return std::min({solve_at_, first(ends_), first(updates_)});
 }
 
 std::vector<MaxMinSolver::Id> MaxMinSolver::take_ended(Time now) {
@@ -65,88 +80,162 @@ std::vector<MaxMinSolver::Id> MaxMinSolver::take_ended(Time now) {
 }
 
 void MaxMinSolver::solve(Time now) {
-  if (solve_at_ > now) return;
+  if (solve_at_ > now && (updates_.empty() || updates_.begin()->first > now)) return;
+  start_region(now);
+  for (std::size_t solved = ~region_.size(); solved != region_.size();) {
+    solved = region_.size();
+    fill_progressively();
+    apply_rates(now);
+  }
+  for (const Member& member : members_) {
+    if (member.has_changed) reschedule(*member.state->transfer, now);
+  }
   solve_at_ = never;
-  find_affected();
-  fill_progressively();
-  for (SubflowState* const state : affected_subflows_) reschedule(*state->transfer, now);
+  claims_changed_ = 0;
 }
 
-/// Finds the subflows whose rates may have changed: those that contended resources link to an arrival or a departure.
-void MaxMinSolver::find_affected() {
-  ++solves_;
-  affected_subflows_.clear();
-  affected_resources_.clear();
-  const auto visit = [&](SubflowState& state) {
-    if (std::exchange(state.visited, solves_) != solves_) affected_subflows_.push_back(&state);
-  };
-  for (const Id id : std::exchange(added_, {})) {
-    if (const auto found = transfers_.find(id); found != transfers_.end()) {
-      std::ranges::for_each(found->second.subflows, visit);
-    }
+void MaxMinSolver::start_region(Time now) {
+  ++solutions_;
+  region_.clear();
+  members_.clear();
+  links_.clear();
+  for (const Id id : added_) {
+    const auto found = transfers_.find(id);
+    if (found == transfers_.end()) continue;
+    for (SubflowState& state : found->second.subflows) enlist(state);
+    if (found->second.subflows.size() > 1) include(found->second.own_limit);
   }
-  for (Resource* const resource : std::exchange(freed_, {})) {
-    if (std::exchange(resource->visited, solves_) == solves_) continue;
-    for (const auto& user : resource->users) visit(*user.first);
+  for (; !updates_.empty() && updates_.begin()->first <= now; updates_.erase(updates_.begin())) {
+    Transfer& transfer = transfers_.at(updates_.begin()->second);
+    transfer.update_at = never;
+    for (Resource* const resource : std::exchange(transfer.unsettled, {})) include(*resource);
+    for (const SubflowState& state : transfer.subflows) claims_changed_ += state.claims.size();
   }
-  const std::uint64_t stamp = ++solves_;
-  for (SubflowState* const state : affected_subflows_) state->visited = stamp;
-  for (std::size_t next = 0; next < affected_subflows_.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows.
-    SubflowState& state = *affected_subflows_[next];
-    state.is_fixed = false;
-    for (const Claim& claim : state.claims) {
-      Resource& resource = *claim.resource;
-      if (!resource.is_contended()) continue;
-      if (std::exchange(resource.visited, stamp) != stamp) {
-        resource.spare_capacity = 1;
-        resource.weighted_demand = 0;
-        affected_resources_.push_back(&resource);
-        for (const auto& user : resource.users) visit(*user.first);
-      }
-      resource.weighted_demand += state.weight * claim.seconds;
-    }
+  for (Resource* const resource : freed_) include(*resource);
+  added_.clear();
+  freed_.clear();
+}
+
+MaxMinSolver::Member& MaxMinSolver::enlist(SubflowState& state) {
+  if (std::exchange(state.in_solution, solutions_) != solutions_) {
+    state.member = static_cast<std::uint32_t>(members_.size());
+    members_.push_back({.state = &state, .fair_rate = state.rate, .bottleneck = state.bottleneck});
   }
+  return members_[state.member];
+}
+
+void MaxMinSolver::include(Resource& resource) {
+  if (std::exchange(resource.in_solution, solutions_) == solutions_) return;
+  region_.push_back(&resource);
+  for (const auto& [state, claim] : resource.users) {
+    const std::uint32_t next = std::exchange(enlist(*state).first_link, static_cast<std::uint32_t>(links_.size()));
+    links_.push_back({&resource, state->claims[claim].seconds, next});
+  }
+}
+
+/// Then nothing in the region can make it faster.
+bool MaxMinSolver::is_held_outside(const SubflowState& state) const {
+  return state.bottleneck != nullptr && state.bottleneck->in_solution != solutions_;
 }
 
 /// Progressive filling: all rates rise together, and each stops when a resource of its fills or it reaches its limit.
 void MaxMinSolver::fill_progressively() {
-  using Level = std::pair<double, std::size_t>;  // Indices run through the resources, then the subflows.
-  std::vector<Level> all;
-  all.reserve(affected_resources_.size() + affected_subflows_.size());
-  for (const Resource* const resource : affected_resources_) {
-    all.emplace_back(1 / resource->weighted_demand, all.size());
+  const auto limit_of = [&](const SubflowState& state) { return is_held_outside(state) ? state.rate : state.max_rate; };
+  for (Resource* const resource : region_) {
+    resource->spare_capacity = 1;
+    resource->weighted_demand = 0;
+    resource->is_bottleneck = false;
   }
-  for (const SubflowState* const state : affected_subflows_) {
-    all.emplace_back(state->max_rate / state->weight, all.size());
+  levels_.clear();  // Indices run through the members, then the resources.
+  for (Member& member : members_) {
+    member.is_fixed = false;
+    levels_.emplace_back(limit_of(*member.state) / member.state->weight, levels_.size());
+    for (std::uint32_t link = member.first_link; link != no_link; link = links_[link].next) {
+      links_[link].resource->weighted_demand += member.state->weight * links_[link].seconds;
+    }
   }
-  std::priority_queue levels(std::greater<>{}, std::move(all));
-  while (!levels.empty()) {
-    const auto [level, index] = levels.top();
-    levels.pop();
-    if (index >= affected_resources_.size()) {
-      SubflowState& state = *affected_subflows_[index - affected_resources_.size()];
-      fix_rate(state, state.max_rate);
+  for (const Resource* const resource : region_) levels_.emplace_back(1 / resource->weighted_demand, levels_.size());
+
+  for (std::ranges::make_heap(levels_, std::greater{}); !levels_.empty();) {
+    std::ranges::pop_heap(levels_, std::greater{});
+    const auto [level, index] = levels_.back();
+    levels_.pop_back();
+    if (index < members_.size()) {
+      const SubflowState& state = *members_[index].state;
+      fix_rate(members_[index], limit_of(state), is_held_outside(state) ? state.bottleneck : nullptr);
       continue;
     }
-    const Resource& resource = *affected_resources_[index];
-    if (std::ranges::all_of(resource.users, [](const auto& user) { return user.first->is_fixed; })) continue;
+    Resource& resource = *region_[index - members_.size()];
+    const auto is_fixed = [&](const auto& user) { return members_[user.first->member].is_fixed; };
+    if (std::ranges::all_of(resource.users, is_fixed)) continue;
     if (resource.weighted_demand > 0 &&
         resource.spare_capacity / resource.weighted_demand > level * (1 + threshold::capacity_tolerance)) {
-      levels.emplace(resource.spare_capacity / resource.weighted_demand, index);
+      levels_.emplace_back(resource.spare_capacity / resource.weighted_demand, index);
+      std::ranges::push_heap(levels_, std::greater{});
       continue;
     }
-    for (const auto& user : resource.users) fix_rate(*user.first, level * user.first->weight);
+    resource.is_bottleneck = true;
+    for (const auto& user : resource.users) {
+      fix_rate(members_[user.first->member], level * user.first->weight, &resource);
+    }
   }
 }
 
-void MaxMinSolver::fix_rate(SubflowState& state, double rate) const {
-  if (std::exchange(state.is_fixed, true)) return;
-  state.rate = rate;
-  for (const Claim& claim : state.claims) {
-    if (claim.resource->visited != solves_) continue;
-    claim.resource->spare_capacity -= rate * claim.seconds;
-    claim.resource->weighted_demand -= state.weight * claim.seconds;
+void MaxMinSolver::fix_rate(Member& member, double rate, Resource* bottleneck) {
+  if (std::exchange(member.is_fixed, true)) return;
+  member.fair_rate = rate;
+  member.bottleneck = bottleneck;
+  for (std::uint32_t link = member.first_link; link != no_link; link = links_[link].next) {
+    links_[link].resource->spare_capacity -= rate * links_[link].seconds;
+    links_[link].resource->weighted_demand -= member.state->weight * links_[link].seconds;
   }
+}
+
+/// Gives the members their fair rates, and takes into the region the resources where that may change others'.
+void MaxMinSolver::apply_rates(Time now) {
+  const double tolerance = members_.size() > threshold::most_subflows_solved_exactly
+                               ? threshold::rate_tolerance_in_large_region
+                               : threshold::rate_tolerance;
+  const std::size_t widest = std::max(threshold::most_claims_always_updated, claims_changed_);
+  std::vector<Resource*> affected;
+  for (Member& member : members_) {
+    SubflowState& state = *member.state;
+    const double change = member.fair_rate - state.rate;
+    const bool has_changed = std::abs(change) > tolerance * member.fair_rate;
+    if (has_changed && state.claims.size() > widest) {
+      postpone(member, now);
+      continue;
+    }
+    state.bottleneck = member.bottleneck;
+    if (!has_changed) continue;
+    state.rate = member.fair_rate;
+    member.has_changed = true;
+    for (const Claim& claim : state.claims) {
+      Resource& resource = *claim.resource;
+      resource.utilization += change * claim.seconds;
+      if (resource.is_bottleneck || resource.utilization > 1 + threshold::capacity_tolerance) {
+        affected.push_back(&resource);
+      }
+    }
+  }
+  for (Resource* const resource : affected) {
+    if (resource->is_bottleneck || resource->utilization > 1 + threshold::capacity_tolerance) include(*resource);
+  }
+}
+
+/// A collective on thousands of links meets a small transfer on one of them all the time. The small one gets its fair
+/// rate at once, and the collective at fixed intervals, which neither favours nor harms it on average.
+void MaxMinSolver::postpone(const Member& member, Time now) {
+  Transfer& transfer = *member.state->transfer;
+  for (Resource* const resource : {member.bottleneck, member.state->bottleneck}) {
+    if (resource != nullptr && (transfer.unsettled.empty() || transfer.unsettled.back() != resource)) {
+      transfer.unsettled.push_back(resource);
+    }
+  }
+  if (transfer.update_at != never) return;
+  const Time interval = from_seconds(1 / member.state->max_rate / threshold::updates_of_wide_transfer) + Time{1};
+  transfer.update_at = std::min(never - now, interval - (now - transfer.began) % interval) + now;
+  updates_.emplace(transfer.update_at, transfer.id);
 }
 
 void MaxMinSolver::reschedule(Transfer& transfer, Time now) {

@@ -23,9 +23,23 @@ struct Subflow {
 
 /// A weighted max-min fair solver. A rate is a share of a transfer per second, and a transfer's rate is the sum of its
 /// subflows'.
+///
+/// It solves only a region: the resources that an arrival overloads or a departure frees. Wherever that changes a rate,
+/// the region grows by the resources that this in turn overloads or frees. So the cost of a change does not depend on
+/// the size of the fabric.
 class MaxMinSolver {
  public:
   using Id = std::uint64_t;
+
+  /// One subflow, as seen from one of its resources.
+  struct User {
+    Id transfer;
+    double seconds;
+    double weight;
+    double rate;
+    double share;  ///< One over the number of its transfer's subflows.
+    double left;
+  };
 
   explicit MaxMinSolver(std::size_t resources) : resources_(resources) {}
 
@@ -34,14 +48,15 @@ class MaxMinSolver {
   /// Returns the share that was left.
   double remove(Id id, Time now);
   double left(Id id, Time now) const { return transfers_.at(id).left_at(now); }
+  double rate(Id id) const { return transfers_.at(id).rate; }
 
-  /// Makes the transfer occupy its resources `factor` times longer.
-  void slow_down(Id id, double factor);
-  /// How many times over the resource would be used if no transfer were held back by another.
-  double demand(std::uint32_t resource) const { return resources_[resource].demand; }
+  /// The share of the resource's capacity that is in use.
+  double utilization(std::uint32_t resource) const { return resources_[resource].utilization; }
+  std::size_t count_users(std::uint32_t resource) const { return resources_[resource].users.size(); }
+  User user(std::uint32_t resource, std::size_t index, Time now) const;
 
   /// When a transfer next ends, or rates are due to be worked out again.
-  Time next_change() const { return std::min(solve_at_, ends_.empty() ? never : ends_.begin()->first); }
+  Time next_change() const;
   /// Removes the transfers that have ended by now.
   std::vector<Id> take_ended(Time now);
   /// Works out the rates, if that is due.
@@ -50,17 +65,16 @@ class MaxMinSolver {
  private:
   struct Transfer;
   struct SubflowState;
+  static constexpr std::uint32_t no_link = ~0U;
 
   struct Resource {
-    std::vector<std::pair<SubflowState*, std::uint32_t>>
-        users{};        ///< Each with the index of its claim on this resource.
-    double demand = 0;  ///< If every user went as fast as it could alone.
-    std::uint64_t visited = 0;
+    /// Each with the index of its claim on this resource.
+    std::vector<std::pair<SubflowState*, std::uint32_t>> users{};
+    double utilization = 0;
     double spare_capacity = 0;
     double weighted_demand = 0;
-
-    /// Only an oversubscribed resource makes its users' rates depend on each other.
-    bool is_contended() const { return demand > 1 + threshold::capacity_tolerance; }
+    std::uint32_t in_solution = 0;  ///< The number of the last one whose region it was in.
+    bool is_bottleneck = false;
   };
 
   struct Claim {
@@ -75,8 +89,9 @@ class MaxMinSolver {
     double weight = 0;
     double max_rate = 0;
     double rate = 0;
-    std::uint64_t visited = 0;
-    bool is_fixed = false;
+    Resource* bottleneck = nullptr;  ///< None at `max_rate`.
+    std::uint32_t in_solution = 0;
+    std::uint32_t member = 0;  ///< Its index in `members_`, during that solution.
   };
 
   struct Transfer {
@@ -88,24 +103,52 @@ class MaxMinSolver {
     Time end = never;
     Resource own_limit{};  ///< Limits the sum of its subflows' rates to what it could do alone.
     std::vector<SubflowState> subflows{};
+    Time update_at = never;
+    std::vector<Resource*> unsettled{};  ///< Where its rate has been wrong since the last update.
 
     double left_at(Time now) const { return std::max(0.0, left - rate * to_seconds(now - since)); }
   };
 
-  void find_affected();
+  /// A subflow that uses a resource of the region.
+  struct Member {
+    SubflowState* state;
+    std::uint32_t first_link = no_link;
+    double fair_rate = 0;
+    Resource* bottleneck = nullptr;
+    bool is_fixed = false;
+    bool has_changed = false;
+  };
+
+  /// One of a member's claims within the region.
+  struct Link {
+    Resource* resource;
+    double seconds;
+    std::uint32_t next;
+  };
+
+  void start_region(Time now);
+  Member& enlist(SubflowState& state);
+  void include(Resource& resource);
+  bool is_held_outside(const SubflowState& state) const;
   void fill_progressively();
-  void fix_rate(SubflowState& state, double rate) const;
+  void fix_rate(Member& member, double rate, Resource* bottleneck);
+  void apply_rates(Time now);
+  void postpone(const Member& member, Time now);
   void reschedule(Transfer& transfer, Time now);
 
   std::vector<Resource> resources_;
   std::unordered_map<Id, Transfer> transfers_;
   std::set<std::pair<Time, Id>> ends_;
+  std::set<std::pair<Time, Id>> updates_;
   std::vector<Id> added_;
   std::vector<Resource*> freed_;
+  std::size_t claims_changed_ = 0;  ///< Of the transfers that have come or gone since the last solution.
   Time solve_at_ = never;
-  std::uint64_t solves_ = 0;
-  std::vector<SubflowState*> affected_subflows_;
-  std::vector<Resource*> affected_resources_;
+  std::uint32_t solutions_ = 0;
+  std::vector<Resource*> region_;
+  std::vector<Member> members_;
+  std::vector<Link> links_;
+  std::vector<std::pair<double, std::size_t>> levels_;
 };
 
 }  // namespace fabricsim

@@ -22,21 +22,22 @@ Loss FlowConnection::loss_of(std::optional<std::size_t> qp) const {
   return {mean(&Loss::data), mean(&Loss::reply)};
 }
 
-PathFacts facts_of(const Provisioning& fabric, const FlowConnection& connection) {
-  const std::size_t ports =
-      connection.transport->uses_all_ports() ? fabric.routes().first_hops(connection.from, connection.to).size() : 1;
-  return fabric.path(connection.from, connection.to, ports, connection.lane);
+bool FlowConnection::is_cut_off(std::size_t qp) const {
+  if (paths.empty()) return true;
+  const std::span<const Path> own = paths.subspan(qp * paths_per_qp(), paths_per_qp());
+  return std::ranges::all_of(own, [](const Path& path) { return path.loss.data.chance == 1; }) ||
+         std::ranges::all_of(own, [](const Path& path) { return path.loss.reply.chance == 1; });
 }
 
 Paths::Paths(const Provisioning& provisioning, const FaultPlan& faults, Random random)
     : provisioning_(provisioning),
       topology_(provisioning.topology()),
       faults_(faults),
-      routes_(faults.routes_at({})),
       random_(random),
-      planner_(topology_, routes_, random.stream("planner")),
+      planner_(topology_, provisioning.routes(), random.stream("planner")),
       port_turns_(topology_.nics()),
       is_faulty_(topology_.ports().size()),
+      is_down_(topology_.ports().size()),
       met_(faults.faults().size()) {
   for (NodeId nic = 0; nic < topology_.nics(); ++nic) source_ports_.push_back(first_source_port(random, nic));
   for (NodeId node = 0; node < topology_.nodes(); ++node) salts_.push_back(ecmp_salt(random, node));
@@ -46,12 +47,19 @@ Paths::Paths(const Provisioning& provisioning, const FaultPlan& faults, Random r
 
 void Paths::follow_faults(Time now) {
   now_ = now;
-  next_fault_change_ = never;
+  routes_ = &faults_.routes_at(now);
+  next_fault_change_ = faults_.next_reroute(now);
+  fault_state_.clear();
   for (const FaultPlan::Placed& placed : faults_.faults()) {
+    const Fault& fault = *placed.fault;
+    fault_state_.push_back(!placed.ports.empty() && fault.schedule().active(now));
+    fault_state_.push_back(fault.effect == Fault::Effect::down &&
+                           fault.schedule().noticed_after(fault.reroute).active(now));
     for (const PortId arrival : placed.ports) {
       const FaultPlan::Condition condition = faults_.condition(arrival, now);
       rates_[topology_.port(arrival).opposite] = condition.rate;
       is_faulty_[topology_.port(arrival).opposite] = true;
+      is_down_[topology_.port(arrival).opposite] = condition.down;
       next_fault_change_ = std::min(next_fault_change_, condition.until);
     }
   }
@@ -67,11 +75,7 @@ Paths::Id Paths::open(NodeId from, NodeId to, const Transport& transport, std::s
   port_turns_[from] += connection.qps();
   qps_ += connection.qps();
   for (std::size_t qp = 0; qp < connection.qps() && provisioning_.routing_mode(lane) == Routing::Mode::pinned; ++qp) {
-    for (const PortId first : nic_ports(connection, qp)) planner_.request(connection.first_qp + qp, first, to);
-  }
-  for (std::size_t index = 0; index < met_.size(); ++index) {
-    // Routing has gone round these from the start, so no path shows them.
-    if (faults_.faults()[index].fault->effect == Fault::Effect::down) met_[index] = true;
+    for (const PortId first : own_ports(connection, qp)) planner_.request(connection.first_qp + qp, first, to);
   }
   return static_cast<Id>(connections_.size() - 1);
 }
@@ -82,39 +86,58 @@ const FlowConnection& Paths::connection(Id id) {
 }
 
 /// A single-port QP is assigned its port round-robin, whether or not that is down, as in the packet fabric.
-std::vector<PortId> Paths::nic_ports(const FlowConnection& connection, std::size_t qp) const {
-  std::vector<PortIndex> working = routes_.first_hops(connection.from, connection.to);
-  if (!connection.transport->uses_all_ports() && topology_.ports_of(connection.from).size() > 1) {
-    const std::vector<PortIndex> all = provisioning_.routes().first_hops(connection.from, connection.to);
-    const PortIndex own =
-        all[(first_nic_port(random_, connection.from, all.size()) + connection.port_turn + qp) % all.size()];
-    std::erase_if(working, [&](PortIndex index) { return index != own; });
-  }
+std::vector<PortId> Paths::own_ports(const FlowConnection& connection, std::size_t qp) const {
   std::vector<PortId> ports;
-  std::ranges::transform(working, std::back_inserter(ports),
-                         [&](PortIndex index) { return topology_.port_id(connection.from, index); });
+  for (const PortIndex index : provisioning_.routes().first_hops(connection.from, connection.to)) {
+    ports.push_back(topology_.port_id(connection.from, index));
+  }
+  if (connection.transport->uses_all_ports() || ports.size() < 2) return ports;
+  return {ports[(first_nic_port(random_, connection.from, ports.size()) + connection.port_turn + qp) % ports.size()]};
+}
+
+/// A NIC sees its own port go dark at once. Of other outages it learns no sooner than routing does.
+std::vector<PortId> Paths::working_ports(const FlowConnection& connection, std::size_t qp) const {
+  std::vector<PortId> ports = own_ports(connection, qp);
+  std::erase_if(ports, [&](PortId port) {
+    const NodeId peer = topology_.port(port).peer;
+    return is_down_[port] || (peer != connection.to && routes_->next_hops(peer, connection.to).empty());
+  });
   return ports;
+}
+
+const PathFacts& Paths::route_of(const FlowConnection& connection) {
+  const PathFacts facts =
+      provisioning_.path(connection.from, connection.to, own_ports(connection, 0).size(), connection.lane);
+  const auto key = std::tuple(facts.latency, facts.seconds_per_byte, facts.line_rate.bps, facts.ports, facts.reorders,
+                              facts.trims, facts.branches);
+  return distinct_routes_.try_emplace(key, facts).first->second;
 }
 
 void Paths::trace(FlowConnection& connection) {
   planner_.plan();
+  if (connection.route == nullptr) connection.route = &route_of(connection);
+  for (std::size_t index = 0; index < met_.size(); ++index) {
+    // An outage can act although no path crosses it, since routing has gone round.
+    const Fault& fault = *faults_.faults()[index].fault;
+    if (fault.effect == Fault::Effect::down && fault.start <= now_) met_[index] = true;
+  }
   const Spread spread = connection.transport->spread();
   const bool is_hashed = provisioning_.routing_mode(connection.lane) == Routing::Mode::ecmp &&
                          spread.paths <= threshold::most_hashed_paths;
-  const auto own_ports = static_cast<std::size_t>(spread.paths);
+  const auto source_ports = static_cast<std::size_t>(spread.paths);
   std::vector<Path> paths;
   for (std::size_t qp = 0; qp < connection.qps(); ++qp) {
-    const std::vector<PortId> ports = nic_ports(connection, qp);
+    const std::vector<PortId> ports = working_ports(connection, qp);
     if (ports.empty()) {
       paths.clear();
       break;
     }
-    const std::size_t count = is_hashed ? std::max(own_ports, ports.size()) : ports.size();
+    const std::size_t count = is_hashed ? std::max(source_ports, ports.size()) : ports.size();
     for (std::size_t path = 0; path < count; ++path) {
       const auto source_port = static_cast<std::uint16_t>(
           spread.shares_source_port
-              ? scramble(connection.from) + path % own_ports
-              : (connection.source_port + qp * own_ports + path % own_ports) | first_dynamic_port);
+              ? scramble(connection.from) + path % source_ports
+              : (connection.source_port + qp * source_ports + path % source_ports) | first_dynamic_port);
       paths.push_back(trace(connection, ports[path % ports.size()],
                             {connection.to, source_port, static_cast<QpId>(connection.first_qp + qp)}));
     }
@@ -157,12 +180,13 @@ std::span<const Path::Share> Paths::hashed(PortId first, const Header& header, b
   scratch_.clear();
   for (PortId last = first; topology_.port(last).peer != header.destination; last = scratch_.back().port) {
     const NodeId node = topology_.port(last).peer;
-    const std::span<const PortIndex> choices = routes_.next_hops(node, header.destination);
+    const std::span<const PortIndex> choices = routes_->next_hops(node, header.destination);
     if (choices.empty()) break;
     const std::uint64_t hash = ecmp_hash(salts_[node], header.destination, header.source_port,
                                          provisioning_.routing().hash_qp ? header.qp : 0);
     const auto planned = is_pinned ? planner_.port_for(header.qp, topology_.port(last).opposite) : std::nullopt;
-    scratch_.push_back({topology_.port_id(node, planned.value_or(choices[pick(hash, choices.size())])), 1});
+    const bool keeps_to_plan = planned && std::ranges::binary_search(choices, *planned);
+    scratch_.push_back({topology_.port_id(node, keeps_to_plan ? *planned : choices[pick(hash, choices.size())]), 1});
   }
   return copy_to_arena(scratch_);
 }
@@ -179,7 +203,7 @@ std::span<const Path::Share> Paths::pooled(NodeId entry, NodeId destination, boo
       if (node == destination) continue;
       const std::size_t first = scratch_.size();
       double total = 0;
-      for (const PortIndex index : routes_.next_hops(node, destination)) {
+      for (const PortIndex index : routes_->next_hops(node, destination)) {
         const PortId port = topology_.port_id(node, index);
         scratch_.push_back({port, static_cast<float>(by_capacity ? onward_capacity(port, destination) : 1)});
         total += scratch_.back().share;
@@ -197,7 +221,7 @@ double Paths::onward_capacity(PortId port, NodeId destination) const {
   const NodeId peer = topology_.port(port).peer;
   double onward = peer == destination ? rates_[port].gbps() : 0;
   if (peer != destination) {
-    for (const PortIndex index : routes_.next_hops(peer, destination)) {
+    for (const PortIndex index : routes_->next_hops(peer, destination)) {
       onward += rates_[topology_.port_id(peer, index)].gbps();
     }
   }
@@ -237,6 +261,7 @@ double Paths::loss_at(PortId port, const FlowConnection& connection, bool of_dat
     met_[index] = true;
     const double by_bits = -std::expm1(bits * std::log1p(-fault.loss.bit_error_rate.value_or(0)));
     if (is_loss) survives *= 1 - fault.loss.rate.value_or(by_bits);
+    if (fault.effect == Fault::Effect::down) survives = 0;
   }
   return 1 - survives;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory_resource>
 #include <unordered_map>
 
@@ -53,16 +54,16 @@ struct FlowConnection {
   std::uint32_t port_turn = 0;
   QpId first_qp = 0;
   std::span<const Path> paths{};  ///< QP by QP, the same number for each; none if there is no route.
+  const PathFacts* route = nullptr;  ///< Through the healthy fabric.
   bool is_traced = false;
 
   std::size_t qps() const { return static_cast<std::size_t>(transport->qps()); }
   std::size_t paths_per_qp() const { return paths.size() / qps(); }
   /// The mean over one QP's paths, or over all.
   Loss loss_of(std::optional<std::size_t> qp) const;
+  /// Whether the QP has no route, or loses all its packets or all their replies.
+  bool is_cut_off(std::size_t qp) const;
 };
-
-/// The rate and latency of the connection's route through the healthy fabric.
-PathFacts facts_of(const Provisioning& fabric, const FlowConnection& connection);
 
 /// The routes of a run's connections, and what the faults do to them at present.
 class Paths {
@@ -77,8 +78,11 @@ class Paths {
 
   /// The present sending rate of the port, with faults applied.
   Rate rate(PortId port) const { return rates_[port]; }
+  /// When a fault next starts or ends, or routing notices that.
   Time next_fault_change() const { return next_fault_change_; }
   void follow_faults(Time now);
+  /// Which faults are in force, and which of them routing knows of. The paths depend on nothing else.
+  const std::vector<bool>& fault_state() const { return fault_state_; }
   /// Whether each fault of the FaultPlan has affected any path.
   const std::vector<bool>& faults_met() const { return met_; }
 
@@ -89,7 +93,9 @@ class Paths {
     QpId qp;
   };
 
-  std::vector<PortId> nic_ports(const FlowConnection& connection, std::size_t qp) const;
+  std::vector<PortId> own_ports(const FlowConnection& connection, std::size_t qp) const;
+  std::vector<PortId> working_ports(const FlowConnection& connection, std::size_t qp) const;
+  const PathFacts& route_of(const FlowConnection& connection);
   void trace(FlowConnection& connection);
   Path trace(const FlowConnection& connection, PortId first, const Header& header);
   std::span<const Path::Share> hashed(PortId first, const Header& header, bool is_pinned);
@@ -108,7 +114,7 @@ class Paths {
   const Provisioning& provisioning_;
   const Topology& topology_;
   const FaultPlan& faults_;
-  const Routes& routes_;
+  const Routes* routes_ = nullptr;
   Random random_;
   RoutePlanner planner_;
   std::vector<FlowConnection> connections_;
@@ -118,7 +124,10 @@ class Paths {
   std::vector<std::uint64_t> salts_;
   std::vector<Rate> rates_;
   std::vector<bool> is_faulty_;  ///< By the port that packets leave by.
+  std::vector<bool> is_down_;
   std::vector<bool> met_;
+  std::vector<bool> fault_state_;
+  std::map<std::tuple<Time, double, double, int, bool, bool, bool>, PathFacts> distinct_routes_;
   Time now_{};
   Time next_fault_change_ = never;
   std::pmr::monotonic_buffer_resource arena_;

@@ -23,7 +23,7 @@ void LoadCalculator::list_traffic(const Phase& phase, std::span<const Paths::Id>
       const Bytes volume = phase.volume(pipeline, hop);
       // In a ring every hop sends at once. Elsewhere the hops at each depth send together, after those before them.
       if (pipeline.schedule.lag() == 0) depths[hop.to] = std::max(depths[hop.to], depths[hop.from] + 1);
-      HopTraffic traffic{&hop, nullptr, static_cast<double>(volume), 0, slices, depths[hop.from], weights_.size()};
+      HopTraffic traffic{&hop, nullptr, static_cast<double>(volume), 0, slices, slices_in_flight(pipeline), depths[hop.from], weights_.size()};
       if (hop.crosses_network()) {
         traffic.connection = &context_.paths.connection(connections[hop.connection]);
         traffic.wire_bytes = WireLoad(*traffic.connection->transport, volume, slices).bytes;
@@ -79,7 +79,9 @@ PhaseLoad::HopLoad LoadCalculator::load_of(const HopTraffic& traffic) const {
   for_each_use(traffic, std::nullopt, [&](std::uint32_t resource, double) {
     load.busiest = std::max(load.busiest, seconds_[resource]);
     // What PCIe holds back never reaches the switches.
-    double& part = resource < context_.topology.nic_ports() || resource >= ports_ ? load.at_nic : load.in_fabric;
+    const bool is_at_nic = resource < context_.topology.nic_ports() || resource >= ports_;
+    if (!is_at_nic && seconds_[resource] > load.in_fabric) load.busiest_port = resource;
+    double& part = is_at_nic ? load.at_nic : load.in_fabric;
     part = std::max(part, seconds_[resource]);
   });
   return load;
@@ -172,7 +174,9 @@ PhaseLoad LoadCalculator::compute_load(const Phase& phase, std::span<const Paths
     load.transits.resize(load.transits.size() + (traffic.connection == nullptr ? 1 : turns_of(*traffic.connection)));
     per_hop = std::max(per_hop, traffic.payload);
     if (traffic.connection != nullptr) {
-      per_qp = std::max(per_qp, traffic.wire_bytes / static_cast<double>(traffic.connection->qps()));
+      const auto qps = static_cast<std::int64_t>(traffic.connection->qps());
+      const std::int64_t active = traffic.connection->splits ? qps : std::min(qps, traffic.in_flight);
+      per_qp = std::max(per_qp, traffic.wire_bytes / static_cast<double>(active));
     }
   }
   load.bytes_per_qp = per_qp > 0 ? per_qp : per_hop;

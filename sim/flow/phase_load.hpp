@@ -12,11 +12,12 @@ struct PhaseLoad {
     double busiest = 0;               ///< The busy time of the busiest resource that the hop uses.
     double at_nic = 0;                ///< The same among the host's resources and NIC ports.
     double in_fabric = 0;             ///< The same among the switches' ports.
+    PortId busiest_port = 0;          ///< Of the switches'.
     std::uint32_t first_transit = 0;  ///< In `transits`, where it has one for each QP that takes turns.
   };
 
   std::vector<Use> uses;
-  double bytes_per_qp = 0;  ///< Of the QP that sends most, or of the largest hop if none leaves its host.
+  double bytes_per_qp = 0;  ///< Of the busiest active QP, or of the largest hop if none leaves its host.
   std::vector<HopLoad> hops;
   /// Like `busiest`, but counting only the hops that send at the same moment.
   std::vector<float> transits;
@@ -24,6 +25,12 @@ struct PhaseLoad {
 
 /// How many QPs a connection's slices go to round-robin; 1 if every slice is split over all of them.
 inline std::size_t turns_of(const FlowConnection& connection) { return connection.splits ? 1 : connection.qps(); }
+
+/// How many of a hop's slices are under way at once. In a ring each waits for one that came a step earlier.
+inline std::int64_t slices_in_flight(const Pipeline& pipeline) {
+  const Schedule& schedule = pipeline.schedule;
+  return std::min(schedule.slices(), schedule.lag() > 0 ? schedule.lag() : pipeline.window);
+}
 
 /// Computes PhaseLoads. It reuses its buffers from one phase to the next.
 class LoadCalculator {
@@ -40,6 +47,7 @@ class LoadCalculator {
     double payload;
     double wire_bytes;
     std::int64_t slices;
+    std::int64_t in_flight;
     std::uint32_t depth;
     std::size_t first_weight;
   };

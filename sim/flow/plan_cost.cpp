@@ -3,30 +3,40 @@
 #include "flow/thresholds.hpp"
 
 namespace fabricsim {
+namespace {
+
+TrafficPattern slice_pattern(const Pipeline& pipeline, Bytes volume, const FlowConnection& connection) {
+  const std::int64_t slices = pipeline.schedule.slices();
+  return {divide_up(volume, slices), std::min(pipeline.window, slices), connection.transport->qps(), connection.splits};
+}
+
+std::int64_t slices_to_follow(std::int64_t slice_hops, std::int64_t hops) {
+  const std::int64_t affordable = slice_hops / hops;
+  return std::max(threshold::least_slices_followed, affordable - affordable % threshold::slices_followed_multiple);
+}
+
+}  // namespace
+
+PlanCostModel::PlanCostModel(FlowContext& context, const ServerModel& servers)
+    : context_(context), servers_(servers), calculator_(context, servers), critical_path_(servers.host()) {
+  follow_faults();
+}
+
+void PlanCostModel::follow_faults() {
+  const std::vector<bool>& state = context_.paths.fault_state();
+  if (caches_.size() == threshold::most_fault_states && !caches_.contains(state)) caches_.clear();
+  cache_ = &caches_[state];
+}
 
 TransferCost PlanCostModel::cost(const Plan& plan, std::span<const Paths::Id> connections) {
   connections_ = connections;
-  auto found = cache_.find(&plan);
-  if (found == cache_.end()) {
-    std::optional<Paths::Id> cut_off;
-    bool is_lossy = false;
-    plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes /*volume*/) {
-      const FlowConnection& connection = context_.paths.connection(connections[hop.connection]);
-      if (connection.paths.empty() && !cut_off) cut_off = connections[hop.connection];
-      is_lossy = is_lossy || connection.loss_of(std::nullopt).any();
-    });
-    if (cut_off) return cost_without_route(context_, *cut_off);
-    found = cache_.emplace(&plan, compute_load(plan)).first;
-    found->second.is_lossy = is_lossy;
-  }
+  auto found = cache_->find(&plan);
+  if (found == cache_->end()) found = cache_->emplace(&plan, examine(plan)).first;
   CachedPlan& cached = found->second;
   if (cached.steady_cost) return *cached.steady_cost;
 
-  const std::int64_t slice_hops =
-      cached.is_lossy ? threshold::most_slice_hops_with_loss : threshold::most_slice_hops_without_loss;
-  const std::int64_t affordable = slice_hops / cached.hops;
-  const std::int64_t most_slices =
-      std::max(threshold::least_slices_followed, affordable - affordable % threshold::slices_followed_multiple);
+  const std::int64_t most_slices = slices_to_follow(
+      cached.is_lossy ? threshold::most_slice_hops_with_loss : threshold::most_slice_hops_without_loss, cached.hops);
   TransferCost cost{cached.subflows};
   met_new_connection_ = false;
   critical_path_.begin_plan(plan.ranks);
@@ -35,51 +45,106 @@ TransferCost PlanCostModel::cost(const Plan& plan, std::span<const Paths::Id> co
     const Phase& phase = plan.phases[number];
     for (const Pipeline& pipeline : phase.pipelines) follow(phase, cached.loads[number], pipeline, most_slices, cost);
   }
-  if (cost.failure) cost.subflows = std::make_shared<std::vector<Subflow>>(1, Subflow{{}, 1});
+  if (cost.failure) {
+    cost.subflows = std::make_shared<std::vector<Subflow>>(1, Subflow{{}, 1});
+    return cost;
+  }
+  cost.source = source_of(plan, cached, cost.seconds);
+  if (cost.timeouts > 0 && cost.seconds - std::ranges::min(critical_path_.finished()) > cost.timer / 2) {
+    for (const double end : critical_path_.finished()) cost.rank_ends.push_back(static_cast<float>(end / cost.seconds));
+  }
   if (!cached.is_lossy && !met_new_connection_) cached.steady_cost = cost;
   return cost;
 }
 
 /// The whole collective is one subflow, weighted so that each of its QPs gets the same share of a link as another
 /// transfer's QP.
-PlanCostModel::CachedPlan PlanCostModel::compute_load(const Plan& plan) {
+PlanCostModel::CachedPlan PlanCostModel::examine(const Plan& plan) {
   CachedPlan cached;
-  std::map<std::uint32_t, double> seconds;
+  if (const auto outage = find_outage(plan)) return {.steady_cost = TransferCost{.outage = outage}};
+  plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes /*volume*/) {
+    cached.is_lossy |= context_.paths.connection(connections_[hop.connection]).loss_of(std::nullopt).any();
+  });
+  std::vector<Use> uses;
   double bytes_per_qp = 0;
   for (const Phase& phase : plan.phases) {
     PhaseLoad& load = cached.loads.emplace_back(calculator_.compute_load(phase, connections_));
-    for (const Use& use : std::exchange(load.uses, {})) seconds[use.resource] += use.seconds;
+    std::ranges::copy(std::exchange(load.uses, {}), std::back_inserter(uses));
     bytes_per_qp += load.bytes_per_qp;
     cached.hops += std::ssize(phase.hops);
+    if (!phase.pipelines.empty()) cached.slices += static_cast<double>(phase.pipelines.front().schedule.slices());
   }
   Subflow subflow{{}, 1 / bytes_per_qp};
-  for (const auto& [resource, time] : seconds) subflow.uses.push_back({resource, time});
+  std::ranges::stable_sort(uses, {}, &Use::resource);
+  for (const Use& use : uses) {
+    if (subflow.uses.empty() || subflow.uses.back().resource != use.resource) subflow.uses.push_back({use.resource, 0});
+    subflow.uses.back().seconds += use.seconds;
+  }
   cached.subflows = std::make_shared<std::vector<Subflow>>(1, std::move(subflow));
   return cached;
 }
 
+std::optional<TransferCost::Outage> PlanCostModel::find_outage(const Plan& plan) {
+  std::optional<TransferCost::Outage> outage;
+  plan.for_each_crossing([&](const Pipeline& pipeline, const Hop& hop, Bytes volume) {
+    const Paths::Id id = connections_[hop.connection];
+    const FlowConnection& connection = context_.paths.connection(id);
+    for (std::size_t qp = 0; qp < connection.qps(); ++qp) {
+      if (!connection.is_cut_off(qp)) continue;
+      if (!outage) outage = {id, &context_.probes.find(connection, slice_pattern(pipeline, volume, connection)), false, 0};
+      outage->connections += 1 / static_cast<double>(connection.qps());
+    }
+  });
+  return outage;
+}
+
+Source PlanCostModel::source_of(const Plan& plan, const CachedPlan& cached, double seconds) {
+  const std::vector<Use>& uses = cached.subflows->front().uses;
+  double at_edge = 0;
+  double in_fabric = 0;
+  for (const Use& use : uses) {
+    const bool is_at_edge =
+        use.resource < context_.topology.nic_ports() || use.resource >= context_.topology.ports().size();
+    double& part = is_at_edge ? at_edge : in_fabric;
+    part = std::max(part, use.seconds);
+  }
+  // Where a switch's port sets the pace, what congestion control wastes there is no part of the time unhindered.
+  Source source{.unhindered = std::max(threshold::shortest_transfer_seconds,
+                                       in_fabric > at_edge ? at_edge * std::max(1.0, seconds / in_fabric) : seconds)};
+  for (const Phase& phase : plan.phases) {
+    if (phase.pipelines.empty()) continue;
+    const auto in_flight = static_cast<double>(slices_in_flight(phase.pipelines.front()));
+    source.share_in_flight = std::max(source.share_in_flight, in_flight / cached.slices);
+  }
+  Bytes largest = -1;
+  plan.for_each_crossing([&](const Pipeline& pipeline, const Hop& hop, Bytes volume) {
+    if (volume <= largest) return;
+    largest = volume;
+    const FlowConnection& connection = context_.paths.connection(connections_[hop.connection]);
+    source.response = &context_.probes.find(connection, slice_pattern(pipeline, volume, connection));
+    const auto at_nic = std::ranges::lower_bound(uses, connection.paths.front().first, {}, &Use::resource);
+    source.at_nic = at_nic == uses.end() ? Use{} : *at_nic;
+    source.per_nic = source.at_nic.seconds / to_seconds(connection.route->line_rate.time_for(volume + 1));
+  });
+  return source;
+}
+
 void PlanCostModel::follow(const Phase& phase, const PhaseLoad& load, const Pipeline& pipeline,
                            std::int64_t most_slices, TransferCost& cost) {
+  time_hops(phase, load, pipeline, cost);
   const auto hops = phase.hops_of(pipeline);
-  const auto slices = static_cast<double>(pipeline.schedule.slices());
-  timings_.resize(hops.size());
+  const std::int64_t count = pipeline.schedule.slices();
+  const auto slices = static_cast<double>(count);
   double lost = 0;
   for (const std::uint32_t index : hops) {
     const Hop& hop = phase.hops[index];
-    const FlowConnection* const connection =
-        hop.crosses_network() ? &context_.paths.connection(connections_[hop.connection]) : nullptr;
-    HopTiming& timing = timings_[index - hops.front()];
-    timing.pace = load.hops[index].busiest / slices;
-    timing.qps.assign(connection == nullptr ? 1 : turns_of(*connection), {});
-    for (std::size_t turn = 0; turn < timing.qps.size(); ++turn) {
-      timing.qps[turn].transit = load.transits[load.hops[index].first_transit + turn] / slices;
-    }
-    if (connection == nullptr) continue;
+    if (!hop.crosses_network()) continue;
+    const Paths::Id id = connections_[hop.connection];
+    const FlowConnection& connection = context_.paths.connection(id);
     const Bytes volume = phase.volume(pipeline, hop);
-    add_transport(pipeline, volume, connections_[hop.connection], load.hops[index], timing);
-    cost.timer = to_seconds(connection->transport->first_timeout());
-    lost += WireLoad(*connection->transport, volume, pipeline.schedule.slices()).packets *
-            connection->loss_of(std::nullopt).data.chance;
+    add_start_and_loss(pipeline, volume, id, std::min(count, most_slices), timings_[index - hops.front()], cost);
+    cost.timer = to_seconds(connection.transport->first_timeout());
+    lost += WireLoad(*connection.transport, volume, count).packets * connection.loss_of(std::nullopt).data.chance;
   }
 
   const CriticalPath::Outcome outcome = critical_path_.follow(phase, pipeline, timings_, most_slices, context_.random);
@@ -99,45 +164,155 @@ void PlanCostModel::follow(const Phase& phase, const PhaseLoad& load, const Pipe
   if (!cost.failure) cost.seconds = std::max(cost.seconds, outcome.seconds);
 }
 
-/// Adds what the transport does to a hop: its latency, any limit of its own, and its response to congestion and loss.
-void PlanCostModel::add_transport(const Pipeline& pipeline, Bytes volume, Paths::Id id, const PhaseLoad::HopLoad& load,
-                                  HopTiming& timing) {
-  const FlowConnection& connection = context_.paths.connection(id);
-  const PathFacts route = context_.probes.route(connection);
+/// Fills in `timings_` for connections that have sent before and lose nothing.
+void PlanCostModel::time_hops(const Phase& phase, const PhaseLoad& load, const Pipeline& pipeline, TransferCost& cost) {
+  const auto hops = phase.hops_of(pipeline);
+  const auto slices = static_cast<double>(pipeline.schedule.slices());
+  timings_.resize(hops.size());
+  for (const std::uint32_t index : hops) {
+    const Hop& hop = phase.hops[index];
+    const FlowConnection* const connection =
+        hop.crosses_network() ? &context_.paths.connection(connections_[hop.connection]) : nullptr;
+    HopTiming& timing = timings_[index - hops.front()];
+    timing.pace = load.hops[index].busiest / slices;
+    timing.cold_start = 0;
+    timing.qps.assign(connection == nullptr ? 1 : turns_of(*connection), {});
+    for (std::size_t turn = 0; turn < timing.qps.size(); ++turn) {
+      timing.qps[turn].transit = load.transits[load.hops[index].first_transit + turn] / slices;
+    }
+    if (connection == nullptr) continue;
+    add_transport(pipeline, phase.volume(pipeline, hop), *connection, load.hops[index], timing, cost);
+  }
+}
+
+/// Adds what the transport does to a hop: its latency, any limit of its own, and its response to congestion.
+void PlanCostModel::add_transport(const Pipeline& pipeline, Bytes volume, const FlowConnection& connection,
+                                  const PhaseLoad::HopLoad& load, HopTiming& timing, TransferCost& cost) {
   const Schedule& schedule = pipeline.schedule;
-  const Bytes size = divide_up(volume, schedule.slices());
-  TrafficPattern pattern{size, std::min(pipeline.window, schedule.slices()), connection.transport->qps(),
-                         connection.splits};
-  Response& alone = context_.probes.find(connection, route, pattern);
-  const double by_itself = alone.loss_free().single_per_byte * static_cast<double>(size);
-  const double line_time = 8 * static_cast<double>(std::max<Bytes>(1, volume)) / route.line_rate.bps;
-  timing.latency = alone.latency(size) + to_seconds(host_.proxy_latency + host_.proxy_cost);
+  const TrafficPattern pattern = slice_pattern(pipeline, volume, connection);
+  const auto size = static_cast<double>(pattern.size);
+  Response& alone = context_.probes.find(connection, pattern);
+  const Host& host = servers_.host();
+  timing.latency = alone.latency(pattern.size) + to_seconds(host.proxy_latency + host.proxy_cost);
   timing.reply_latency = alone.reply_latency();
+  timing.together = std::min(std::ssize(timing.qps), slices_in_flight(pipeline));
   // A ring that waits on latency staggers its channels by itself, and its slices then seldom meet.
   const double busy = static_cast<double>(schedule.lag()) * timing.pace / (timing.latency + timing.pace);
   const double overlap = schedule.lag() == 0 ? 1 : std::min(1.0, busy);
+  const double by_itself = alone.loss_free().single_per_byte * size;
+  for (HopTiming::Qp& qp : timing.qps) qp.transit = by_itself + overlap * std::max(0.0, qp.transit - by_itself);
 
-  const double in_fabric =
-      load.in_fabric * alone.congestion_slowdown({load.at_nic / line_time, load.in_fabric / line_time, load.in_fabric});
-  timing.pace = std::max({timing.pace, in_fabric / static_cast<double>(schedule.slices()),
-                          alone.loss_free().stream_per_byte * static_cast<double>(size)});
+  timing.pace = std::max(timing.pace, alone.loss_free().stream_per_byte * size);
+  if (load.in_fabric <= load.at_nic || !alone.keeps_to_one_route()) return;
+  const double line_time = 8 * static_cast<double>(std::max<Bytes>(1, volume)) / connection.route->line_rate.bps;
+  const Congestion& congestion = alone.congestion(
+      {context_.paths.rate(load.busiest_port), load.in_fabric / load.at_nic, load.at_nic / line_time, load.in_fabric});
+  timing.pace = std::max(timing.pace, load.in_fabric * congestion.slowdown / static_cast<double>(schedule.slices()));
+  cost.throttled = std::max(cost.throttled, 1 - 1 / congestion.slowdown);
+  cost.pauses = cost.pauses || congestion.has_paused;
+}
 
+void PlanCostModel::add_start_and_loss(const Pipeline& pipeline, Bytes volume, Paths::Id id, std::int64_t slices,
+                                       HopTiming& timing, TransferCost& cost) {
+  const FlowConnection& connection = context_.paths.connection(id);
+  TrafficPattern pattern = slice_pattern(pipeline, volume, connection);
   if (has_sent_.size() <= id) has_sent_.resize(id + 1);
-  const bool is_new = !has_sent_[id];
-  timing.cold_start = is_new ? alone.loss_free().cold_start : 0;
+  if (!has_sent_[id]) timing.cold_start = context_.probes.find(connection, pattern).loss_free().cold_start;
   met_new_connection_ = met_new_connection_ || timing.cold_start > 0;
   has_sent_[id] = true;
+  if (!connection.loss_of(std::nullopt).any()) return;
 
   // The loss probes run at the connection's share of its NIC, rounded to a power of two.
-  const double sharers = timing.pace / to_seconds(route.line_rate.time_for(std::max<Bytes>(size, alone.size())));
+  const Bytes size = std::max(pattern.size, connection.transport->framing().mtu);
+  const double sharers = timing.pace / to_seconds(connection.route->line_rate.time_for(size));
   pattern.sharers = 1 << std::lround(std::log2(std::clamp(sharers, 1.0, threshold::most_nic_sharers)));
+  Response& response = context_.probes.find(connection, pattern);
   for (std::size_t turn = 0; turn < timing.qps.size(); ++turn) {
-    HopTiming::Qp& qp = timing.qps[turn];
-    qp.transit = by_itself + overlap * std::max(0.0, qp.transit - by_itself);
-    const Loss loss = connection.loss_of(connection.splits ? std::nullopt : std::optional(turn));
-    if (!loss.any()) continue;
-    qp.loss_sampler = context_.probes.find(connection, route, pattern).loss_sampler(loss, is_new, context_.random);
+    timing.qps[turn].loss_sampler =
+        context_.loss_sampler(connection, connection.splits ? std::nullopt : std::optional(turn), response,
+                              divide_up(slices, std::ssize(timing.qps)), cost);
   }
+}
+
+double PlanCostModel::delay(const Plan& plan, std::span<const Paths::Id> connections,
+                            std::span<const Contention> contention) {
+  CachedPlan& cached = cache_->at(&plan);
+  const std::vector<Use>& uses = cached.subflows->front().uses;
+  Hindrance hindrance;
+  double busiest = 0;
+  for (std::size_t index = 0; index < uses.size(); ++index) {
+    const double added = contention[index].wait + (contention[index].stretch - 1) * uses[index].seconds / cached.slices;
+    hindrance = {hindrance.mean + added / static_cast<double>(uses.size()), std::max(hindrance.most, added)};
+    busiest = std::max(busiest, contention[index].stretch * uses[index].seconds);
+  }
+  if (hindrance.mean <= cached.harmless.mean && hindrance.most <= cached.harmless.most) return 0;
+  const Hindrance& last = cached.last;
+  if (std::abs(hindrance.mean - last.mean) <= threshold::notable_change * last.mean &&
+      std::abs(hindrance.most - last.most) <= threshold::notable_change * last.most) {
+    return cached.last_delay * hindrance.mean / last.mean;
+  }
+
+  connections_ = connections;
+  hindered_.resize(context_.topology.ports().size() + servers_.resources());
+  for (std::size_t index = 0; index < uses.size(); ++index) {
+    hindered_[uses[index].resource] = {uses[index].seconds, contention[index]};
+  }
+  if (!cached.undisturbed) cached.undisturbed = follow_without_loss(plan, cached, false);
+  const double seconds = follow_without_loss(plan, cached, true);
+  const bool is_harmless = seconds <= threshold::bound_by_bandwidth * busiest ||
+                           seconds <= (1 + threshold::least_delay) * *cached.undisturbed;
+  if (is_harmless && hindrance.mean > cached.harmless.mean) cached.harmless = hindrance;
+  cached.last = hindrance;
+  return cached.last_delay = is_harmless ? 0 : seconds - *cached.undisturbed;
+}
+
+double PlanCostModel::follow_without_loss(const Plan& plan, const CachedPlan& cached, bool is_hindered) {
+  const std::int64_t most_slices = slices_to_follow(threshold::most_slice_hops_in_review, cached.hops);
+  TransferCost cost;
+  critical_path_.begin_plan(plan.ranks);
+  for (std::size_t number = 0; number < plan.phases.size(); ++number) {
+    critical_path_.begin_phase();
+    const Phase& phase = plan.phases[number];
+    for (const Pipeline& pipeline : phase.pipelines) {
+      time_hops(phase, cached.loads[number], pipeline, cost);
+      for (std::size_t index = 0; is_hindered && index < timings_.size(); ++index) {
+        add_cross_traffic(phase.hops[phase.hops_of(pipeline).front() + index], timings_[index]);
+      }
+      const double seconds = critical_path_.follow(phase, pipeline, timings_, most_slices, context_.random).seconds;
+      cost.seconds = std::max(cost.seconds, seconds);
+    }
+  }
+  return cost.seconds;
+}
+
+/// The waits on a hop's route add up. Its slices are stretched as much as the busiest of its resources is.
+void PlanCostModel::add_cross_traffic(const Hop& hop, HopTiming& timing) {
+  double busiest = 0;
+  double stretched = 0;
+  double wait = 0;
+  const auto meet = [&](std::uint32_t resource, double share) {
+    const Hindered& here = hindered_[resource];
+    busiest = std::max(busiest, here.seconds);
+    stretched = std::max(stretched, here.seconds * here.contention.stretch);
+    wait += share * here.contention.wait;
+  };
+  const auto in_host = [&](ServerModel::Resource resource, double seconds) {
+    if (seconds > 0) meet(static_cast<std::uint32_t>(context_.topology.ports().size()) + resource, 1);
+  };
+  servers_.leave(hop.gpu_path, 1, 1, in_host);
+  servers_.enter(hop.gpu_path, 1, 1, in_host);
+  if (!hop.crosses_network()) {
+    timing.qps.front().transit += wait;
+    return;
+  }
+  const std::span<const Path> paths = context_.paths.connection(connections_[hop.connection]).paths;
+  for (const Path& path : paths) {
+    path.for_each_port([&](PortId port, double share) { meet(port, share / static_cast<double>(paths.size())); });
+  }
+  const double stretch = busiest > 0 ? stretched / busiest : 1;
+  timing.latency += wait;
+  timing.pace *= stretch;
+  for (HopTiming::Qp& qp : timing.qps) qp.transit *= stretch;
 }
 
 }  // namespace fabricsim

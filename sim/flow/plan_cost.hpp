@@ -1,6 +1,7 @@
 #pragma once
 
 #include "flow/critical_path.hpp"
+#include "flow/cross_traffic.hpp"
 #include "flow/phase_load.hpp"
 
 namespace fabricsim {
@@ -8,37 +9,65 @@ namespace fabricsim {
 /// Computes a collective's TransferCost. Without loss that is the same every time, and is cached.
 class PlanCostModel {
  public:
-  PlanCostModel(FlowContext& context, const ServerModel& servers)
-      : context_(context), host_(servers.host()), calculator_(context, servers), critical_path_(host_) {}
+  PlanCostModel(FlowContext& context, const ServerModel& servers);
 
   /// `connections` is indexed by Hop::connection.
   TransferCost cost(const Plan& plan, std::span<const Paths::Id> connections);
-  /// Clears the cache, for when the faults have changed.
-  void clear_cache() { cache_.clear(); }
+  /// The seconds that cross traffic adds to the plan's critical path, or 0 if the sharing of bandwidth explains them.
+  /// The plan must have been costed under the present faults, and `contention` is for each of its uses.
+  double delay(const Plan& plan, std::span<const Paths::Id> connections, std::span<const Contention> contention);
+  /// Call this whenever the faults have changed.
+  void follow_faults();
 
  private:
-  struct CachedPlan {
-    std::vector<PhaseLoad> loads;
-    std::shared_ptr<const std::vector<Subflow>> subflows;
-    std::int64_t hops = 0;
-    bool is_lossy = false;
-    std::optional<TransferCost> steady_cost{};
+  /// The seconds that cross traffic adds to a slice at each resource: their mean and their greatest.
+  struct Hindrance {
+    double mean = 0;
+    double most = 0;
   };
 
-  CachedPlan compute_load(const Plan& plan);
+  struct CachedPlan {
+    std::vector<PhaseLoad> loads{};
+    std::shared_ptr<const std::vector<Subflow>> subflows{};
+    std::int64_t hops = 0;
+    double slices = 0;  ///< Of a hop, in all phases.
+    bool is_lossy = false;
+    std::optional<TransferCost> steady_cost{};
+    std::optional<double> undisturbed{};  ///< Its time without loss, when followed as briefly as for a delay.
+    Hindrance harmless{};                 ///< The greatest so far that did not delay it.
+    Hindrance last{};
+    double last_delay = 0;
+  };
+
+  /// One resource of the plan whose delay is being worked out.
+  struct Hindered {
+    double seconds = 0;
+    Contention contention{};
+  };
+
+  CachedPlan examine(const Plan& plan);
+  std::optional<TransferCost::Outage> find_outage(const Plan& plan);
+  Source source_of(const Plan& plan, const CachedPlan& cached, double seconds);
   void follow(const Phase& phase, const PhaseLoad& load, const Pipeline& pipeline, std::int64_t most_slices,
               TransferCost& cost);
-  void add_transport(const Pipeline& pipeline, Bytes volume, Paths::Id id, const PhaseLoad::HopLoad& load,
-                     HopTiming& timing);
+  double follow_without_loss(const Plan& plan, const CachedPlan& cached, bool is_hindered);
+  void time_hops(const Phase& phase, const PhaseLoad& load, const Pipeline& pipeline, TransferCost& cost);
+  void add_transport(const Pipeline& pipeline, Bytes volume, const FlowConnection& connection,
+                     const PhaseLoad::HopLoad& load, HopTiming& timing, TransferCost& cost);
+  void add_start_and_loss(const Pipeline& pipeline, Bytes volume, Paths::Id id, std::int64_t slices, HopTiming& timing,
+                          TransferCost& cost);
+  void add_cross_traffic(const Hop& hop, HopTiming& timing);
 
   FlowContext& context_;
-  const Host& host_;
+  const ServerModel& servers_;
   LoadCalculator calculator_;
   CriticalPath critical_path_;
-  std::unordered_map<const Plan*, CachedPlan> cache_;
+  std::map<std::vector<bool>, std::unordered_map<const Plan*, CachedPlan>> caches_;  ///< By the state of the faults.
+  std::unordered_map<const Plan*, CachedPlan>* cache_ = nullptr;
   std::vector<bool> has_sent_;  ///< By connection. Only its first use pays for a cold start.
   std::span<const Paths::Id> connections_;
   std::vector<HopTiming> timings_;
+  std::vector<Hindered> hindered_;  ///< By resource.
   bool met_new_connection_ = false;
 };
 

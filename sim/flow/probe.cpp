@@ -1,5 +1,7 @@
 #include "flow/probe.hpp"
 
+#include "flow/thresholds.hpp"
+
 namespace fabricsim {
 namespace {
 
@@ -8,7 +10,7 @@ namespace {
 Topology copy_route(const Provisioning& fabric, const FlowConnection& connection, int sharers, FanIn fan_in) {
   const auto hosts = static_cast<NodeId>(1 + divide_up(fan_in.connections, fan_in.per_nic));
   const std::vector<PortId> route = fabric.routes().route(connection.from, connection.to);
-  const PathFacts facts = facts_of(fabric, connection);
+  const PathFacts& facts = *connection.route;
   std::vector<std::string> switches;
   std::vector<Cable> cables;
   for (int chain = 0; chain < facts.ports; ++chain) {
@@ -18,9 +20,10 @@ Topology copy_route(const Provisioning& fabric, const FlowConnection& connection
       const bool is_edge = id == route.front() || id == route.back();
       const NodeId next = id == route.back() ? 0 : hosts + static_cast<NodeId>(switches.size());
       if (next != 0) switches.push_back("switch" + std::to_string(next));
+      Rate rate = port.rate * (is_edge ? 1.0 / sharers : 1);
+      if (fan_in.nic_rate.bps > 0) rate = id == route.front() ? fan_in.nic_rate : fan_in.port_rate;
       for (const NodeId from : std::exchange(ends, std::views::iota(next, next + 1))) {
-        cables.insert(cables.end(), facts.reorders && !is_edge ? 2 : 1,
-                      {from, next, port.rate * (is_edge ? 1.0 / sharers : 1), port.delay});
+        cables.insert(cables.end(), facts.reorders && !is_edge ? 2 : 1, {from, next, rate, port.delay});
       }
     }
   }
@@ -43,11 +46,13 @@ Lane copy_lane(const Provisioning& fabric, const FlowConnection& connection) {
 }  // namespace
 
 Probe::Probe(const Provisioning& fabric, const Switches& switches, Time host_latency, const FlowConnection& connection,
-             const TrafficPattern& pattern, FanIn fan_in)
+             const TrafficPattern& pattern, Random random, FanIn fan_in)
     : transport_(*connection.transport),
       pattern_(pattern),
       fan_in_(fan_in),
       host_latency_(host_latency),
+      random_(random),
+      chains_(connection.route->ports),
       topology_(copy_route(fabric, connection, pattern.sharers, fan_in)),
       routes_(topology_),
       places_(topology_),
@@ -56,14 +61,28 @@ Probe::Probe(const Provisioning& fabric, const Switches& switches, Time host_lat
 
 Probe::Record Probe::run(std::int64_t messages, const std::function<bool(const Packet&)>& drops,
                          std::int64_t warm_up) const {
+  if (!drops) return run_under(nullptr, messages, warm_up);
+  const auto fault = std::make_shared<Fault>();
+  fault->loss.chosen = drops;
+  return run_under(fault, messages, warm_up);
+}
+
+Probe::Record Probe::run_through(const FaultSchedule& outage, std::int64_t messages, std::int64_t warm_up) const {
+  const auto fault = std::make_shared<Fault>();
+  fault->loss.rate = 1;
+  fault->start = outage.start;
+  fault->end = outage.end;
+  return run_under(fault, messages, warm_up);
+}
+
+Probe::Record Probe::run_under(const std::shared_ptr<Fault>& fault, std::int64_t messages, std::int64_t warm_up) const {
   std::vector<Named<std::shared_ptr<Fault>>> faults;
-  if (drops) {
-    Fault& fault = *faults.emplace_back(Named{"probe", std::make_shared<Fault>()}).value;
-    fault.where = {"host*"};
-    fault.loss.chosen = drops;
+  if (fault) {
+    fault->where = {"host*"};
+    faults.push_back({"probe", fault});
   }
   const FaultPlan plan(topology_, routes_, places_, faults);
-  Fabric fabric(provisioning_, plan, host_latency_, Random(1));
+  Fabric fabric(provisioning_, plan, host_latency_, random_);
   Connections connections(fabric);
   for (int index = 0; index < fan_in_.connections; ++index) {
     connections.open(1 + index / fan_in_.per_nic, 0, transport_, 0, pattern_.splits, pattern_.qps);
@@ -80,9 +99,19 @@ Probe::Record Probe::run(std::int64_t messages, const std::function<bool(const P
   return record;
 }
 
+float Probe::queue_seconds(const Fabric& fabric, Time now) const {
+  FabricReading reading;
+  fabric.read(now, reading);
+  Bytes queued = 0;
+  for (const PortId id : topology_.switch_ports()) queued += reading.ports[id].queue;
+  return static_cast<float>(to_seconds(fan_in_.port_rate.time_for(queued / chains_)));
+}
+
 Probe::Record Probe::stream(Fabric& fabric, Connections& connections, std::int64_t messages, Time& now) const {
   Record record;
-  const Time start = now;
+  const Time start = record.start = now;
+  const Bytes per_reading = messages * pattern_.size * fan_in_.connections / chains_ / threshold::queue_readings;
+  Time next_reading = fan_in_.port_rate.bps > 0 ? start : never;
   std::vector<std::int64_t> unposted(fan_in_.connections, messages);
   std::vector<std::int64_t> unacknowledged = unposted;
   const auto post = [&](Connections::Id id, std::int64_t wanted) {
@@ -94,6 +123,10 @@ Probe::Record Probe::stream(Fabric& fabric, Connections& connections, std::int64
   for (Connections::Id id = 0; id < unposted.size(); ++id) post(id, pattern_.window);
   for (int unfinished = messages > 0 ? fan_in_.connections : 0; unfinished > 0 && !record.failure;) {
     ensure(fabric.next_step() < never, "a probe stalled");
+    for (; next_reading <= fabric.next_step(); next_reading += fan_in_.port_rate.time_for(per_reading + 1)) {
+      record.queue.push_back(queue_seconds(fabric, fabric.next_step()));
+      if (record.queue.size() == threshold::most_queue_readings) next_reading = never;
+    }
     for (const Notice& notice : fabric.step()) {
       now = notice.time;
       record.end = to_seconds(now - start);

@@ -8,16 +8,9 @@
 namespace fabricsim {
 namespace {
 
-constexpr std::string_view throttling_caveat =
-    "the transport left a crowded link idle; flow fidelity estimates that within about 30%, and within 50% for "
-    "short bursts such as an all-to-all's";
-constexpr std::string_view backpressure_caveat =
-    "a crowded link would pause the links before it; flow fidelity leaves out what that does to their other traffic";
-constexpr std::string_view heavy_loss_caveat =
-    "some paths lost over 2% of their packets, where flow fidelity is only a rough guide";
-
 double to_log_steps(double value) { return threshold::steps_per_octave * std::log2(value); }
 double from_log_steps(double steps) { return std::exp2(steps / threshold::steps_per_octave); }
+double round_to_step(double value) { return from_log_steps(std::round(to_log_steps(value))); }
 
 double sampled_rate(double loss) {
   const double steps =
@@ -50,8 +43,9 @@ LossSampler::LossSampler(const LossSample& sample, double share_kept, const std:
 
 LossDelay LossSampler::draw(bool is_last, Random& random) {
   if (sample_ == nullptr) return {};
+  if (next_ >= sample_->loss_delays.size()) next_ = 0;
   LossDelay loss_delay = random.chance(share_kept_) ? sample_->loss_delays[next_] : LossDelay{};
-  if (++next_ == sample_->loss_delays.size()) next_ = 0;
+  ++next_;
   timeouts_ += loss_delay.timeouts;
   // Stalls are a Poisson process, so a long message can have several.
   const double uniform = random.uniform();
@@ -76,15 +70,16 @@ LossDelay LossSampler::draw(bool is_last, Random& random) {
 }
 
 Response::Response(const Provisioning& fabric, const Switches& switches, Time host_latency,
-                   const FlowConnection& connection, const PathFacts& route, const TrafficPattern& pattern)
-    : make_probe_([&fabric, &switches, host_latency, connection, pattern](FanIn fan_in) {
-        return Probe(fabric, switches, host_latency, connection, pattern, fan_in);
+                   const FlowConnection& connection, const TrafficPattern& pattern, Random random)
+    : make_probe_([&fabric, &switches, host_latency, connection, pattern, random](FanIn fan_in) {
+        return Probe(fabric, switches, host_latency, connection, pattern, random, fan_in);
       }),
       probe_(make_probe_({})),
       transport_(*connection.transport),
       host_latency_(host_latency),
-      route_(route),
-      pattern_(pattern) {}
+      route_(*connection.route),
+      pattern_(pattern),
+      random_(random.stream("loss")) {}
 
 double Response::latency(Bytes size) const {
   const Framing& framing = transport_.framing();
@@ -112,34 +107,34 @@ const Response::LossFree& Response::loss_free() {
   return *loss_free_;
 }
 
-/// Probed only where each QP keeps to one route: the others spread their load, which a copy of one route cannot show.
-double Response::congestion_slowdown(const RouteLoad& route_load) {
-  const double nics = std::min(threshold::most_probed_nics, route_load.in_fabric / route_load.at_nic);
-  const double per_nic = std::round(std::clamp(route_load.at_nic, 1.0, threshold::most_probed_connections_per_nic));
-  const FanIn fan_in{static_cast<int>(std::lround(nics * per_nic)), static_cast<int>(per_nic)};
+/// The probe's port has the real one's rate and overload. Its senders are as near the real NICs' rate as that allows.
+const Congestion& Response::congestion(const PortLoad& load) {
+  static const Congestion none;
   const bool has_switch = route_.seconds_per_byte * route_.line_rate.bps > threshold::most_bit_times_on_one_link;
-  if (nics >= threshold::least_backpressure_nics && transport_.uses_credits()) caveats_.insert(backpressure_caveat);
-  if (fan_in.connections <= fan_in.per_nic || transport_.spread().paths > 1 || route_.reorders || !has_switch) return 1;
+  if (load.overload < threshold::least_overload || !has_switch) return none;
+  const Rate nic_port = route_.line_rate * (1.0 / route_.ports);
+  const double in_nics = std::min(threshold::most_probed_nics, round_to_step(load.overload) * (load.rate / nic_port));
+  const double nics = std::max(load.rate < nic_port ? 1.0 : 2.0, std::round(in_nics));
+  const double per_nic = std::round(std::clamp(load.per_nic, 1.0, threshold::most_probed_connections_per_nic));
+  const FanIn fan_in{static_cast<int>(nics * per_nic), static_cast<int>(per_nic), nic_port * (in_nics / nics),
+                     load.rate};
 
   const WireLoad message(transport_, pattern_.size, 1);
-  const double ideal = 8 * message.bytes * fan_in.connections / route_.line_rate.bps;
+  const double ideal = 8 * message.bytes * fan_in.connections / (load.rate.bps * route_.ports);
   const double most = std::max(1.0, threshold::packets_per_congestion_probe / message.packets / fan_in.connections);
   const auto messages =
-      std::llround(std::exp2(std::round(std::log2(std::clamp(route_load.seconds / ideal, 1.0, most)))));
-  const auto [found, is_new] = slowdowns_.try_emplace({fan_in, messages}, 1);
-  if (is_new) {
-    // A set of flows ends with its slowest. A collective's connections share many ports, and a different one is slowest
-    // each time, so they take the mean.
-    const Probe::Record record = make_probe_(fan_in).run(messages);
-    const double congested =
-        (pattern_.ends_on_ack ? record.end : record.mean_end) - latency(pattern_.size) - reply_latency();
-    const double apart = loss_free().stream_per_byte * static_cast<double>(pattern_.size);
-    found->second = std::max(1.0, congested / std::max(ideal, apart) / static_cast<double>(messages));
-    const bool leaves_link_idle = found->second > threshold::notable_slowdown;
-    if (leaves_link_idle) caveats_.insert(throttling_caveat);
-    if (record.paused && !leaves_link_idle) caveats_.insert(backpressure_caveat);
-  }
-  return found->second;
+      std::llround(std::exp2(std::round(std::log2(std::clamp(load.seconds / ideal, 1.0, most)))));
+  const auto [found, is_new] = congestions_.try_emplace({fan_in, messages});
+  if (!is_new) return found->second;
+
+  Probe::Record record = make_probe_(fan_in).run(messages);
+  // A set of flows ends with its slowest. A collective's connections share many ports, and a different one is slowest
+  // each time, so they take the mean.
+  const double congested =
+      (pattern_.ends_on_ack ? record.end : record.mean_end) - latency(pattern_.size) - reply_latency();
+  const double apart = loss_free().stream_per_byte * static_cast<double>(pattern_.size);
+  const double slowdown = congested / std::max(ideal, apart) / static_cast<double>(messages);
+  return found->second = {std::max(1.0, slowdown), std::move(record.queue), record.paused};
 }
 
 std::int64_t Response::packets_per_piece() const {
@@ -191,17 +186,26 @@ std::int64_t Response::messages_per_sample() const {
                     threshold::least_messages_per_sample, threshold::most_messages_per_sample);
 }
 
-const LossSample& Response::sample(Loss loss, bool keeps_stalls) {
-  const auto [found, is_new] = samples_.try_emplace({loss, keeps_stalls});
-  LossSample& sample = found->second;
-  if (!is_new) return sample;
+/// A sample is measured again, and longer, whenever the run has asked for more delays than it holds. So a small run
+/// pays only for a small one.
+const LossSample& Response::sample(Loss loss, bool keeps_stalls, double messages) {
+  LossSample& sample = samples_[{loss, keeps_stalls}];
+  sample.drawn += messages;
+  if (sample.drawn <= static_cast<double>(sample.messages) || sample.messages == messages_per_sample()) return sample;
+  const double wanted = std::max(threshold::sample_growth * sample.drawn, static_cast<double>(pattern_.window));
+  sample.messages = std::llround(std::min(std::ceil(wanted), static_cast<double>(messages_per_sample())));
+  measure(sample, loss, keeps_stalls);
+  return sample;
+}
 
-  const auto wanted = static_cast<std::size_t>(messages_per_sample());
+void Response::measure(LossSample& sample, Loss loss, bool keeps_stalls) {
+  const auto wanted = static_cast<std::size_t>(sample.messages);
+  sample.loss_delays.clear();
   // The last messages are there only to follow the others.
   const std::int64_t messages = static_cast<std::int64_t>(wanted) + pattern_.window;
   const Probe::Record loss_free = probe_.run(messages);
-  const Probe::Record lossy =
-      probe_.run(messages, [loss, ports = source_ports(), random = Random(0)](const Packet& packet) mutable {
+  const Probe::Record lossy = probe_.run(
+      messages, [loss, ports = source_ports(), random = Random(random_.bits())](const Packet& packet) mutable {
         // Data is lost on the first few of every `ports` source ports, and replies on a scattered few.
         const bool is_data = packet.kind == PacketKind::data;
         const Loss::Direction& direction = is_data ? loss.data : loss.reply;
@@ -242,12 +246,24 @@ const LossSample& Response::sample(Loss loss, bool keeps_stalls) {
   if (sample.loss_delays.empty()) sample.loss_delays.emplace_back();
   const auto count = static_cast<double>(std::max<std::size_t>(1, lossy.arrivals.size()));
   sample.resent = static_cast<double>(lossy.resent) / count;
-  return sample;
 }
 
-LossDelay Response::without_route() const {
-  const Probe::Record record = probe_.run(1, [](const Packet& /*packet*/) { return true; });
-  return {.blocking = record.end, .failure = record.failure};
+const Recovery& Response::recovery(Time outage, bool is_new) {
+  const std::int64_t warm_up = is_new ? 0 : 1;
+  // An outage that ends before the same timer expires costs the same.
+  if (auto shorter = recoveries_.upper_bound({is_new, outage}); shorter != recoveries_.begin()) {
+    const auto& [key, known] = *--shorter;
+    const double sending = loss_free().stream_per_byte * static_cast<double>(pattern_.size * pattern_.window);
+    const Time resent_at = known.delay - from_seconds(sending + latency(pattern_.size) + reply_latency());
+    if (key.first == is_new && (key.second == outage || outage < resent_at || known.failure)) return known;
+  }
+  const Probe::Record healthy = probe_.run(pattern_.window, {}, warm_up);
+  const Time start = healthy.start + Time{1};
+  const Probe::Record cut = probe_.run_through(
+      {start, std::min(never - start, outage + host_latency_) + start}, pattern_.window, warm_up);
+  return recoveries_[{is_new, outage}] = {from_seconds(cut.failure ? cut.end : std::max(0.0, cut.end - healthy.end)),
+                                          cut.failure, static_cast<double>(cut.resent),
+                                          static_cast<double>(cut.timeouts)};
 }
 
 int Response::source_ports() const { return transport_.spread().adapts ? transport_.spread().paths : 1; }
@@ -260,9 +276,8 @@ Loss::Direction Response::as_sampled(Loss::Direction direction) const {
                                : Loss::Direction{std::min(paths, sampled_rate(direction.chance)), paths};
 }
 
-LossSampler Response::loss_sampler(Loss loss, bool is_new, Random& random) {
+LossSampler Response::loss_sampler(Loss loss, std::int64_t messages, bool is_new, Random& random) {
   if (!loss.any()) return {};
-  if (loss.data.chance / loss.data.paths > threshold::most_validated_loss) caveats_.insert(heavy_loss_caveat);
   if (!stalls_) stalls_ = {find_stalls(false), find_stalls(true)};
   const Loss sampled{as_sampled(loss.data), loss.reply.chance < threshold::least_sampled_reply_loss
                                                 ? Loss::Direction{}
@@ -271,25 +286,20 @@ LossSampler Response::loss_sampler(Loss loss, bool is_new, Random& random) {
   const bool is_representative = share_kept > threshold::least_representative_share;
   double stalls = 0;
   for (const Stall& stall : stalls_->front()) stalls += stall.chance(loss) * static_cast<double>(messages_per_sample());
-  const LossSample& seen = sample(sampled, stalls >= threshold::common_stalls_per_sample && is_representative);
+  const LossSample& seen = sample(sampled, stalls >= threshold::common_stalls_per_sample && is_representative,
+                                  share_kept * static_cast<double>(messages));
   // A new connection has yet to find out which of its paths are bad, as the probe had at its start.
   const bool must_learn = is_new && sampled.data.paths < 1 && is_representative;
   return {seen, share_kept, *stalls_, loss, must_learn ? 0 : random.below(seen.loss_delays.size())};
 }
 
-std::vector<std::string> ProbeCache::caveats() const {
-  std::set<std::string_view> all;
-  for (const auto& [key, response] : cache_) all.insert(response.caveats().begin(), response.caveats().end());
-  return {all.begin(), all.end()};
-}
-
-Response& ProbeCache::find(const FlowConnection& connection, const PathFacts& route, TrafficPattern pattern) {
+Response& ProbeCache::find(const FlowConnection& connection, TrafficPattern pattern) {
   const Bytes mtu = connection.transport->framing().mtu;
-  const auto packets = static_cast<double>(std::max<Bytes>(1, divide_up(pattern.size, mtu)));
-  pattern.size = mtu * std::llround(from_log_steps(std::round(to_log_steps(packets))));
-  const Key key{connection.transport, connection.lane, route.latency, route.seconds_per_byte,
-                route.line_rate.bps,  route.reorders,  pattern};
-  return cache_.try_emplace(key, fabric_, switches_, host_latency_, connection, route, pattern).first->second;
+  pattern.size = mtu * std::llround(round_to_step(static_cast<double>(std::max<Bytes>(1, divide_up(pattern.size, mtu)))));
+  const Key key{connection.route, connection.transport, connection.lane, pattern};
+  if (const auto found = cache_.find(key); found != cache_.end()) return found->second;
+  return cache_.try_emplace(key, fabric_, switches_, host_latency_, connection, pattern, Random(random_.bits()))
+      .first->second;
 }
 
 }  // namespace fabricsim

@@ -41,6 +41,8 @@ struct LossSample {
   std::vector<LossDelay> loss_delays;  ///< Message by message.
   bool has_stalls = false;             ///< Whether the delays include stalls; if not, those are drawn separately.
   double resent = 0;                   ///< Packets resent for each message.
+  std::int64_t messages = 0;           ///< That the probe sent.
+  double drawn = 0;                    ///< Delays that the run has asked for.
 };
 
 /// Draws the delay that loss causes to each message of one QP.
@@ -70,11 +72,32 @@ class LossSampler {
   double timeouts_ = 0;
 };
 
-/// The load on a connection's route, as a count of connections like it at line rate.
-struct RouteLoad {
-  double at_nic;
-  double in_fabric;  ///< At its busiest switch port.
-  double seconds;    ///< For which that port would be busy, if it were never left idle.
+/// The load on a crowded switch port of a connection's route.
+struct PortLoad {
+  Rate rate;
+  double overload;  ///< What the NICs could send into it, over its rate.
+  double per_nic;   ///< Connections that share a NIC.
+  double seconds;   ///< For which it would be busy, if it were never left idle.
+};
+
+/// What a transport does at a crowded port.
+struct Congestion {
+  double slowdown = 1;         ///< How many times longer it occupies the port than ideal sharing would.
+  std::vector<float> queue{};  ///< In seconds, at equal intervals from start to end.
+  bool has_paused = false;
+
+  double queue_at(double share_done) const {
+    if (queue.empty()) return 0;
+    return queue[std::min(queue.size() - 1, static_cast<std::size_t>(share_done * static_cast<double>(queue.size())))];
+  }
+};
+
+/// What it costs one connection to lose every packet for a time.
+struct Recovery {
+  Time delay;  ///< The outage included. If the connection fails, the time until then.
+  std::optional<Notice::Kind> failure;
+  double resent;
+  double timeouts;
 };
 
 /// How a transport behaves on one kind of route with one TrafficPattern. Probes measure each part when first needed.
@@ -88,26 +111,27 @@ class Response {
   };
 
   Response(const Provisioning& fabric, const Switches& switches, Time host_latency, const FlowConnection& connection,
-           const PathFacts& route, const TrafficPattern& pattern);
+           const TrafficPattern& pattern, Random random);
 
   /// From posting a message of this size to its arriving, less the time that the first link takes to send it.
   double latency(Bytes size) const;
   double reply_latency() const;
   Bytes size() const { return pattern_.size; }
   const LossFree& loss_free();
-  /// How many times longer the transport occupies a congested port than ideal sharing would.
-  double congestion_slowdown(const RouteLoad& route_load);
-  LossSampler loss_sampler(Loss loss, bool is_new, Random& random);
-  /// When and how the connection fails if no packet gets through.
-  LossDelay without_route() const;
-  /// Warnings about the answers so far that are only rough.
-  const std::set<std::string_view>& caveats() const { return caveats_; }
+  /// The others move their load off a crowded port, which a probe's copy of one route cannot show.
+  bool keeps_to_one_route() const { return transport_.spread().paths == 1 && !route_.reorders; }
+  const Congestion& congestion(const PortLoad& load);
+  /// For so many `messages` of one QP.
+  LossSampler loss_sampler(Loss loss, std::int64_t messages, bool is_new, Random& random);
+  /// From an outage that begins when a window of messages is posted. If it lasts for ever, the connection fails.
+  const Recovery& recovery(Time outage, bool is_new);
 
  private:
   std::int64_t packets_per_piece() const;
   double stall_threshold();
   std::vector<Stall> find_stalls(bool in_last_message);
-  const LossSample& sample(Loss loss, bool keeps_stalls);
+  const LossSample& sample(Loss loss, bool keeps_stalls, double messages);
+  void measure(LossSample& sample, Loss loss, bool keeps_stalls);
   std::int64_t messages_per_sample() const;
   int source_ports() const;
   Loss::Direction as_sampled(Loss::Direction direction) const;
@@ -118,29 +142,29 @@ class Response {
   Time host_latency_;
   PathFacts route_;
   TrafficPattern pattern_;
-  std::set<std::string_view> caveats_;
+  Random random_;
   std::optional<LossFree> loss_free_;
   std::optional<std::array<std::vector<Stall>, 2>> stalls_;
   std::map<std::pair<Loss, bool>, LossSample> samples_;
-  std::map<std::pair<FanIn, std::int64_t>, double> slowdowns_;
+  std::map<std::pair<FanIn, std::int64_t>, Congestion> congestions_;
+  std::map<std::pair<bool, Time>, Recovery> recoveries_;
 };
 
-/// A cache of ProbeCache. Routes with the same delays and rates share one, and so do similar message sizes.
+/// The Responses of a run. Routes with the same delays and rates share one, and so do similar message sizes.
 class ProbeCache {
  public:
-  ProbeCache(const Provisioning& fabric, const Switches& switches, Time host_latency)
-      : fabric_(fabric), switches_(switches), host_latency_(host_latency) {}
+  ProbeCache(const Provisioning& fabric, const Switches& switches, Time host_latency, Random random)
+      : fabric_(fabric), switches_(switches), host_latency_(host_latency), random_(random) {}
 
-  PathFacts route(const FlowConnection& connection) const { return facts_of(fabric_, connection); }
-  Response& find(const FlowConnection& connection, const PathFacts& route, TrafficPattern pattern);
-  std::vector<std::string> caveats() const;
+  Response& find(const FlowConnection& connection, TrafficPattern pattern);
 
  private:
-  using Key = std::tuple<const Transport*, std::uint8_t, Time, double, double, bool, TrafficPattern>;
+  using Key = std::tuple<const PathFacts*, const Transport*, std::uint8_t, TrafficPattern>;
 
   const Provisioning& fabric_;
   const Switches& switches_;
   Time host_latency_;
+  Random random_;
   std::map<Key, Response> cache_;
 };
 

@@ -48,8 +48,31 @@ inline constexpr double steps_per_octave = 4;
 
 /// Assumed. These three bound the cost of a probe: its packets, its sending NICs, and the connections on each.
 inline constexpr std::int64_t packets_per_congestion_probe = 150'000;
-inline constexpr double most_probed_nics = 8;
+inline constexpr double most_probed_nics = 16;
 inline constexpr double most_probed_connections_per_nic = 4;
+/// Assumed. A port whose load is less over its rate builds too little queue to be worth a probe.
+inline constexpr double least_overload = 1.1;
+/// Assumed. A probe reads its queue so often in the time that it would ideally take, and at most so often in all.
+inline constexpr std::int64_t queue_readings = 32;
+inline constexpr std::size_t most_queue_readings = 1024;
+
+// Cross traffic
+
+/// Assumed. Only a port that is so full can hold a lasting queue.
+inline constexpr double saturated = 0.9;
+/// Assumed. In a larger crowd on one link, so many subflows stand for all.
+inline constexpr std::size_t most_users_visited = 64;
+/// Assumed. A collective that other traffic delays looks at that traffic so often. One that it does not delay by
+/// `least_delay` of its time waits twice as long each time.
+inline constexpr double reviews_per_collective = 8;
+inline constexpr double least_delay = 0.02;
+/// Assumed. The delay is worked out again once the cross traffic has changed by this share.
+inline constexpr double notable_change = 0.15;
+/// Assumed. Slices times hops that are followed for that.
+inline constexpr std::int64_t most_slice_hops_in_review = 20'000;
+/// Assumed. A collective within this factor of its busiest link's time is left to the solver, which follows each
+/// arrival and departure.
+inline constexpr double bound_by_bandwidth = 1.05;
 
 // Loss probes
 
@@ -59,6 +82,8 @@ inline constexpr std::int64_t packets_per_loss_sample = 60'000;
 /// bounds the cost of small ones.
 inline constexpr std::int64_t least_messages_per_sample = 32;
 inline constexpr std::int64_t most_messages_per_sample = 4000;
+/// Assumed. Short of those limits, a sample has so many times the delays that the run has asked for.
+inline constexpr double sample_growth = 3;
 /// Assumed. Below this loss rate a sample would see too few losses, so one at this rate is thinned out.
 inline constexpr double least_sampled_loss = 1e-3;
 /// Assumed. A loss rate is rounded up to the next step, but not past this, since the steps would run on past 1.
@@ -82,22 +107,33 @@ inline constexpr double stall_round_trips = 100;
 /// Assumed. A delay of over this share of the first timeout is taken for a timeout.
 inline constexpr double stall_share_of_timeout = 0.5;
 
+// Outages
+
+/// Assumed. Bounds the cost of probing a long message's outage.
+inline constexpr std::int64_t most_pieces_in_outage = 16;
+/// Assumed. Collectives' costs are kept for so many states of the faults. A flapping link has four.
+inline constexpr std::size_t most_fault_states = 8;
+
 // Warnings
 
-/// Assumed. Beyond this slowdown the transport is said to leave a link idle, where flow fidelity is less exact.
-inline constexpr double notable_slowdown = 1.1;
-/// Assumed. With so many NICs' load on one port, a link that uses credits holds back the links before it.
-inline constexpr double least_backpressure_nics = 2;
+/// Assumed. What flow fidelity represents only roughly gets a warning if it takes this share of a job's transfers' time.
+inline constexpr double notable_share = 0.1;
 /// Assumed. Beyond this loss on a path, a result is only a rough guide: the validation cases go up to 1%. The warning's
 /// text quotes it.
 inline constexpr double most_validated_loss = 0.02;
 
 // The max-min solver
 
-/// Assumed. After a solution for more subflows than this, capacity that a transfer frees may lie idle for one part in
-/// `lifetime_per_deferral` of that transfer's life, so that one solution serves many departures.
-inline constexpr std::size_t most_subflows_solved_at_once = 2000;
+/// Assumed. In a region of more subflows than this, a rate that is within the tolerance of its fair one stays, which
+/// keeps a change from rippling through the whole fabric. After such a solution, capacity that a transfer frees may lie
+/// idle for one part in `lifetime_per_deferral` of that transfer's life, so that one solution serves many departures.
+inline constexpr std::size_t most_subflows_solved_exactly = 64;
+inline constexpr double rate_tolerance_in_large_region = 0.01;
 inline constexpr std::int64_t lifetime_per_deferral = 200;
+/// Assumed. A transfer that uses more resources than this follows the coming and going of smaller ones only so many
+/// times in its time alone.
+inline constexpr std::size_t most_claims_always_updated = 256;
+inline constexpr double updates_of_wide_transfer = 32;
 
 // Guards against rounding errors
 
@@ -107,6 +143,8 @@ inline constexpr double shortest_transfer_seconds = 1e-12;
 inline constexpr double capacity_tolerance = 1e-9;
 /// Assumed. A rate that changes by a smaller share is the same, and its transfer is not rescheduled.
 inline constexpr double rate_tolerance = 1e-12;
+/// Assumed. The shares at which ranks leave a collective are floats, and so are exact only to this.
+inline constexpr double share_done_tolerance = 1e-6;
 /// Assumed. The shares of a tier's ports are floats, and so add up to 1 only within this.
 inline constexpr double tier_share_tolerance = 1e-5;
 /// Assumed. These keep a loss rate that is exactly on a step, and a whole count of lossy paths, from being rounded up.

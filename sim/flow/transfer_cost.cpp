@@ -25,18 +25,24 @@ std::vector<Subflow> make_subflows(const Paths& paths, const FlowConnection& con
 }
 
 /// A message that is too long to probe whole is taken as a stream of pieces, each more than enough to fill the route.
-std::int64_t count_pieces(const FlowConnection& connection, const PathFacts& route, Bytes size) {
+std::int64_t count_pieces(const FlowConnection& connection, Bytes size) {
   const Framing& framing = connection.transport->framing();
   return divide_up(size,
-                   framing.mtu * std::max(threshold::most_packets_per_piece, framing.packets_per_round_trip(route)));
+                   framing.mtu * std::max(threshold::most_packets_per_piece, framing.packets_per_round_trip(*connection.route)));
 }
 
-TrafficPattern pattern_of(Bytes size, std::int64_t pieces) {
-  return {.size = size / pieces,
-          .window = std::min(pieces, threshold::pieces_in_flight),
-          .qps = 1,
-          .splits = false,
-          .ends_on_ack = true};
+TrafficPattern pattern_of(Bytes size, std::int64_t pieces, std::int64_t most_in_flight) {
+  return {
+      .size = size / pieces, .window = std::min(pieces, most_in_flight), .qps = 1, .splits = false, .ends_on_ack = true};
+}
+
+/// What is left of the message decides whether packets still follow the lost ones when the outage ends.
+TransferCost cost_in_outage(FlowContext& context, const MessagePiece& piece) {
+  const FlowConnection& connection = context.paths.connection(piece.connection);
+  const Bytes left = std::llround(piece.left * static_cast<double>(piece.size)) + 1;
+  Response& response = context.probes.find(
+      connection, pattern_of(left, count_pieces(connection, left), threshold::most_pieces_in_outage));
+  return {.outage = TransferCost::Outage{piece.connection, &response, piece.is_first && piece.left == 1, 1}};
 }
 
 }  // namespace
@@ -48,68 +54,57 @@ double TransferCost::draw_wait(double elapsed, Random& random) const {
   return random.chance(has_stalled_yet * stalled / seconds) ? timer - std::fmod(elapsed, timer) : 0;
 }
 
-TransferCost cost_without_route(FlowContext& context, Paths::Id id) {
-  const FlowConnection& connection = context.paths.connection(id);
-  const LossDelay end =
-      context.probes.find(connection, context.probes.route(connection), pattern_of(1, 1)).without_route();
-  return {std::make_shared<std::vector<Subflow>>(1, Subflow{{}, 1}), end.blocking,
-          TransferCost::Failure{id, end.failure.value(), 0}};
+LossSampler FlowContext::loss_sampler(const FlowConnection& connection, std::optional<std::size_t> qp,
+                                      Response& response, std::int64_t messages, TransferCost& cost) {
+  const Loss loss = connection.loss_of(qp);
+  if (!loss.any()) return {};
+  cost.worst_loss = std::max(cost.worst_loss, loss.data.chance / loss.data.paths);
+  const std::size_t index = connection.first_qp + qp.value_or(0);
+  if (knows_faults.size() <= index) knows_faults.resize(index + 1);
+  const bool is_new = !knows_faults[index];
+  knows_faults[index] = true;
+  return response.loss_sampler(loss, messages, is_new, random);
 }
 
-TransferCost message_cost(FlowContext& context, Paths::Id id, std::size_t qp, Bytes size,
-                          const std::vector<Use>& in_hosts, bool is_first) {
-  const FlowConnection& connection = context.paths.connection(id);
-  if (connection.paths.empty()) return cost_without_route(context, id);
-  const PathFacts route = context.probes.route(connection);
-  const std::int64_t pieces = count_pieces(connection, route, size);
-  Response& response = context.probes.find(connection, route, pattern_of(size, pieces));
+TransferCost message_cost(FlowContext& context, const MessagePiece& piece) {
+  const FlowConnection& connection = context.paths.connection(piece.connection);
+  if (connection.is_cut_off(piece.qp)) return cost_in_outage(context, piece);
+  const std::int64_t pieces = count_pieces(connection, piece.size);
+  Response& response = context.probes.find(connection, pattern_of(piece.size, pieces, threshold::pieces_in_flight));
 
-  const WireLoad load(*connection.transport, size, 1);
-  const Loss loss = connection.loss_of(qp);
-  TransferCost cost{.subflows = {},
-                    .seconds = is_first ? response.loss_free().cold_start : 0,
-                    .lost = load.packets * loss.data.chance};
+  const WireLoad load(*connection.transport, piece.size, 1);
+  TransferCost cost{.seconds = piece.is_first ? response.loss_free().cold_start : 0,
+                    .lost = load.packets * connection.loss_of(piece.qp).data.chance};
   const double per_piece =
-      response.loss_free().stream_per_byte * static_cast<double>(size) / static_cast<double>(pieces);
-  LossSampler loss_sampler = response.loss_sampler(loss, is_first, context.random);
+      response.loss_free().stream_per_byte * static_cast<double>(piece.size) / static_cast<double>(pieces);
+  LossSampler loss_sampler = context.loss_sampler(connection, piece.qp, response, pieces, cost);
   double lateness = 0;
-  for (std::int64_t piece = 0; piece < pieces && !cost.failure; ++piece) {
-    const LossDelay loss_delay = loss_sampler.draw(piece + 1 == pieces, context.random);
+  for (std::int64_t index = 0; index < pieces && !cost.failure; ++index) {
+    const LossDelay loss_delay = loss_sampler.draw(index + 1 == pieces, context.random);
     cost.seconds += per_piece + loss_delay.blocking;
     lateness = loss_delay.lateness;
     if (loss_delay.failure) {
-      cost.failure = {id, *loss_delay.failure, static_cast<double>(piece) / static_cast<double>(pieces)};
+      cost.failure = {piece.connection, *loss_delay.failure, static_cast<double>(index) / static_cast<double>(pieces)};
     }
   }
   cost.resent = loss_sampler.resent_per_message() * static_cast<double>(pieces);
   cost.timeouts = loss_sampler.timeouts();
   cost.timer = to_seconds(connection.transport->first_timeout());
   const double sent = cost.failure ? cost.failure->share_done : 1 + cost.resent / load.packets;
-  std::vector<Subflow> subflows = make_subflows(context.paths, connection, qp, std::max(1.0, load.bytes * sent));
+  const double wire_bytes = std::max(1.0, load.bytes * sent);
+  std::vector<Subflow> subflows = make_subflows(context.paths, connection, piece.qp, wire_bytes);
+  const Use at_nic{subflows.front().uses.front().resource, 8 * wire_bytes / connection.route->line_rate.bps};
+  cost.source = {.unhindered = at_nic.seconds, .response = &response, .at_nic = at_nic};
+  // Loss slows the sender itself. A slow link on its route, which the loss-free probe has too, does not.
+  cost.source.unhindered += std::max(0.0, cost.seconds - per_piece * static_cast<double>(pieces));
   for (Subflow& subflow : subflows) {
-    for (const Use& use : in_hosts) subflow.uses.push_back({use.resource, use.seconds * sent});
+    for (const Use& use : piece.in_hosts) subflow.uses.push_back({use.resource, use.seconds * sent});
   }
+  for (const Use& use : piece.in_hosts) cost.source.unhindered = std::max(cost.source.unhindered, use.seconds);
   cost.subflows = std::make_shared<std::vector<Subflow>>(std::move(subflows));
-  cost.latency = response.latency(size) + lateness;
+  cost.latency = response.latency(piece.size) + lateness;
   cost.reply_latency = response.reply_latency();
   return cost;
-}
-
-double congestion_slowdown(FlowContext& context, const MaxMinSolver& solver, Paths::Id id, Bytes size,
-                           const TransferCost& cost) {
-  const std::vector<Use>& uses = cost.subflows->front().uses;
-  const auto is_port = [&](const Use& use) { return use.resource < context.topology.ports().size(); };
-  if (std::ranges::count_if(uses, is_port) < 2) return 1;
-  // The NIC's port has the lowest number.
-  RouteLoad route_load{solver.demand(uses.front().resource), 0, 0};
-  for (const Use& use : uses | std::views::drop(1) | std::views::filter(is_port)) {
-    route_load.in_fabric = std::max(route_load.in_fabric, solver.demand(use.resource));
-  }
-  route_load.seconds = route_load.in_fabric * uses.front().seconds;
-  const FlowConnection& connection = context.paths.connection(id);
-  const PathFacts route = context.probes.route(connection);
-  return context.probes.find(connection, route, pattern_of(size, count_pieces(connection, route, size)))
-      .congestion_slowdown(route_load);
 }
 
 }  // namespace fabricsim

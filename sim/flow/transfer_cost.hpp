@@ -5,6 +5,15 @@
 
 namespace fabricsim {
 
+/// How a transfer sends, which decides the queues that it builds for others.
+struct Source {
+  double unhindered = 1;         ///< Its time alone, if the switches' ports were infinitely fast.
+  double share_in_flight = 0;    ///< Of a collective's slices, at any moment.
+  Response* response = nullptr;  ///< Of its largest connection, if it leaves its hosts. So are the next two.
+  Use at_nic{};
+  double per_nic = 1;  ///< Its connections on that NIC.
+};
+
 /// How long a transfer would take with the fabric to itself, and the resources that it uses meanwhile. Resources are
 /// numbered through the ports, and then on through the hosts' own.
 struct TransferCost {
@@ -14,15 +23,32 @@ struct TransferCost {
     double share_done;
   };
 
-  std::shared_ptr<const std::vector<Subflow>> subflows;
+  /// Some of its QPs get no packet through, so it stands still.
+  struct Outage {
+    Paths::Id connection;  ///< The first that is cut off.
+    Response* response;
+    bool is_new;
+    double connections;  ///< A connection counts for the share of its QPs that are cut off.
+  };
+
+  std::shared_ptr<const std::vector<Subflow>> subflows{};  ///< None in an outage. Uses are sorted by resource.
   double seconds = 0;
   std::optional<Failure> failure{};  ///< If set, `seconds` is when it comes.
-  double lost = 0;                   ///< Packets, like `resent`.
+  std::optional<Outage> outage{};
+  Source source{};
+  double lost = 0;  ///< Packets, like `resent`.
   double resent = 0;
   double timeouts = 0;
   double timer = 0;    ///< The length of each timeout, in seconds.
   double latency = 0;  ///< Of a message, from the end of its sending to its arrival.
   double reply_latency = 0;
+  /// Where timeouts hold up only some of a collective's ranks: the share of its time at which each leaves it.
+  std::vector<float> rank_ends{};
+
+  // For the warnings.
+  double throttled = 0;  ///< The share of its time for which its congestion control leaves a link idle.
+  bool pauses = false;
+  double worst_loss = 0;  ///< On any one path.
 
   /// Draws what is left of a timeout that the transfer may be waiting for, `elapsed` seconds after it began.
   double draw_wait(double elapsed, Random& random) const;
@@ -34,17 +60,23 @@ struct FlowContext {
   Paths& paths;
   ProbeCache& probes;
   Random random;
+  std::vector<bool> knows_faults{};  ///< By QP: whether it has sent since the faults last changed.
+
+  /// Draws the loss delays of so many messages, on one QP or split over all.
+  LossSampler loss_sampler(const FlowConnection& connection, std::optional<std::size_t> qp, Response& response,
+                           std::int64_t messages, TransferCost& cost);
 };
 
-/// The cost of a transfer on a connection that has no route: the time until it fails.
-TransferCost cost_without_route(FlowContext& context, Paths::Id id);
+/// One QP's piece of a message.
+struct MessagePiece {
+  Paths::Id connection;
+  std::size_t qp;
+  Bytes size;
+  double left;  ///< The share that is still to be sent.
+  bool is_first;  ///< Only a connection's first message pays for its cold start.
+  std::vector<Use> in_hosts;
+};
 
-/// The cost of one QP's piece of a message, which also uses the host resources `in_hosts`. Only a connection's first
-/// message pays for its cold start.
-TransferCost message_cost(FlowContext& context, Paths::Id id, std::size_t qp, Bytes size,
-                          const std::vector<Use>& in_hosts, bool is_first);
-/// How many times longer that piece keeps its links than ideal sharing would, among the transfers that are there now.
-double congestion_slowdown(FlowContext& context, const MaxMinSolver& solver, Paths::Id id, Bytes size,
-                           const TransferCost& cost);
+TransferCost message_cost(FlowContext& context, const MessagePiece& piece);
 
 }  // namespace fabricsim

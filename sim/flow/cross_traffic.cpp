@@ -1,0 +1,118 @@
+#include "flow/cross_traffic.hpp"
+
+namespace fabricsim {
+
+void CrossTraffic::add(Id id, const TransferCost& cost) {
+  sources_.emplace(id, cost.source);
+  count_demand(cost, 1);
+}
+
+void CrossTraffic::remove(Id id, const TransferCost& cost) {
+  sources_.erase(id);
+  count_demand(cost, -1);
+}
+
+void CrossTraffic::count_demand(const TransferCost& cost, double sign) {
+  const double rate = sign / cost.source.unhindered / static_cast<double>(cost.subflows->size());
+  for (const Subflow& subflow : *cost.subflows) {
+    for (const Use& use : subflow.uses) {
+      if (use.resource >= nic_demands_.size()) break;
+      nic_demands_[use.resource] += use.seconds * rate;
+    }
+  }
+}
+
+/// Calls `action(user, count)`. In a crowd, each user that is visited stands for `count` of them.
+template <class Action>
+void CrossTraffic::for_each_other(std::uint32_t resource, std::optional<Id> own, Time now, const Action& action) const {
+  const std::size_t users = solver_.count_users(resource);
+  const std::size_t visits = std::min(users, threshold::most_users_visited);
+  for (std::size_t visit = 0; visit < visits; ++visit) {
+    const MaxMinSolver::User user = solver_.user(resource, visit * users / visits, now);
+    if (user.transfer != own) action(user, static_cast<double>(users) / static_cast<double>(visits));
+  }
+}
+
+/// The rate at which its NICs would send it, if no switch held it back.
+double CrossTraffic::offered_rate(Id id) const {
+  const Source& source = sources_.at(id);
+  const double sharing = source.response == nullptr ? 0 : source.at_nic.seconds * nic_demands_[source.at_nic.resource];
+  return 1 / std::max(source.unhindered, sharing);
+}
+
+/// A transfer that will end before the viewer counts only for the time that it stays.
+PortLoad CrossTraffic::load_at(PortId port, Id viewer, std::optional<Id> left_out, Time now) const {
+  const double horizon = solver_.left(viewer, now) / offered_rate(viewer);
+  double work = 0;
+  for_each_other(port, left_out, now, [&](const MaxMinSolver::User& user, double count) {
+    work += count * user.seconds * user.share * std::min(user.left, horizon * offered_rate(user.transfer));
+  });
+  const Source& source = sources_.at(viewer);
+  return {context_.paths.rate(port), horizon > 0 ? work / horizon : 0,
+          source.per_nic * nic_demands_[source.at_nic.resource], work};
+}
+
+/// The transfer with most left to send there is taken as typical, and a probe of its transport gives the queue.
+double CrossTraffic::queue_at_port(PortId port, Id own, Time now) const {
+  if (!is_saturated_port(port)) return 0;
+  std::optional<MaxMinSolver::User> largest;
+  const auto work = [](const MaxMinSolver::User& user) { return user.seconds * user.share * user.left; };
+  for_each_other(port, own, now, [&](const MaxMinSolver::User& user, double /*count*/) {
+    if (!largest || work(user) > work(*largest)) largest = user;
+  });
+  if (!largest || largest->left == 1 || largest->left == 0) return 0;
+  PortLoad load = load_at(port, largest->transfer, own, now);
+  load.seconds /= largest->left;
+  return sources_.at(largest->transfer).response->congestion(load).queue_at(1 - largest->left);
+}
+
+/// NVLink and PCIe serve whole slices, first come, first served. A collective posts a batch at a time, of which a
+/// newcomer finds half waiting on average, or all if the resource is never idle.
+double CrossTraffic::queue_in_host(std::uint32_t resource, Id own, Time now) const {
+  double wait = 0;
+  for_each_other(resource, own, now, [&](const MaxMinSolver::User& user, double count) {
+    const double busy = user.seconds * user.rate;
+    const double batch = user.seconds * std::min(user.left, sources_.at(user.transfer).share_in_flight);
+    wait += count * busy * batch * (1 + busy) / 2;
+  });
+  return wait;
+}
+
+Contention CrossTraffic::contention(Id id, const Use& use, double weight, Time now) const {
+  if (solver_.count_users(use.resource) < 2 || use.seconds == 0) return {};
+  if (use.resource >= context_.topology.ports().size()) return {.wait = queue_in_host(use.resource, id, now)};
+  double busy = 0;
+  double others = 0;  // QPs for each of its own.
+  for_each_other(use.resource, id, now, [&](const MaxMinSolver::User& user, double count) {
+    busy += count * user.seconds * user.rate;
+    others += count * user.seconds * user.weight / (use.seconds * weight);
+  });
+  // A NIC's QPs take turns, but those with little to send take few.
+  if (!is_switch_port(use.resource)) return {.stretch = busy < 1 ? std::min(1 + others, 1 / (1 - busy)) : 1 + others};
+  // A switch's queue is first in, first out, so a slice is mixed with what comes in meanwhile.
+  return {1 + std::min(others, busy), queue_at_port(use.resource, id, now)};
+}
+
+double CrossTraffic::queueing(Id id, const TransferCost& cost, Time now) const {
+  double wait = 0;
+  for (const Subflow& subflow : *cost.subflows) {
+    for (const Use& use : subflow.uses) {
+      if (!is_saturated_port(use.resource)) continue;
+      wait += use.seconds * bytes_per_second(use.resource) * subflow.weight * queue_at_port(use.resource, id, now);
+    }
+  }
+  return wait;
+}
+
+std::optional<CrossTraffic::Bottleneck> CrossTraffic::bottleneck(Id id, const TransferCost& cost, Time now) const {
+  std::optional<std::pair<PortId, PortLoad>> worst;
+  for (const Use& use : cost.subflows->front().uses) {
+    if (!is_saturated_port(use.resource)) continue;
+    const PortLoad load = load_at(use.resource, id, std::nullopt, now);
+    if (!worst || load.overload > worst->second.overload) worst = {use.resource, load};
+  }
+  if (!worst) return std::nullopt;
+  return Bottleneck{worst->first, &cost.source.response->congestion(worst->second)};
+}
+
+}  // namespace fabricsim

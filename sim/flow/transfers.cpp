@@ -1,0 +1,213 @@
+#include "flow/transfers.hpp"
+
+namespace fabricsim {
+namespace {
+
+Time later_by(Time time, Time delay) { return time + std::min(delay, never - time); }
+
+template <class Map>
+std::vector<Transfers::Id> sorted_keys(const Map& map) {
+  std::vector<Transfers::Id> keys;
+  std::ranges::copy(std::views::keys(map), std::back_inserter(keys));
+  std::ranges::sort(keys);
+  return keys;
+}
+
+}  // namespace
+
+Transfers::Transfers(FlowContext& context, const ServerModel& servers, FlowCounters& counters, Hooks hooks)
+    : context_(context),
+      counters_(counters),
+      hooks_(std::move(hooks)),
+      plan_costs_(context, servers),
+      solver_(context.topology.ports().size() + servers.resources()),
+      cross_traffic_(context, solver_) {}
+
+Transfers::Id Transfers::begin(Time now, Transfer transfer) {
+  transfer.began = begun_at_ = now;
+  to_cost_.push_back(begun_);
+  entries_.emplace(begun_, Entry{std::move(transfer)});
+  return begun_++;
+}
+
+Time Transfers::next_step() const {
+  if (entries_.empty()) return never;
+  return std::min({to_cost_.empty() ? never : begun_at_, alarms_.empty() ? never : alarms_.begin()->first,
+                   solver_.next_change(), context_.paths.next_fault_change()});
+}
+
+void Transfers::step(Time now) {
+  for (const Id id : solver_.take_ended(now)) {
+    halt(id, entries_.at(id), 0);
+    end(now, id);
+  }
+  if (context_.paths.next_fault_change() <= now) follow_faults(now);
+  while (!alarms_.empty() && alarms_.begin()->first <= now) wake(now, alarms_.begin()->second);
+  for (const Id id : std::exchange(to_cost_, {})) start(now, id, entries_.at(id));
+  solver_.solve(now);
+
+  // All look at the same rates, and only then do their own change.
+  const std::vector<Id> reviewed = std::exchange(to_review_, {});
+  for (const Id id : reviewed) {
+    Entry& entry = entries_.at(id);
+    entry.plan != nullptr ? review(now, id, entry) : meet_congestion(now, id, entry);
+  }
+  for (const auto& [id, subflows] : std::exchange(revised_, {})) {
+    const Entry& entry = entries_.at(id);
+    solver_.add(id, *subflows, entry.cost.seconds + entry.delay, solver_.remove(id, now), now);
+  }
+  solver_.solve(now);
+  for (const Id id : reviewed) {
+    Entry& entry = entries_.at(id);
+    set_alarm(id, entry, std::min(entry.reviews_at, release_ranks(now, id, entry)));
+  }
+}
+
+double Transfers::left(Id id, Time now) const {
+  const Entry& entry = entries_.at(id);
+  return entry.state == State::moving && !entry.cost.failure ? solver_.left(id, now) : entry.left;
+}
+
+std::vector<std::pair<Transfers::Id, Transfer>> Transfers::stop_all(Time now) {
+  std::vector<std::pair<Id, Transfer>> stopped;
+  for (const Id id : sorted_keys(entries_)) {
+    Entry& entry = entries_.at(id);
+    if (entry.state == State::moving) halt(id, entry, solver_.remove(id, now));
+    stopped.emplace_back(id, entry);
+  }
+  entries_.clear();
+  return stopped;
+}
+
+void Transfers::set_alarm(Id id, Entry& entry, Time time) {
+  if (entry.wakes_at != never) alarms_.erase({entry.wakes_at, id});
+  entry.wakes_at = time;
+  if (time != never) alarms_.emplace(time, id);
+}
+
+void Transfers::wake(Time now, Id id) {
+  Entry& entry = entries_.at(id);
+  set_alarm(id, entry, never);
+  if (entry.state == State::moving) return to_review_.push_back(id);
+  if (entry.state == State::waiting && !entry.cost.failure) return to_cost_.push_back(id);
+  counters_.add_outage(entry.outage.value(), *entry.recovery);
+  end(now, id);
+}
+
+/// A timer that began under the old faults still has to run out.
+void Transfers::follow_faults(Time now) {
+  for (const Id id : sorted_keys(entries_)) {
+    Entry& entry = entries_.at(id);
+    if (entry.state == State::moving) {
+      halt(id, entry, solver_.remove(id, now));
+      const double wait = entry.cost.draw_wait(to_seconds(now - entry.costed_at), context_.random);
+      entry.cost.failure.reset();
+      entry.state = State::waiting;
+      set_alarm(id, entry, later_by(now, from_seconds(wait)));
+    } else if (entry.state == State::cut_off) {
+      set_alarm(id, entry, never);
+      to_cost_.push_back(id);
+    }
+  }
+  context_.paths.follow_faults(now);
+  context_.knows_faults.clear();
+  plan_costs_.follow_faults();
+}
+
+void Transfers::start(Time now, Id id, Entry& entry) {
+  entry.piece.left = entry.left;
+  entry.cost =
+      entry.plan != nullptr ? plan_costs_.cost(*entry.plan, *entry.connections) : message_cost(context_, entry.piece);
+  if (entry.cost.outage || entry.state == State::cut_off) return hold_up(now, id, entry);
+  if (const auto outage = std::exchange(entry.outage, std::nullopt)) counters_.add_outage(*outage, *entry.recovery);
+  entry.state = State::moving;
+  entry.costed_at = entry.reviewed_at = now;
+  entry.delay = entry.review_interval = 0;
+  solver_.add(id, *entry.cost.subflows, entry.cost.seconds, entry.left, now);
+  cross_traffic_.add(id, entry.cost);
+  if (!entry.cost.failure) to_review_.push_back(id);
+}
+
+/// A probe that loses everything for as long as this transfer has, or for ever if it is still cut off, tells when it
+/// moves again or fails. If a flapping link is down again by then, its timers run on from the first outage.
+void Transfers::hold_up(Time now, Id id, Entry& entry) {
+  if (!entry.outage) {
+    entry.outage = entry.cost.outage;
+    entry.cut_off_at = now;
+  }
+  const TransferCost::Outage& outage = entry.outage.value();
+  entry.state = entry.cost.outage ? State::cut_off : State::waiting;
+  entry.recovery = &outage.response->recovery(entry.cost.outage ? never : now - entry.cut_off_at, outage.is_new);
+  entry.cost = {};
+  if (entry.recovery->failure) entry.cost.failure = {outage.connection, *entry.recovery->failure, 0};
+  set_alarm(id, entry, std::max(now, later_by(entry.cut_off_at, entry.recovery->delay)));
+}
+
+/// Counts what the transfer has done at its present cost, once the solver has let it go.
+void Transfers::halt(Id id, Entry& entry, double left) {
+  const double share = entry.left - left;
+  entry.left -= share * (entry.cost.failure ? entry.cost.failure->share_done : 1);
+  counters_.add_progress(context_.paths, entry.cost, share);
+  cross_traffic_.remove(id, entry.cost);
+  set_alarm(id, entry, never);
+}
+
+void Transfers::end(Time now, Id id) { hooks_.on_end(now, id, entries_.extract(id).mapped()); }
+
+/// A message waits behind the queues that it finds. Its congestion control may then leave its bottleneck idle at times.
+void Transfers::meet_congestion(Time now, Id id, Entry& entry) {
+  TransferCost& cost = entry.cost;
+  entry.delayed = cross_traffic_.queueing(id, cost, now);
+  cost.latency += entry.delayed;
+  if (!cost.source.response->keeps_to_one_route()) return;
+  const auto bottleneck = cross_traffic_.bottleneck(id, cost, now);
+  if (!bottleneck) return;
+  const double slowdown = bottleneck->congestion->slowdown;
+  cost.pauses = bottleneck->congestion->has_paused;
+  cost.throttled = 1 - 1 / slowdown;
+  if (cost.throttled < threshold::least_delay) return;
+  const auto subflows = std::make_shared<std::vector<Subflow>>(*cost.subflows);
+  subflows->front().weight /= slowdown;
+  std::ranges::find(subflows->front().uses, bottleneck->port, &Use::resource)->seconds *= slowdown;
+  revised_.emplace_back(id, subflows);
+}
+
+/// Limits a collective's rate to what its critical path allows among the present cross traffic.
+void Transfers::review(Time now, Id id, Entry& entry) {
+  const Subflow& subflow = entry.cost.subflows->front();
+  contention_.clear();
+  for (const Use& use : subflow.uses) contention_.push_back(cross_traffic_.contention(id, use, subflow.weight, now));
+  const double delay = plan_costs_.delay(*entry.plan, *entry.connections, contention_);
+  const double seconds = entry.cost.seconds + delay;
+  entry.delayed += to_seconds(now - std::exchange(entry.reviewed_at, now)) * entry.delay /
+                   (entry.cost.seconds + entry.delay + threshold::shortest_transfer_seconds);
+  if (std::abs(delay - entry.delay) > threshold::least_delay * seconds) {
+    entry.delay = delay;
+    revised_.emplace_back(id, entry.cost.subflows);
+  }
+  entry.review_interval = std::max(1 / threshold::reviews_per_collective, delay > 0 ? 0 : 2 * entry.review_interval);
+  entry.reviews_at = later_by(now, from_seconds(entry.review_interval * seconds) + Time{1});
+}
+
+/// Lets go the ranks whose time has come, and returns when the next should be done. Ranks that end within half a
+/// timeout of each other leave together.
+Time Transfers::release_ranks(Time now, Id id, Entry& entry) {
+  const std::vector<float>& ends = entry.cost.rank_ends;
+  if (ends.empty()) return never;
+  const double done = 1 - solver_.left(id, now) + threshold::share_done_tolerance;
+  const double together = entry.cost.timer / 2 / entry.cost.seconds;
+  std::vector<Rank> ranks;
+  double next = 1;
+  for (Rank rank = 0; rank < ends.size(); ++rank) {
+    if (ends[rank] > done) next = std::min<double>(next, ends[rank]);
+    if (ends[rank] <= done && ends[rank] > entry.ranks_done_by) ranks.push_back(rank);
+  }
+  entry.ranks_done_by = done;
+  if (!ranks.empty()) hooks_.on_ranks_done(now, id, std::move(ranks));
+  double last = next;
+  for (const double end : ends) last = end < next + together ? std::max(last, end) : last;
+  if (last >= 1 - threshold::share_done_tolerance) return never;
+  return later_by(now, from_seconds((last - done + threshold::share_done_tolerance) / solver_.rate(id)) + Time{1});
+}
+
+}  // namespace fabricsim
