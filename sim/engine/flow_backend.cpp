@@ -124,7 +124,9 @@ class FlowBackend : public NetworkBackend {
       }
     }
     // Dead ports lose packets in proportion to what they carry while they work.
-    const auto carried = [&](PortId arrival) { return 1 + counters_.sent[experiment_.topology().port(arrival).opposite]; };
+    const auto carried = [&](PortId arrival) {
+      return 1 + counters_.sent[experiment_.topology().port(arrival).opposite];
+    };
     const double total = std::transform_reduce(dead.begin(), dead.end(), 0.0, std::plus{}, carried);
     for (const PortId arrival : dead) {
       result.ports[arrival].drops_fault += std::llround(counters_.lost_in_outages * carried(arrival) / total);

@@ -100,7 +100,8 @@ void JobRunner::send(ConnectionId connection, Bytes size) {
 void JobRunner::transfer(const Plan& plan, const Operation::OnDone& on_rank_done, std::function<void()> on_done) {
   PlanRuns& runs = plan_runs_[&plan];
   if (runs.begun++ == 0) {
-    plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes /*volume*/) { open(hop.connection); });
+    plan.for_each_crossing(
+        [&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes /*volume*/) { open(hop.connection); });
   }
   const auto leave = [this, on_rank_done](Time time, std::vector<Rank> ranks) {
     schedule(time, [on_rank_done, ranks = std::move(ranks)] { std::ranges::for_each(ranks, on_rank_done); });

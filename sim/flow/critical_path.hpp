@@ -17,7 +17,7 @@ struct HopTiming {
   double reply_latency = 0;
   double cold_start = 0;
   std::int64_t together = 1;  ///< So many slices that are posted at once go to different QPs, and share the link.
-  std::vector<Qp> qps;  ///< Slices take turns on these; a hop inside a host has one.
+  std::vector<Qp> qps;        ///< Slices take turns on these; a hop inside a host has one.
 };
 
 /// The longest chain of dependencies through a pipeline, slice by slice. Each hop's speed is known beforehand,

@@ -53,7 +53,7 @@ struct FlowConnection {
   std::uint16_t source_port = 0;
   std::uint32_t port_turn = 0;
   QpId first_qp = 0;
-  std::span<const Path> paths{};  ///< QP by QP, the same number for each; none if there is no route.
+  std::span<const Path> paths{};     ///< QP by QP, the same number for each; none if there is no route.
   const PathFacts* route = nullptr;  ///< Through the healthy fabric.
   bool is_traced = false;
 

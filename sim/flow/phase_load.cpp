@@ -23,7 +23,9 @@ void LoadCalculator::list_traffic(const Phase& phase, std::span<const Paths::Id>
       const Bytes volume = phase.volume(pipeline, hop);
       // In a ring every hop sends at once. Elsewhere the hops at each depth send together, after those before them.
       if (pipeline.schedule.lag() == 0) depths[hop.to] = std::max(depths[hop.to], depths[hop.from] + 1);
-      HopTraffic traffic{&hop, nullptr, static_cast<double>(volume), 0, slices, slices_in_flight(pipeline), depths[hop.from], weights_.size()};
+      HopTraffic traffic{
+          &hop,           nullptr, static_cast<double>(volume), 0, slices, slices_in_flight(pipeline), depths[hop.from],
+          weights_.size()};
       if (hop.crosses_network()) {
         traffic.connection = &context_.paths.connection(connections[hop.connection]);
         traffic.wire_bytes = WireLoad(*traffic.connection->transport, volume, slices).bytes;

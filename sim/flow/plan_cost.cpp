@@ -91,7 +91,8 @@ std::optional<TransferCost::Outage> PlanCostModel::find_outage(const Plan& plan)
     const FlowConnection& connection = context_.paths.connection(id);
     for (std::size_t qp = 0; qp < connection.qps(); ++qp) {
       if (!connection.is_cut_off(qp)) continue;
-      if (!outage) outage = {id, &context_.probes.find(connection, slice_pattern(pipeline, volume, connection)), false, 0};
+      if (!outage)
+        outage = {id, &context_.probes.find(connection, slice_pattern(pipeline, volume, connection)), false, 0};
       outage->connections += 1 / static_cast<double>(connection.qps());
     }
   });

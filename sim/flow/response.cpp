@@ -122,8 +122,7 @@ const Congestion& Response::congestion(const PortLoad& load) {
   const WireLoad message(transport_, pattern_.size, 1);
   const double ideal = 8 * message.bytes * fan_in.connections / (load.rate.bps * route_.ports);
   const double most = std::max(1.0, threshold::packets_per_congestion_probe / message.packets / fan_in.connections);
-  const auto messages =
-      std::llround(std::exp2(std::round(std::log2(std::clamp(load.seconds / ideal, 1.0, most)))));
+  const auto messages = std::llround(std::exp2(std::round(std::log2(std::clamp(load.seconds / ideal, 1.0, most)))));
   const auto [found, is_new] = congestions_.try_emplace({fan_in, messages});
   if (!is_new) return found->second;
 
@@ -259,8 +258,8 @@ const Recovery& Response::recovery(Time outage, bool is_new) {
   }
   const Probe::Record healthy = probe_.run(pattern_.window, {}, warm_up);
   const Time start = healthy.start + Time{1};
-  const Probe::Record cut = probe_.run_through(
-      {start, std::min(never - start, outage + host_latency_) + start}, pattern_.window, warm_up);
+  const Probe::Record cut =
+      probe_.run_through({start, std::min(never - start, outage + host_latency_) + start}, pattern_.window, warm_up);
   return recoveries_[{is_new, outage}] = {from_seconds(cut.failure ? cut.end : std::max(0.0, cut.end - healthy.end)),
                                           cut.failure, static_cast<double>(cut.resent),
                                           static_cast<double>(cut.timeouts)};
@@ -295,7 +294,8 @@ LossSampler Response::loss_sampler(Loss loss, std::int64_t messages, bool is_new
 
 Response& ProbeCache::find(const FlowConnection& connection, TrafficPattern pattern) {
   const Bytes mtu = connection.transport->framing().mtu;
-  pattern.size = mtu * std::llround(round_to_step(static_cast<double>(std::max<Bytes>(1, divide_up(pattern.size, mtu)))));
+  pattern.size =
+      mtu * std::llround(round_to_step(static_cast<double>(std::max<Bytes>(1, divide_up(pattern.size, mtu)))));
   const Key key{connection.route, connection.transport, connection.lane, pattern};
   if (const auto found = cache_.find(key); found != cache_.end()) return found->second;
   return cache_.try_emplace(key, fabric_, switches_, host_latency_, connection, pattern, Random(random_.bits()))

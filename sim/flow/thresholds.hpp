@@ -116,7 +116,8 @@ inline constexpr std::size_t most_fault_states = 8;
 
 // Warnings
 
-/// Assumed. What flow fidelity represents only roughly gets a warning if it takes this share of a job's transfers' time.
+/// Assumed. What flow fidelity represents only roughly gets a warning if it takes this share of a job's transfers'
+/// time.
 inline constexpr double notable_share = 0.1;
 /// Assumed. Beyond this loss on a path, a result is only a rough guide: the validation cases go up to 1%. The warning's
 /// text quotes it.

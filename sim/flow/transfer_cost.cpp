@@ -27,13 +27,16 @@ std::vector<Subflow> make_subflows(const Paths& paths, const FlowConnection& con
 /// A message that is too long to probe whole is taken as a stream of pieces, each more than enough to fill the route.
 std::int64_t count_pieces(const FlowConnection& connection, Bytes size) {
   const Framing& framing = connection.transport->framing();
-  return divide_up(size,
-                   framing.mtu * std::max(threshold::most_packets_per_piece, framing.packets_per_round_trip(*connection.route)));
+  return divide_up(size, framing.mtu * std::max(threshold::most_packets_per_piece,
+                                                framing.packets_per_round_trip(*connection.route)));
 }
 
 TrafficPattern pattern_of(Bytes size, std::int64_t pieces, std::int64_t most_in_flight) {
-  return {
-      .size = size / pieces, .window = std::min(pieces, most_in_flight), .qps = 1, .splits = false, .ends_on_ack = true};
+  return {.size = size / pieces,
+          .window = std::min(pieces, most_in_flight),
+          .qps = 1,
+          .splits = false,
+          .ends_on_ack = true};
 }
 
 /// What is left of the message decides whether packets still follow the lost ones when the outage ends.

@@ -72,7 +72,7 @@ struct MessagePiece {
   Paths::Id connection;
   std::size_t qp;
   Bytes size;
-  double left;  ///< The share that is still to be sent.
+  double left;    ///< The share that is still to be sent.
   bool is_first;  ///< Only a connection's first message pays for its cold start.
   std::vector<Use> in_hosts;
 };
