@@ -93,6 +93,20 @@ Contention CrossTraffic::contention(Id id, const Use& use, double weight, Time n
   return {1 + std::min(others, busy), queue_at_port(use.resource, id, now)};
 }
 
+std::vector<CrossTraffic::Id> CrossTraffic::neighbours(Id id, const TransferCost& cost, Time now) const {
+  const std::vector<Use>& uses = cost.subflows->front().uses;
+  const std::size_t visits = std::min(uses.size(), threshold::most_resources_reviewed);
+  std::vector<Id> found;
+  for (std::size_t visit = 0; visit < visits; ++visit) {
+    const std::uint32_t resource = uses[pick_evenly(visit, visits, uses.size())].resource;
+    for_each_other(resource, id, now,
+                   [&](const MaxMinSolver::User& user, double /*count*/) { found.push_back(user.transfer); });
+  }
+  std::ranges::sort(found);
+  found.erase(std::ranges::unique(found).begin(), found.end());
+  return found;
+}
+
 double CrossTraffic::queueing(Id id, const TransferCost& cost, Time now) const {
   double wait = 0;
   for (const Subflow& subflow : *cost.subflows) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numbers>
+
 #include "flow/transfer_cost.hpp"
 
 namespace fabricsim {
@@ -9,6 +11,13 @@ struct Contention {
   double stretch = 1;  ///< How many times longer it takes to send a slice there.
   double wait = 0;     ///< Seconds in the queue before that.
 };
+
+/// The index for one of so many visits to `count` items. Steps of the golden ratio fall in with no period of theirs.
+inline std::size_t pick_evenly(std::size_t visit, std::size_t visits, std::size_t count) {
+  if (visits >= count) return visit;
+  const double turns = static_cast<double>(visit) * std::numbers::phi;
+  return static_cast<std::size_t>((turns - std::floor(turns)) * static_cast<double>(count));
+}
 
 /// The max-min solver gives mean rates. This estimates the queues and the taking of turns that come with them, which
 /// decide the time of whatever is short or waits on round trips.
@@ -30,6 +39,8 @@ class CrossTraffic {
 
   /// `weight` is that of the transfer's subflow.
   Contention contention(Id id, const Use& use, double weight, Time now) const;
+  /// The transfers that share resources with a collective, or with a sample of them.
+  std::vector<Id> neighbours(Id id, const TransferCost& cost, Time now) const;
   /// The mean over a message's paths of the seconds that it waits behind others in the switches.
   double queueing(Id id, const TransferCost& cost, Time now) const;
   std::optional<Bottleneck> bottleneck(Id id, const TransferCost& cost, Time now) const;

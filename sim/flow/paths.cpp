@@ -133,12 +133,15 @@ void Paths::trace(FlowConnection& connection) {
       break;
     }
     const std::size_t count = is_hashed ? std::max(source_ports, ports.size()) : ports.size();
+    // As in the packet fabric, a QP's paths go round the ports from a random one.
+    const std::size_t base =
+        ports.size() < 2 ? 0 : random_.stream("qp", connection.first_qp + qp).stream("base port").below(ports.size());
     for (std::size_t path = 0; path < count; ++path) {
       const auto source_port = static_cast<std::uint16_t>(
           spread.shares_source_port
               ? scramble(connection.from) + path % source_ports
               : (connection.source_port + qp * source_ports + path % source_ports) | first_dynamic_port);
-      paths.push_back(trace(connection, ports[path % ports.size()],
+      paths.push_back(trace(connection, ports[(base + path) % ports.size()],
                             {connection.to, source_port, static_cast<QpId>(connection.first_qp + qp)}));
     }
   }

@@ -24,7 +24,7 @@ void LoadCalculator::list_traffic(const Phase& phase, std::span<const Paths::Id>
       // In a ring every hop sends at once. Elsewhere the hops at each depth send together, after those before them.
       if (pipeline.schedule.lag() == 0) depths[hop.to] = std::max(depths[hop.to], depths[hop.from] + 1);
       HopTraffic traffic{
-          &hop,           nullptr, static_cast<double>(volume), 0, slices, slices_in_flight(pipeline), depths[hop.from],
+&pipeline, &hop,           nullptr, static_cast<double>(volume), 0, slices, slices_in_flight(pipeline), depths[hop.from],
           weights_.size()};
       if (hop.crosses_network()) {
         traffic.connection = &context_.paths.connection(connections[hop.connection]);
@@ -86,12 +86,36 @@ PhaseLoad::HopLoad LoadCalculator::load_of(const HopTraffic& traffic) const {
     double& part = is_at_nic ? load.at_nic : load.in_fabric;
     part = std::max(part, seconds_[resource]);
   });
+  // Only a proxy thread takes time for a message of no bytes.
+  servers_.enter(traffic.hop->gpu_path, 0, 1, [&](ServerModel::Resource resource, double seconds) {
+    load.waits_for_proxy |= seconds > 0 && seconds_[ports_ + resource] >= load.busiest;
+  });
   return load;
 }
 
 void LoadCalculator::clear() {
   for (const std::uint32_t resource : touched_) seconds_[resource] = 0;
   touched_.clear();
+}
+
+/// Where many QPs share a NIC, each has a window of a few packets, and keeps them on its first paths. It then cannot
+/// even out the load on the NIC's ports.
+void LoadCalculator::close_idle_paths() {
+  auto hashed = traffic_ | std::views::filter([](const HopTraffic& traffic) {
+                  if (traffic.connection == nullptr || traffic.connection->paths_per_qp() < 2) return false;
+                  const Spread spread = traffic.connection->transport->spread();
+                  return spread.adapts && std::cmp_equal(traffic.connection->paths_per_qp(), spread.paths);
+                });
+  std::unordered_map<NodeId, double> into;
+  for (const HopTraffic& traffic : hashed) ++into[traffic.connection->to];
+  for (const HopTraffic& traffic : hashed) {
+    const FlowConnection& connection = *traffic.connection;
+    const TrafficPattern pattern = slice_pattern(*traffic.pipeline, std::llround(traffic.payload), connection);
+    const std::size_t live = context_.probes.find(connection, pattern).live_paths(into[connection.to]);
+    for (std::size_t path = 0; path < connection.paths.size(); ++path) {
+      weights_[traffic.first_weight + path] = path % connection.paths_per_qp() < live ? 1 / static_cast<float>(live) : 0;
+    }
+  }
 }
 
 /// A QP with adaptive multipath moves its bytes to its less loaded paths, until they all finish together.
@@ -163,6 +187,7 @@ void LoadCalculator::compute_transits(PhaseLoad& load) {
 
 PhaseLoad LoadCalculator::compute_load(const Phase& phase, std::span<const Paths::Id> connections) {
   list_traffic(phase, connections);
+  close_idle_paths();
   balance_paths();
   for (const HopTraffic& traffic : traffic_) add(traffic, std::nullopt);
   add_replies();

@@ -14,6 +14,7 @@ struct PhaseLoad {
     double in_fabric = 0;             ///< The same among the switches' ports.
     PortId busiest_port = 0;          ///< Of the switches'.
     std::uint32_t first_transit = 0;  ///< In `transits`, where it has one for each QP that takes turns.
+    bool waits_for_proxy = false;     ///< The busiest resource is the receiver's proxy thread.
   };
 
   std::vector<Use> uses;
@@ -32,6 +33,11 @@ inline std::int64_t slices_in_flight(const Pipeline& pipeline) {
   return std::min(schedule.slices(), schedule.lag() > 0 ? schedule.lag() : pipeline.window);
 }
 
+inline TrafficPattern slice_pattern(const Pipeline& pipeline, Bytes volume, const FlowConnection& connection) {
+  const std::int64_t slices = pipeline.schedule.slices();
+  return {divide_up(volume, slices), std::min(pipeline.window, slices), connection.transport->qps(), connection.splits};
+}
+
 /// Computes PhaseLoads. It reuses its buffers from one phase to the next.
 class LoadCalculator {
  public:
@@ -42,6 +48,7 @@ class LoadCalculator {
 
  private:
   struct HopTraffic {
+    const Pipeline* pipeline;
     const Hop* hop;
     const FlowConnection* connection;  ///< Null inside a host.
     double payload;
@@ -59,6 +66,7 @@ class LoadCalculator {
   double busiest(const HopTraffic& traffic, std::optional<std::size_t> turn) const;
   PhaseLoad::HopLoad load_of(const HopTraffic& traffic) const;
   void clear();
+  void close_idle_paths();
   void balance_paths();
   void add_replies();
   void compute_transits(PhaseLoad& load);

@@ -1,18 +1,36 @@
 #include "flow/plan_cost.hpp"
 
+#include <numeric>
+
 #include "flow/thresholds.hpp"
 
 namespace fabricsim {
 namespace {
 
-TrafficPattern slice_pattern(const Pipeline& pipeline, Bytes volume, const FlowConnection& connection) {
-  const std::int64_t slices = pipeline.schedule.slices();
-  return {divide_up(volume, slices), std::min(pipeline.window, slices), connection.transport->qps(), connection.splits};
-}
-
 std::int64_t slices_to_follow(std::int64_t slice_hops, std::int64_t hops) {
   const std::int64_t affordable = slice_hops / hops;
   return std::max(threshold::least_slices_followed, affordable - affordable % threshold::slices_followed_multiple);
+}
+
+/// Only if they differ notably. Each is put off to the last of those that follow it closely, so that ranks leave in a
+/// few groups.
+void note_departures(const std::vector<double>& finished, TransferCost& cost) {
+  const double together = cost.seconds / threshold::most_departures;
+  if (cost.seconds - std::ranges::min(finished) <= together) return;
+  std::vector<Rank> order(finished.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Rank rank) { return finished[rank]; });
+  std::vector<TransferCost::Departure> departures;
+  for (double first = -INFINITY; const Rank rank : order) {
+    if (finished[rank] >= cost.seconds - together / 2) break;
+    if (finished[rank] > first + together) {
+      first = finished[rank];
+      departures.emplace_back();
+    }
+    departures.back().share_done = finished[rank] / cost.seconds;
+    departures.back().ranks.push_back(rank);
+  }
+  cost.departures = std::make_shared<std::vector<TransferCost::Departure>>(std::move(departures));
 }
 
 }  // namespace
@@ -50,9 +68,7 @@ TransferCost PlanCostModel::cost(const Plan& plan, std::span<const Paths::Id> co
     return cost;
   }
   cost.source = source_of(plan, cached, cost.seconds);
-  if (cost.timeouts > 0 && cost.seconds - std::ranges::min(critical_path_.finished()) > cost.timer / 2) {
-    for (const double end : critical_path_.finished()) cost.rank_ends.push_back(static_cast<float>(end / cost.seconds));
-  }
+  note_departures(critical_path_.finished(), cost);
   if (!cached.is_lossy && !met_new_connection_) cached.steady_cost = cost;
   return cost;
 }
@@ -202,6 +218,10 @@ void PlanCostModel::add_transport(const Pipeline& pipeline, Bytes volume, const 
   const double overlap = schedule.lag() == 0 ? 1 : std::min(1.0, busy);
   const double by_itself = alone.loss_free().single_per_byte * size;
   for (HopTiming::Qp& qp : timing.qps) qp.transit = by_itself + overlap * std::max(0.0, qp.transit - by_itself);
+  if (load.waits_for_proxy) {
+    // Half of that thread's work is on its own sends, which it does while the others' are on their way.
+    for (HopTiming::Qp& qp : timing.qps) qp.transit -= std::min(timing.latency, (qp.transit - by_itself) / 2);
+  }
 
   timing.pace = std::max(timing.pace, alone.loss_free().stream_per_byte * size);
   if (load.in_fabric <= load.at_nic || !alone.keeps_to_one_route()) return;
@@ -235,49 +255,55 @@ void PlanCostModel::add_start_and_loss(const Pipeline& pipeline, Bytes volume, P
   }
 }
 
+/// Working a delay out costs as much as following the plan, so it is kept for cross traffic of about the same weight.
 double PlanCostModel::delay(const Plan& plan, std::span<const Paths::Id> connections,
-                            std::span<const Contention> contention) {
+                            const ContentionAt& contention_at) {
   CachedPlan& cached = cache_->at(&plan);
   const std::vector<Use>& uses = cached.subflows->front().uses;
+  const std::size_t visits = std::min(uses.size(), threshold::most_resources_reviewed);
   Hindrance hindrance;
   double busiest = 0;
-  for (std::size_t index = 0; index < uses.size(); ++index) {
-    const double added = contention[index].wait + (contention[index].stretch - 1) * uses[index].seconds / cached.slices;
-    hindrance = {hindrance.mean + added / static_cast<double>(uses.size()), std::max(hindrance.most, added)};
-    busiest = std::max(busiest, contention[index].stretch * uses[index].seconds);
+  for (std::size_t visit = 0; visit < visits; ++visit) {
+    const Use& use = uses[pick_evenly(visit, visits, uses.size())];
+    const Contention contention = contention_at(use);
+    const double added = contention.wait + (contention.stretch - 1) * use.seconds / cached.slices;
+    hindrance = {hindrance.mean + added / static_cast<double>(visits), std::max(hindrance.most, added)};
+    busiest = std::max(busiest, contention.stretch * use.seconds);
   }
   if (hindrance.mean <= cached.harmless.mean && hindrance.most <= cached.harmless.most) return 0;
-  const Hindrance& last = cached.last;
-  if (std::abs(hindrance.mean - last.mean) <= threshold::notable_change * last.mean &&
-      std::abs(hindrance.most - last.most) <= threshold::notable_change * last.most) {
-    return cached.last_delay * hindrance.mean / last.mean;
-  }
+  const auto [known, is_new] =
+      cached.delays_per_hindrance.try_emplace({round_to_step(hindrance.mean), std::exp2(std::round(std::log2(hindrance.most)))});
+  if (!is_new) return known->second * hindrance.mean;
 
   connections_ = connections;
-  hindered_.resize(context_.topology.ports().size() + servers_.resources());
-  for (std::size_t index = 0; index < uses.size(); ++index) {
-    hindered_[uses[index].resource] = {uses[index].seconds, contention[index]};
-  }
-  if (!cached.undisturbed) cached.undisturbed = follow_without_loss(plan, cached, false);
-  const double seconds = follow_without_loss(plan, cached, true);
+  if (!cached.undisturbed) cached.undisturbed = follow_without_loss(plan, cached, {});
+  const double seconds = follow_without_loss(plan, cached, contention_at);
   const bool is_harmless = seconds <= threshold::bound_by_bandwidth * busiest ||
                            seconds <= (1 + threshold::least_delay) * *cached.undisturbed;
   if (is_harmless && hindrance.mean > cached.harmless.mean) cached.harmless = hindrance;
-  cached.last = hindrance;
-  return cached.last_delay = is_harmless ? 0 : seconds - *cached.undisturbed;
+  known->second = is_harmless ? 0 : (seconds - *cached.undisturbed) / hindrance.mean;
+  return known->second * hindrance.mean;
 }
 
-double PlanCostModel::follow_without_loss(const Plan& plan, const CachedPlan& cached, bool is_hindered) {
+/// Of a large plan, some pipelines stand for all.
+double PlanCostModel::follow_without_loss(const Plan& plan, const CachedPlan& cached,
+                                          const ContentionAt& contention_at) {
   const std::int64_t most_slices = slices_to_follow(threshold::most_slice_hops_in_review, cached.hops);
+  const double slices = std::min(static_cast<double>(most_slices), cached.slices / static_cast<double>(plan.phases.size()));
+  const double share = std::min(1.0, threshold::most_slice_hops_in_review / slices / static_cast<double>(cached.hops));
   TransferCost cost;
+  hindered_.clear();
   critical_path_.begin_plan(plan.ranks);
   for (std::size_t number = 0; number < plan.phases.size(); ++number) {
     critical_path_.begin_phase();
     const Phase& phase = plan.phases[number];
-    for (const Pipeline& pipeline : phase.pipelines) {
+    const auto visits = static_cast<std::size_t>(std::ceil(share * static_cast<double>(phase.pipelines.size())));
+    for (std::size_t visit = 0; visit < visits; ++visit) {
+      const Pipeline& pipeline = phase.pipelines[pick_evenly(visit, visits, phase.pipelines.size())];
       time_hops(phase, cached.loads[number], pipeline, cost);
-      for (std::size_t index = 0; is_hindered && index < timings_.size(); ++index) {
-        add_cross_traffic(phase.hops[phase.hops_of(pipeline).front() + index], timings_[index]);
+      for (std::size_t index = 0; contention_at && index < timings_.size(); ++index) {
+        add_cross_traffic(phase.hops[phase.hops_of(pipeline).front() + index], cached.subflows->front().uses,
+                          contention_at, timings_[index]);
       }
       const double seconds = critical_path_.follow(phase, pipeline, timings_, most_slices, context_.random).seconds;
       cost.seconds = std::max(cost.seconds, seconds);
@@ -287,12 +313,17 @@ double PlanCostModel::follow_without_loss(const Plan& plan, const CachedPlan& ca
 }
 
 /// The waits on a hop's route add up. Its slices are stretched as much as the busiest of its resources is.
-void PlanCostModel::add_cross_traffic(const Hop& hop, HopTiming& timing) {
+void PlanCostModel::add_cross_traffic(const Hop& hop, const std::vector<Use>& uses, const ContentionAt& contention_at, HopTiming& timing) {
   double busiest = 0;
   double stretched = 0;
   double wait = 0;
   const auto meet = [&](std::uint32_t resource, double share) {
-    const Hindered& here = hindered_[resource];
+    const auto [found, is_new] = hindered_.try_emplace(resource);
+    Hindered& here = found->second;
+    if (is_new) {
+      const auto use = std::ranges::lower_bound(uses, resource, {}, &Use::resource);
+      if (use != uses.end() && use->resource == resource) here = {use->seconds, contention_at(*use)};
+    }
     busiest = std::max(busiest, here.seconds);
     stretched = std::max(stretched, here.seconds * here.contention.stretch);
     wait += share * here.contention.wait;

@@ -6,11 +6,13 @@ namespace fabricsim {
 namespace {
 
 /// A chain of the route's links, for each NIC port that a QP uses. They are doubled where the switches would reorder
-/// packets. Host 0 receives, and the others send.
+/// packets. None is slower than the first, except in a fan-in: a slow link
+/// is counted where links are shared. Host 0 receives, and the others send.
 Topology copy_route(const Provisioning& fabric, const FlowConnection& connection, int sharers, FanIn fan_in) {
   const auto hosts = static_cast<NodeId>(1 + divide_up(fan_in.connections, fan_in.per_nic));
   const std::vector<PortId> route = fabric.routes().route(connection.from, connection.to);
   const PathFacts& facts = *connection.route;
+  const Rate nic_port = fabric.topology().port(route.front()).rate;
   std::vector<std::string> switches;
   std::vector<Cable> cables;
   for (int chain = 0; chain < facts.ports; ++chain) {
@@ -20,7 +22,7 @@ Topology copy_route(const Provisioning& fabric, const FlowConnection& connection
       const bool is_edge = id == route.front() || id == route.back();
       const NodeId next = id == route.back() ? 0 : hosts + static_cast<NodeId>(switches.size());
       if (next != 0) switches.push_back("switch" + std::to_string(next));
-      Rate rate = port.rate * (is_edge ? 1.0 / sharers : 1);
+      Rate rate = std::max(port.rate, nic_port) * (is_edge ? 1.0 / sharers : 1);
       if (fan_in.nic_rate.bps > 0) rate = id == route.front() ? fan_in.nic_rate : fan_in.port_rate;
       for (const NodeId from : std::exchange(ends, std::views::iota(next, next + 1))) {
         cables.insert(cables.end(), facts.reorders && !is_edge ? 2 : 1, {from, next, rate, port.delay});
@@ -92,8 +94,10 @@ Probe::Record Probe::run_under(const std::shared_ptr<Fault>& fault, std::int64_t
   stream(fabric, connections, warm_up, now);
   Record record = stream(fabric, connections, messages, now);
   record.resent = fabric.total(&Endpoint::retransmits);
-  record.paused =
-      std::ranges::any_of(fabric.port_counters(now), [](const PortCounters& port) { return port.pauses > 0; });
+  for (const PortCounters& port : fabric.port_counters(now)) {
+    record.paused |= port.pauses > 0;
+    record.marked |= port.ecn_marked > 0;
+  }
   record.timeouts = fabric.total(&Endpoint::timeouts);
   record.tail_resends = fabric.total(&Endpoint::tail_resends);
   return record;
@@ -120,7 +124,9 @@ Probe::Record Probe::stream(Fabric& fabric, Connections& connections, std::int64
       record.postings.push_back(to_seconds(now - start));
     }
   };
-  for (Connections::Id id = 0; id < unposted.size(); ++id) post(id, pattern_.window);
+  // Plain messages do not wait for each other's ACKs, and in a fan-in several stand for a longer one.
+  const std::int64_t window = pattern_.ends_on_ack && fan_in_.port_rate.bps > 0 ? messages : pattern_.window;
+  for (Connections::Id id = 0; id < unposted.size(); ++id) post(id, window);
   for (int unfinished = messages > 0 ? fan_in_.connections : 0; unfinished > 0 && !record.failure;) {
     ensure(fabric.next_step() < never, "a probe stalled");
     for (; next_reading <= fabric.next_step(); next_reading += fan_in_.port_rate.time_for(per_reading + 1)) {

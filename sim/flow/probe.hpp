@@ -43,6 +43,7 @@ class Probe {
     std::int64_t timeouts = 0;
     std::int64_t tail_resends = 0;
     bool paused = false;
+    bool marked = false;
   };
 
   Probe(const Provisioning& fabric, const Switches& switches, Time host_latency, const FlowConnection& connection,

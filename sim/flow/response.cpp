@@ -10,7 +10,6 @@ namespace {
 
 double to_log_steps(double value) { return threshold::steps_per_octave * std::log2(value); }
 double from_log_steps(double steps) { return std::exp2(steps / threshold::steps_per_octave); }
-double round_to_step(double value) { return from_log_steps(std::round(to_log_steps(value))); }
 
 double sampled_rate(double loss) {
   const double steps =
@@ -19,6 +18,8 @@ double sampled_rate(double loss) {
 }
 
 }  // namespace
+
+double round_to_step(double value) { return from_log_steps(std::round(to_log_steps(value))); }
 
 WireLoad::WireLoad(const Transport& transport, Bytes payload, std::int64_t messages) {
   const Framing& framing = transport.framing();
@@ -101,8 +102,8 @@ const Response::LossFree& Response::loss_free() {
   const auto size = static_cast<double>(pattern_.size);
   const double stream = last_arrival(pattern_.window, pattern_.window);
   const double lone = pattern_.window == 1 ? stream : last_arrival(1, pattern_.window);
-  loss_free_ = {(lone - latency(pattern_.size)) / size,
-                (stream - latency(pattern_.size)) / size / static_cast<double>(pattern_.window),
+  loss_free_ = {std::max(0.0, lone - latency(pattern_.size)) / size,
+                std::max(0.0, stream - latency(pattern_.size)) / size / static_cast<double>(pattern_.window),
                 std::max(0.0, last_arrival(pattern_.window, 0) - stream)};
   return *loss_free_;
 }
@@ -132,8 +133,41 @@ const Congestion& Response::congestion(const PortLoad& load) {
   const double congested =
       (pattern_.ends_on_ack ? record.end : record.mean_end) - latency(pattern_.size) - reply_latency();
   const double apart = loss_free().stream_per_byte * static_cast<double>(pattern_.size);
-  const double slowdown = congested / std::max(ideal, apart) / static_cast<double>(messages);
+  // Unless the senders were told of congestion, any idle time is the probe's own start and end.
+  const bool was_told = record.marked || record.resent > 0;
+  const double slowdown = was_told ? congested / std::max(ideal, apart) / static_cast<double>(messages) : 1;
+  if (getenv("DBG")) fprintf(stderr, "cong size %ld w%ld over %.2f pernic %.1f secs %.0fus -> conns %d/%d nic %.0f port %.0f msgs %lld slow %.2f maxq %.0fus\n", pattern_.size, pattern_.window, load.overload, load.per_nic, load.seconds*1e6, fan_in.connections, fan_in.per_nic, fan_in.nic_rate.gbps(), fan_in.port_rate.gbps(), messages, slowdown, 1e6*std::ranges::max(record.queue));
   return found->second = {std::max(1.0, slowdown), std::move(record.queue), record.paused};
+}
+
+/// The number of equally used paths that would give the same chance that two packets take the same one.
+std::size_t Response::live_paths(double connections) {
+  const auto paths = static_cast<std::size_t>(transport_.spread().paths);
+  if (connections < threshold::least_crowd_for_live_paths) return paths;
+  const int crowd = 1 << std::lround(std::log2(std::min(connections, threshold::most_crowd_for_live_paths)));
+  const auto [found, is_new] = live_paths_.try_emplace(crowd);
+  if (!is_new) return found->second;
+
+  const double packets = WireLoad(transport_, pattern_.size, 1).packets * crowd;
+  std::map<QpId, std::map<std::uint16_t, double>> sent;
+  make_probe_({.connections = crowd, .per_nic = crowd})
+      .run(std::clamp<std::int64_t>(std::llround(threshold::packets_per_path_probe / packets), 1, pattern_.window),
+           [&](const Packet& packet) {
+             if (packet.kind == PacketKind::data) ++sent[packet.qp][packet.source_port];
+             return false;
+           });
+  double live = 0;
+  for (const auto& by_port : std::views::values(sent)) {
+    double sum = 0;
+    double squares = 0;
+    for (const double count : std::views::values(by_port)) {
+      sum += count;
+      squares += count * count;
+    }
+    live += sum * sum / squares / static_cast<double>(sent.size());
+  }
+  if (getenv("DBG")) fprintf(stderr, "live crowd %d size %ld: %.2f\n", crowd, pattern_.size, live);
+  return found->second = std::clamp<std::size_t>(std::llround(live), 1, paths);
 }
 
 std::int64_t Response::packets_per_piece() const {

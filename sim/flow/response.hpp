@@ -6,6 +6,9 @@
 
 namespace fabricsim {
 
+/// To the nearest of a few steps in each doubling, so that similar values can share what was worked out for one.
+double round_to_step(double value);
+
 /// Packets and bytes on the wire for so much payload in so many equal messages.
 struct WireLoad {
   WireLoad(const Transport& transport, Bytes payload, std::int64_t messages);
@@ -121,6 +124,8 @@ class Response {
   /// The others move their load off a crowded port, which a probe's copy of one route cannot show.
   bool keeps_to_one_route() const { return transport_.spread().paths == 1 && !route_.reorders; }
   const Congestion& congestion(const PortLoad& load);
+  /// How many of its paths a QP keeps in use among so many connections on a NIC. A small window cannot cover them all.
+  std::size_t live_paths(double connections);
   /// For so many `messages` of one QP.
   LossSampler loss_sampler(Loss loss, std::int64_t messages, bool is_new, Random& random);
   /// From an outage that begins when a window of messages is posted. If it lasts for ever, the connection fails.
@@ -147,6 +152,7 @@ class Response {
   std::optional<std::array<std::vector<Stall>, 2>> stalls_;
   std::map<std::pair<Loss, bool>, LossSample> samples_;
   std::map<std::pair<FanIn, std::int64_t>, Congestion> congestions_;
+  std::map<int, std::size_t> live_paths_;
   std::map<std::pair<bool, Time>, Recovery> recoveries_;
 };
 

@@ -20,6 +20,11 @@ inline constexpr int most_hashed_paths = 32;
 inline constexpr double rehashing_loss = 0.2;
 /// Assumed. Rounds of moving bytes to a QP's less loaded paths. The balance is iterative, and has no other end.
 inline constexpr int path_balancing_rounds = 12;
+/// Assumed. Among fewer connections on a NIC, a QP is taken to have the window for all its paths. The next two bound the
+/// cost of the probe that counts them in a larger crowd.
+inline constexpr double least_crowd_for_live_paths = 6;
+inline constexpr double most_crowd_for_live_paths = 256;
+inline constexpr double packets_per_path_probe = 20'000;
 
 // Collectives
 
@@ -31,6 +36,8 @@ inline constexpr std::int64_t most_slice_hops_with_loss = 100'000'000;
 inline constexpr std::int64_t least_slices_followed = 32;
 /// Assumed. The slices followed are a multiple of this, which makes those two halves equal.
 inline constexpr std::int64_t slices_followed_multiple = 4;
+/// Assumed. Ranks that end within one part in so many of a collective's time leave it together.
+inline constexpr double most_departures = 16;
 /// Assumed. Loss costs a connection less when it has only part of its NIC's rate, so probes run at that part, down to
 /// one in so many.
 inline constexpr double most_nic_sharers = 16;
@@ -66,10 +73,14 @@ inline constexpr std::size_t most_users_visited = 64;
 /// `least_delay` of its time waits twice as long each time.
 inline constexpr double reviews_per_collective = 8;
 inline constexpr double least_delay = 0.02;
-/// Assumed. The delay is worked out again once the cross traffic has changed by this share.
-inline constexpr double notable_change = 0.15;
-/// Assumed. Slices times hops that are followed for that.
-inline constexpr std::int64_t most_slice_hops_in_review = 20'000;
+/// Assumed. It also looks when another collective comes or goes that has at least this share of its number of
+/// resources, but no more than so often.
+inline constexpr double least_width_noticed = 0.25;
+inline constexpr double most_reviews_per_collective = 32;
+/// Assumed. These bound the cost of each look: the resources that stand for all of a collective's, and the slices times
+/// hops that are followed to work out its delay.
+inline constexpr std::size_t most_resources_reviewed = 128;
+inline constexpr std::int64_t most_slice_hops_in_review = 4000;
 /// Assumed. A collective within this factor of its busiest link's time is left to the solver, which follows each
 /// arrival and departure.
 inline constexpr double bound_by_bandwidth = 1.05;
@@ -144,7 +155,7 @@ inline constexpr double shortest_transfer_seconds = 1e-12;
 inline constexpr double capacity_tolerance = 1e-9;
 /// Assumed. A rate that changes by a smaller share is the same, and its transfer is not rescheduled.
 inline constexpr double rate_tolerance = 1e-12;
-/// Assumed. The shares at which ranks leave a collective are floats, and so are exact only to this.
+/// Assumed. A rank leaves a collective when its share of the time is done to within this.
 inline constexpr double share_done_tolerance = 1e-6;
 /// Assumed. The shares of a tier's ports are floats, and so add up to 1 only within this.
 inline constexpr double tier_share_tolerance = 1e-5;

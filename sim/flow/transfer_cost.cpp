@@ -98,8 +98,7 @@ TransferCost message_cost(FlowContext& context, const MessagePiece& piece) {
   std::vector<Subflow> subflows = make_subflows(context.paths, connection, piece.qp, wire_bytes);
   const Use at_nic{subflows.front().uses.front().resource, 8 * wire_bytes / connection.route->line_rate.bps};
   cost.source = {.unhindered = at_nic.seconds, .response = &response, .at_nic = at_nic};
-  // Loss slows the sender itself. A slow link on its route, which the loss-free probe has too, does not.
-  cost.source.unhindered += std::max(0.0, cost.seconds - per_piece * static_cast<double>(pieces));
+  cost.source.unhindered = std::max(cost.source.unhindered, cost.seconds);
   for (Subflow& subflow : subflows) {
     for (const Use& use : piece.in_hosts) subflow.uses.push_back({use.resource, use.seconds * sent});
   }

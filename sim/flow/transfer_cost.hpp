@@ -2,6 +2,7 @@
 
 #include "flow/max_min_solver.hpp"
 #include "flow/response.hpp"
+#include "workload/nccl/plan.hpp"
 
 namespace fabricsim {
 
@@ -31,6 +32,12 @@ struct TransferCost {
     double connections;  ///< A connection counts for the share of its QPs that are cut off.
   };
 
+  /// Ranks that leave a collective before its end.
+  struct Departure {
+    double share_done = 0;
+    std::vector<Rank> ranks;
+  };
+
   std::shared_ptr<const std::vector<Subflow>> subflows{};  ///< None in an outage. Uses are sorted by resource.
   double seconds = 0;
   std::optional<Failure> failure{};  ///< If set, `seconds` is when it comes.
@@ -42,8 +49,7 @@ struct TransferCost {
   double timer = 0;    ///< The length of each timeout, in seconds.
   double latency = 0;  ///< Of a message, from the end of its sending to its arrival.
   double reply_latency = 0;
-  /// Where timeouts hold up only some of a collective's ranks: the share of its time at which each leaves it.
-  std::vector<float> rank_ends{};
+  std::shared_ptr<const std::vector<Departure>> departures{};  ///< In order of time; none if all leave together.
 
   // For the warnings.
   double throttled = 0;  ///< The share of its time for which its congestion control leaves a link idle.

@@ -38,7 +38,9 @@ Time Transfers::next_step() const {
 
 void Transfers::step(Time now) {
   for (const Id id : solver_.take_ended(now)) {
-    halt(id, entries_.at(id), 0);
+    Entry& entry = entries_.at(id);
+    halt(id, entry, 0);
+    if (entry.plan != nullptr) alert_neighbours(now, id, entry);
     end(now, id);
   }
   if (context_.paths.next_fault_change() <= now) follow_faults(now);
@@ -50,7 +52,8 @@ void Transfers::step(Time now) {
   const std::vector<Id> reviewed = std::exchange(to_review_, {});
   for (const Id id : reviewed) {
     Entry& entry = entries_.at(id);
-    entry.plan != nullptr ? review(now, id, entry) : meet_congestion(now, id, entry);
+    if (entry.plan == nullptr) meet_congestion(now, id, entry);
+    if (entry.plan != nullptr && entry.reviews_at <= now) review(now, id, entry);
   }
   for (const auto& [id, subflows] : std::exchange(revised_, {})) {
     const Entry& entry = entries_.at(id);
@@ -122,10 +125,26 @@ void Transfers::start(Time now, Id id, Entry& entry) {
   if (const auto outage = std::exchange(entry.outage, std::nullopt)) counters_.add_outage(*outage, *entry.recovery);
   entry.state = State::moving;
   entry.costed_at = entry.reviewed_at = now;
+  entry.reviews_at = entry.plan != nullptr ? now : never;
   entry.delay = entry.review_interval = 0;
   solver_.add(id, *entry.cost.subflows, entry.cost.seconds, entry.left, now);
   cross_traffic_.add(id, entry.cost);
-  if (!entry.cost.failure) to_review_.push_back(id);
+  if (entry.cost.failure) return;
+  to_review_.push_back(id);
+  if (entry.plan != nullptr) alert_neighbours(now, id, entry);
+}
+
+/// A collective that comes or goes changes the delay of those beside it, unless they are far wider.
+void Transfers::alert_neighbours(Time now, Id id, const Entry& entry) {
+  const auto width = [](const Entry& each) { return static_cast<double>(each.cost.subflows->front().uses.size()); };
+  if (entries_.size() < 2) return;
+  for (const Id other_id : cross_traffic_.neighbours(id, entry.cost, now)) {
+    Entry& other = entries_.at(other_id);
+    if (other.plan == nullptr || other.cost.failure || width(entry) < threshold::least_width_noticed * width(other)) continue;
+    const double gap = (other.cost.seconds + other.delay) / threshold::most_reviews_per_collective;
+    other.reviews_at = std::min(other.reviews_at, std::max(now, later_by(other.reviewed_at, from_seconds(gap))));
+    if (other.wakes_at != never && other.reviews_at < other.wakes_at) set_alarm(other_id, other, other.reviews_at);
+  }
 }
 
 /// A probe that loses everything for as long as this transfer has, or for ever if it is still cut off, tells when it
@@ -174,13 +193,13 @@ void Transfers::meet_congestion(Time now, Id id, Entry& entry) {
 
 /// Limits a collective's rate to what its critical path allows among the present cross traffic.
 void Transfers::review(Time now, Id id, Entry& entry) {
-  const Subflow& subflow = entry.cost.subflows->front();
-  contention_.clear();
-  for (const Use& use : subflow.uses) contention_.push_back(cross_traffic_.contention(id, use, subflow.weight, now));
-  const double delay = plan_costs_.delay(*entry.plan, *entry.connections, contention_);
+  const double weight = entry.cost.subflows->front().weight;
+  const double delay = plan_costs_.delay(*entry.plan, *entry.connections,
+                                         [&](const Use& use) { return cross_traffic_.contention(id, use, weight, now); });
   const double seconds = entry.cost.seconds + delay;
   entry.delayed += to_seconds(now - std::exchange(entry.reviewed_at, now)) * entry.delay /
                    (entry.cost.seconds + entry.delay + threshold::shortest_transfer_seconds);
+  if (getenv("DBG")) fprintf(stderr, "review t=%.0f id %lu alone %.0f delay %.0f left %.2f rate-time %.0f\n", to_seconds(now)*1e6, id, entry.cost.seconds*1e6, delay*1e6, solver_.left(id, now), 1e6/solver_.rate(id));
   if (std::abs(delay - entry.delay) > threshold::least_delay * seconds) {
     entry.delay = delay;
     revised_.emplace_back(id, entry.cost.subflows);
@@ -189,25 +208,19 @@ void Transfers::review(Time now, Id id, Entry& entry) {
   entry.reviews_at = later_by(now, from_seconds(entry.review_interval * seconds) + Time{1});
 }
 
-/// Lets go the ranks whose time has come, and returns when the next should be done. Ranks that end within half a
-/// timeout of each other leave together.
+/// Lets go the ranks whose time has come, and returns when the next should be done.
 Time Transfers::release_ranks(Time now, Id id, Entry& entry) {
-  const std::vector<float>& ends = entry.cost.rank_ends;
-  if (ends.empty()) return never;
+  if (!entry.cost.departures) return never;
   const double done = 1 - solver_.left(id, now) + threshold::share_done_tolerance;
-  const double together = entry.cost.timer / 2 / entry.cost.seconds;
-  std::vector<Rank> ranks;
-  double next = 1;
-  for (Rank rank = 0; rank < ends.size(); ++rank) {
-    if (ends[rank] > done) next = std::min<double>(next, ends[rank]);
-    if (ends[rank] <= done && ends[rank] > entry.ranks_done_by) ranks.push_back(rank);
+  const double before = std::exchange(entry.ranks_done_by, done);
+  for (const TransferCost::Departure& departure : *entry.cost.departures) {
+    if (departure.share_done > done) {
+      const double to_do = departure.share_done - done + threshold::share_done_tolerance;
+      return later_by(now, from_seconds(to_do / solver_.rate(id)) + Time{1});
+    }
+    if (departure.share_done > before) hooks_.on_ranks_done(now, id, departure.ranks);
   }
-  entry.ranks_done_by = done;
-  if (!ranks.empty()) hooks_.on_ranks_done(now, id, std::move(ranks));
-  double last = next;
-  for (const double end : ends) last = end < next + together ? std::max(last, end) : last;
-  if (last >= 1 - threshold::share_done_tolerance) return never;
-  return later_by(now, from_seconds((last - done + threshold::share_done_tolerance) / solver_.rate(id)) + Time{1});
+  return never;
 }
 
 }  // namespace fabricsim

@@ -66,6 +66,7 @@ class Transfers {
   void wake(Time now, Id id);
   void follow_faults(Time now);
   void start(Time now, Id id, Entry& entry);
+  void alert_neighbours(Time now, Id id, const Entry& entry);
   void hold_up(Time now, Id id, Entry& entry);
   void halt(Id id, Entry& entry, double left);
   void end(Time now, Id id);
@@ -86,7 +87,6 @@ class Transfers {
   std::vector<Id> to_review_;
   std::vector<std::pair<Id, std::shared_ptr<const std::vector<Subflow>>>> revised_;
   std::set<std::pair<Time, Id>> alarms_;
-  std::vector<Contention> contention_;
 };
 
 }  // namespace fabricsim
