@@ -224,12 +224,25 @@ void PlanCostModel::add_transport(const Pipeline& pipeline, Bytes volume, const 
   }
 
   timing.pace = std::max(timing.pace, alone.loss_free().stream_per_byte * size);
-  if (load.in_fabric <= load.at_nic || !alone.keeps_to_one_route()) return;
+  if (load.in_fabric <= load.at_nic || !(alone.keeps_to_one_route() || alone.is_trimmed())) return;
   const double line_time = 8 * static_cast<double>(std::max<Bytes>(1, volume)) / connection.route->line_rate.bps;
   const Congestion& congestion = alone.congestion(
       {context_.paths.rate(load.busiest_port), load.in_fabric / load.at_nic, load.at_nic / line_time, load.in_fabric});
-  timing.pace = std::max(timing.pace, load.in_fabric * congestion.slowdown / static_cast<double>(schedule.slices()));
-  cost.throttled = std::max(cost.throttled, 1 - 1 / congestion.slowdown);
+  const double packets = WireLoad(*connection.transport, volume, schedule.slices()).packets;
+  cost.resent += congestion.share_resent * packets;
+  if (!alone.keeps_to_one_route()) return;
+
+  // A plain send ends with the port's slowest connection. In a ring or a tree a different one is slowest each time.
+  const bool is_plain_send = pipeline.end_block - pipeline.first_block == 2 && schedule.lag() == 0;
+  double slowdown = is_plain_send ? congestion.slowdown_of_last : congestion.mean_slowdown;
+  if (const double loss = connection.loss_of(std::nullopt).data.chance; loss > 0) {
+    const double qp_rate = packets / load.at_nic / static_cast<double>(timing.together);
+    const double share_resent = loss * alone.resent_behind_queue(congestion.mean_queue(), qp_rate);
+    cost.resent += share_resent * packets;
+    slowdown *= 1 + share_resent;
+  }
+  timing.pace = std::max(timing.pace, load.in_fabric * slowdown / static_cast<double>(schedule.slices()));
+  cost.throttled = std::max(cost.throttled, 1 - 1 / slowdown);
   cost.pauses = cost.pauses || congestion.has_paused;
 }
 
@@ -332,7 +345,7 @@ void PlanCostModel::add_cross_traffic(const Hop& hop, const std::vector<Use>& us
     if (seconds > 0) meet(static_cast<std::uint32_t>(context_.topology.ports().size()) + resource, 1);
   };
   servers_.leave(hop.gpu_path, 1, 1, in_host);
-  servers_.enter(hop.gpu_path, 1, 1, in_host);
+  servers_.enter(hop.gpu_path, 0, 1, in_host);  // The wire has paced what comes in, so it finds no queue for PCIe.
   if (!hop.crosses_network()) {
     timing.qps.front().transit += wait;
     return;

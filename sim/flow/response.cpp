@@ -115,10 +115,10 @@ const Congestion& Response::congestion(const PortLoad& load) {
   if (load.overload < threshold::least_overload || !has_switch) return none;
   const Rate nic_port = route_.line_rate * (1.0 / route_.ports);
   const double in_nics = std::min(threshold::most_probed_nics, round_to_step(load.overload) * (load.rate / nic_port));
-  const double nics = std::max(load.rate < nic_port ? 1.0 : 2.0, std::round(in_nics));
   const double per_nic = std::round(std::clamp(load.per_nic, 1.0, threshold::most_probed_connections_per_nic));
-  const FanIn fan_in{static_cast<int>(nics * per_nic), static_cast<int>(per_nic), nic_port * (in_nics / nics),
-                     load.rate};
+  const double connections = std::max(load.rate < nic_port ? per_nic : 2 * per_nic, std::round(in_nics * per_nic));
+  const FanIn fan_in{static_cast<int>(connections), static_cast<int>(per_nic),
+                     nic_port * (in_nics / std::ceil(connections / per_nic)), load.rate};
 
   const WireLoad message(transport_, pattern_.size, 1);
   const double ideal = 8 * message.bytes * fan_in.connections / (load.rate.bps * route_.ports);
@@ -128,16 +128,28 @@ const Congestion& Response::congestion(const PortLoad& load) {
   if (!is_new) return found->second;
 
   Probe::Record record = make_probe_(fan_in).run(messages);
-  // A set of flows ends with its slowest. A collective's connections share many ports, and a different one is slowest
-  // each time, so they take the mean.
-  const double congested =
-      (pattern_.ends_on_ack ? record.end : record.mean_end) - latency(pattern_.size) - reply_latency();
   const double apart = loss_free().stream_per_byte * static_cast<double>(pattern_.size);
   // Unless the senders were told of congestion, any idle time is the probe's own start and end.
-  const bool was_told = record.marked || record.resent > 0;
-  const double slowdown = was_told ? congested / std::max(ideal, apart) / static_cast<double>(messages) : 1;
-  if (getenv("DBG")) fprintf(stderr, "cong size %ld w%ld over %.2f pernic %.1f secs %.0fus -> conns %d/%d nic %.0f port %.0f msgs %lld slow %.2f maxq %.0fus\n", pattern_.size, pattern_.window, load.overload, load.per_nic, load.seconds*1e6, fan_in.connections, fan_in.per_nic, fan_in.nic_rate.gbps(), fan_in.port_rate.gbps(), messages, slowdown, 1e6*std::ranges::max(record.queue));
-  return found->second = {std::max(1.0, slowdown), std::move(record.queue), record.paused};
+  const auto slowdown = [&](double end) {
+    const double each = (end - latency(pattern_.size) - reply_latency()) / static_cast<double>(messages);
+    return record.marked || record.resent > 0 ? std::max(1.0, each / std::max(ideal, apart)) : 1;
+  };
+  const double packets = message.packets * static_cast<double>(messages * fan_in.connections);
+  if (getenv("DBG")) fprintf(stderr, "cong size %ld w%ld over %.2f pernic %.1f secs %.0fus -> conns %d/%d nic %.0f port %.0f msgs %lld slow %.2f %.2f maxq %.0fus\n", pattern_.size, pattern_.window, load.overload, load.per_nic, load.seconds*1e6, fan_in.connections, fan_in.per_nic, fan_in.nic_rate.gbps(), fan_in.port_rate.gbps(), messages, slowdown(record.mean_end), slowdown(record.end), 1e6*std::ranges::max(record.queue));
+  return found->second = {.slowdown_of_last = slowdown(record.end),
+                          .mean_slowdown = slowdown(record.mean_end),
+                          .share_resent = static_cast<double>(record.resent) / packets,
+                          .queue = std::move(record.queue),
+                          .has_paused = record.paused};
+}
+
+/// A go-back-N sender repeats all that it sent while the lost packet's successor waited in the queue. On average that
+/// is at most half of what it has posted.
+double Response::resent_behind_queue(double queue_seconds, double packets_per_second) {
+  if (queue_seconds == 0) return 0;
+  if (!goes_back_) goes_back_ = probe_.run(pattern_.window, ForcedDrop{0, 0, 1, ForcedDrop::Reply::none}).resent > 2;
+  const auto posted = static_cast<double>(packets_per_piece() * divide_up(pattern_.window, pattern_.splits ? 1 : pattern_.qps));
+  return *goes_back_ ? std::min(queue_seconds * packets_per_second, posted / 2) : 0;
 }
 
 /// The number of equally used paths that would give the same chance that two packets take the same one.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <numeric>
 
 #include "flow/probe.hpp"
 
@@ -85,10 +86,16 @@ struct PortLoad {
 
 /// What a transport does at a crowded port.
 struct Congestion {
-  double slowdown = 1;         ///< How many times longer it occupies the port than ideal sharing would.
+  /// How many times longer than under ideal sharing its last connection takes, and its connections on average.
+  double slowdown_of_last = 1;
+  double mean_slowdown = 1;
+  double share_resent = 0;  ///< Of its packets, because the switch trimmed or dropped them.
   std::vector<float> queue{};  ///< In seconds, at equal intervals from start to end.
   bool has_paused = false;
 
+  double mean_queue() const {
+    return queue.empty() ? 0 : std::accumulate(queue.begin(), queue.end(), 0.0) / static_cast<double>(queue.size());
+  }
   double queue_at(double share_done) const {
     if (queue.empty()) return 0;
     return queue[std::min(queue.size() - 1, static_cast<std::size_t>(share_done * static_cast<double>(queue.size())))];
@@ -124,6 +131,9 @@ class Response {
   /// The others move their load off a crowded port, which a probe's copy of one route cannot show.
   bool keeps_to_one_route() const { return transport_.spread().paths == 1 && !route_.reorders; }
   const Congestion& congestion(const PortLoad& load);
+  bool is_trimmed() const { return route_.trims; }
+  /// The packets that each loss makes a QP send again, beyond those on an idle route.
+  double resent_behind_queue(double queue_seconds, double packets_per_second);
   /// How many of its paths a QP keeps in use among so many connections on a NIC. A small window cannot cover them all.
   std::size_t live_paths(double connections);
   /// For so many `messages` of one QP.
@@ -149,6 +159,7 @@ class Response {
   TrafficPattern pattern_;
   Random random_;
   std::optional<LossFree> loss_free_;
+  std::optional<bool> goes_back_;
   std::optional<std::array<std::vector<Stall>, 2>> stalls_;
   std::map<std::pair<Loss, bool>, LossSample> samples_;
   std::map<std::pair<FanIn, std::int64_t>, Congestion> congestions_;

@@ -77,6 +77,7 @@ TransferCost message_cost(FlowContext& context, const MessagePiece& piece) {
 
   const WireLoad load(*connection.transport, piece.size, 1);
   TransferCost cost{.seconds = piece.is_first ? response.loss_free().cold_start : 0,
+                    .packets = load.packets,
                     .lost = load.packets * connection.loss_of(piece.qp).data.chance};
   const double per_piece =
       response.loss_free().stream_per_byte * static_cast<double>(piece.size) / static_cast<double>(pieces);

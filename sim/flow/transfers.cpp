@@ -178,11 +178,18 @@ void Transfers::meet_congestion(Time now, Id id, Entry& entry) {
   TransferCost& cost = entry.cost;
   entry.delayed = cross_traffic_.queueing(id, cost, now);
   cost.latency += entry.delayed;
-  if (!cost.source.response->keeps_to_one_route()) return;
+  Response& response = *cost.source.response;
+  if (!response.keeps_to_one_route() && !response.is_trimmed()) return;
   const auto bottleneck = cross_traffic_.bottleneck(id, cost, now);
   if (!bottleneck) return;
-  const double slowdown = bottleneck->congestion->slowdown;
-  cost.pauses = bottleneck->congestion->has_paused;
+  const Congestion& congestion = *bottleneck->congestion;
+  cost.resent += congestion.share_resent * cost.packets;
+  if (!response.keeps_to_one_route()) return;
+  const double resent =
+      cost.lost == 0 ? 0 : cost.lost * response.resent_behind_queue(congestion.mean_queue(), cost.packets * solver_.rate(id));
+  cost.resent += resent;
+  const double slowdown = congestion.slowdown_of_last * (1 + resent / cost.packets);
+  cost.pauses = congestion.has_paused;
   cost.throttled = 1 - 1 / slowdown;
   if (cost.throttled < threshold::least_delay) return;
   const auto subflows = std::make_shared<std::vector<Subflow>>(*cost.subflows);
