@@ -110,6 +110,7 @@ class FlowBackend : public NetworkBackend {
   void add_faults(RunResult& result) const {
     const auto frame = static_cast<double>(experiment_.provisioning().largest_frame());
     std::vector<PortId> dead;
+    double unplaced = counters_.lost;
     for (std::size_t index = 0; const FaultPlan::Placed& placed : experiment_.faults().faults()) {
       const Fault& fault = *placed.fault;
       if (!paths_.faults_met()[index++]) continue;
@@ -121,6 +122,7 @@ class FlowBackend : public NetworkBackend {
         const PortId exit = experiment_.topology().port(arrival).opposite;
         result.ports[exit].slowest = std::min(result.ports[exit].slowest, fault.factor);
         result.ports[arrival].drops_fault += std::llround(loss * counters_.sent[exit] / frame);
+        unplaced -= loss * counters_.sent[exit] / frame;
       }
     }
     // Dead ports lose packets in proportion to what they carry while they work.
@@ -129,7 +131,7 @@ class FlowBackend : public NetworkBackend {
     };
     const double total = std::transform_reduce(dead.begin(), dead.end(), 0.0, std::plus{}, carried);
     for (const PortId arrival : dead) {
-      result.ports[arrival].drops_fault += std::llround(counters_.lost_in_outages * carried(arrival) / total);
+      result.ports[arrival].drops_fault += std::llround((counters_.lost_in_outages + std::max(0.0, unplaced)) * carried(arrival) / total);
     }
   }
 

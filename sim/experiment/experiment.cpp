@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "experiment/flow_doubts.hpp"
 #include "fabric/advice.hpp"
 #include "flow/limits.hpp"
 #include "topology/cycles.hpp"
@@ -130,11 +131,7 @@ std::optional<std::string> Experiment::need_for_packets() const {
 }
 
 std::optional<std::string> Experiment::warn_of_slow_pcie() const {
-  const auto slows_pcie = [&](const Named<Host::Exception>& at) {
-    return at.value.pcie.value_or(settings_.host->pcie) < settings_.host->pcie ||
-           at.value.nic_path > Host::NicPath::same_switch;
-  };
-  if (std::ranges::none_of(settings_.host->at, slows_pcie)) return std::nullopt;
+  if (!has_slow_pcie(*settings_.host)) return std::nullopt;
   if (!servers_.nics_obey_pcie()) {
     return "this NIC has no receive buffer, so only collectives feel a slow PCIe link, and it sends no pauses; leave "
            "transport.nic at `auto` to model them";

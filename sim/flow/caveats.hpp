@@ -16,10 +16,7 @@ class Caveats {
   /// Seconds, summed over a job's transfers.
   struct Times {
     double all = 0;
-    double throttled = 0;
-    double paused = 0;
-    double delayed = 0;
-    double under_heavy_loss = 0;
+    RoughSeconds rough;
   };
 
   std::vector<Times> jobs_;

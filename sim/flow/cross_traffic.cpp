@@ -95,7 +95,7 @@ Contention CrossTraffic::contention(Id id, const Use& use, double weight, Time n
 
 std::vector<CrossTraffic::Id> CrossTraffic::neighbours(Id id, const TransferCost& cost, Time now) const {
   const std::vector<Use>& uses = cost.subflows->front().uses;
-  const std::size_t visits = std::min(uses.size(), threshold::most_resources_reviewed);
+  const std::size_t visits = std::min(uses.size(), threshold::most_resources_searched);
   std::vector<Id> found;
   for (std::size_t visit = 0; visit < visits; ++visit) {
     const std::uint32_t resource = uses[pick_evenly(visit, visits, uses.size())].resource;

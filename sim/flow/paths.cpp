@@ -22,6 +22,10 @@ Loss FlowConnection::loss_of(std::optional<std::size_t> qp) const {
   return {mean(&Loss::data), mean(&Loss::reply)};
 }
 
+bool FlowConnection::steers_round(Loss loss) const {
+  return transport->spread().adapts && loss.data.paths < 1 && loss.data.chance >= threshold::rehashing_loss * loss.data.paths;
+}
+
 bool FlowConnection::is_cut_off(std::size_t qp) const {
   if (paths.empty()) return true;
   const std::span<const Path> own = paths.subspan(qp * paths_per_qp(), paths_per_qp());
@@ -156,7 +160,7 @@ Path Paths::trace(const FlowConnection& connection, PortId first, const Header& 
   const bool is_pooled = mode == Routing::Mode::ecmp ? nic_sprays : mode != Routing::Mode::pinned;
   const bool by_capacity = mode == Routing::Mode::adaptive || (mode == Routing::Mode::ecmp && spread.adapts);
   Path path{first,
-            is_pooled ? pooled(topology_.port(first).peer, connection.to, by_capacity)
+            is_pooled ? pooled(topology_.port(first).peer, connection.to, by_capacity ? Split::by_capacity : Split::equally)
                       : hashed(first, header, mode == Routing::Mode::pinned),
             {}};
   if (faults_.faults().empty()) return path;
@@ -164,15 +168,17 @@ Path Paths::trace(const FlowConnection& connection, PortId first, const Header& 
   // Replies leave by the port that their data came in by, and are always hashed.
   const PortId back = topology_.port(path.rest.empty() ? first : path.rest.back().port).opposite;
   const auto anywhere = [&](PortId port, NodeId end) {
-    return Path{port, pooled(topology_.port(port).peer, end, false), {}};
+    return Path{port, pooled(topology_.port(port).peer, end, Split::equally), {}};
   };
   const Path reply = nic_sprays ? anywhere(back, connection.from)
                                 : Path{back, hashed(back, {connection.from, header.source_port, header.qp}, false), {}};
   path.loss = {loss_along(path, connection, true), loss_along(reply, connection, false)};
   if (mode == Routing::Mode::ecmp && spread.adapts &&
       std::max(path.loss.data, path.loss.reply).chance >= threshold::rehashing_loss) {
+    const bool is_cut = std::ranges::any_of(path.rest, [&](const Path::Share& share) { return is_down_[share.port]; });
     path.loss = {loss_along(anywhere(first, connection.to), connection, true),
                  loss_along(anywhere(back, connection.from), connection, false)};
+    if (is_cut) path.rest = pooled(topology_.port(first).peer, connection.to, Split::by_working_capacity);
   }
   // Where the switches choose the route, the sender cannot avoid the loss by changing its source port.
   if (mode != Routing::Mode::ecmp) path.loss.data.paths = 1;
@@ -196,9 +202,9 @@ std::span<const Path::Share> Paths::hashed(PortId first, const Header& header, b
 
 /// Spreads a path over all equal-cost routes. Each switch splits its share among its ports: equally, or in proportion
 /// to their capacity towards the destination.
-std::span<const Path::Share> Paths::pooled(NodeId entry, NodeId destination, bool by_capacity) {
+std::span<const Path::Share> Paths::pooled(NodeId entry, NodeId destination, Split split) {
   const auto [found, is_new] =
-      pools_.try_emplace((std::uint64_t{entry} << 33U) | (std::uint64_t{destination} << 1U) | (by_capacity ? 1U : 0U));
+      pools_.try_emplace((std::uint64_t{entry} << 34U) | (std::uint64_t{destination} << 2U) | static_cast<std::uint64_t>(split));
   if (!is_new) return found->second;
   scratch_.clear();
   for (std::map<NodeId, double> tier{{entry, 1.0}}, next; !tier.empty(); tier = std::exchange(next, {})) {
@@ -208,11 +214,12 @@ std::span<const Path::Share> Paths::pooled(NodeId entry, NodeId destination, boo
       double total = 0;
       for (const PortIndex index : routes_->next_hops(node, destination)) {
         const PortId port = topology_.port_id(node, index);
-        scratch_.push_back({port, static_cast<float>(by_capacity ? onward_capacity(port, destination) : 1)});
+        scratch_.push_back({port, static_cast<float>(split == Split::equally ? 1 : onward_capacity(port, destination, split))});
         total += scratch_.back().share;
       }
+      const auto exits = static_cast<double>(scratch_.size() - first);
       for (Path::Share& exit : std::span(scratch_).subspan(first)) {
-        exit.share = static_cast<float>(exit.share * share / total);
+        exit.share = static_cast<float>(share * (total > 0 ? exit.share / total : 1 / exits));
         next[topology_.port(exit.port).peer] += exit.share;
       }
     }
@@ -220,15 +227,15 @@ std::span<const Path::Share> Paths::pooled(NodeId entry, NodeId destination, boo
   return found->second = copy_to_arena(scratch_);
 }
 
-double Paths::onward_capacity(PortId port, NodeId destination) const {
+double Paths::onward_capacity(PortId port, NodeId destination, Split split) const {
+  const auto capacity = [&](PortId id) {
+    return split == Split::by_working_capacity && is_down_[id] ? 0 : rates_[id].gbps();
+  };
   const NodeId peer = topology_.port(port).peer;
-  double onward = peer == destination ? rates_[port].gbps() : 0;
-  if (peer != destination) {
-    for (const PortIndex index : routes_->next_hops(peer, destination)) {
-      onward += rates_[topology_.port_id(peer, index)].gbps();
-    }
-  }
-  return std::min(rates_[port].gbps(), onward);
+  if (peer == destination) return capacity(port);
+  double onward = 0;
+  for (const PortIndex index : routes_->next_hops(peer, destination)) onward += capacity(topology_.port_id(peer, index));
+  return std::min(capacity(port), onward);
 }
 
 /// A packet leaves by one port of each tier, so chances add up within a tier and multiply between them.

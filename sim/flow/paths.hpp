@@ -61,6 +61,8 @@ struct FlowConnection {
   std::size_t paths_per_qp() const { return paths.size() / qps(); }
   /// The mean over one QP's paths, or over all.
   Loss loss_of(std::optional<std::size_t> qp) const;
+  /// Whether its loss is so heavy, and on so few routes, that it soon leaves those. Only a probe can count it then.
+  bool steers_round(Loss loss) const;
   /// Whether the QP has no route, or loses all its packets or all their replies.
   bool is_cut_off(std::size_t qp) const;
 };
@@ -87,6 +89,9 @@ class Paths {
   const std::vector<bool>& faults_met() const { return met_; }
 
  private:
+  /// How a switch divides a path among its equal-cost ports.
+  enum class Split : std::uint8_t { equally, by_capacity, by_working_capacity };
+
   struct Header {
     NodeId destination;
     std::uint16_t source_port;
@@ -99,8 +104,8 @@ class Paths {
   void trace(FlowConnection& connection);
   Path trace(const FlowConnection& connection, PortId first, const Header& header);
   std::span<const Path::Share> hashed(PortId first, const Header& header, bool is_pinned);
-  std::span<const Path::Share> pooled(NodeId entry, NodeId destination, bool by_capacity);
-  double onward_capacity(PortId port, NodeId destination) const;
+  std::span<const Path::Share> pooled(NodeId entry, NodeId destination, Split split);
+  double onward_capacity(PortId port, NodeId destination, Split split) const;
   Loss::Direction loss_along(const Path& path, const FlowConnection& connection, bool of_data);
   double loss_at(PortId port, const FlowConnection& connection, bool of_data);
 

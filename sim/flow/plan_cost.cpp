@@ -107,8 +107,12 @@ std::optional<TransferCost::Outage> PlanCostModel::find_outage(const Plan& plan)
     const FlowConnection& connection = context_.paths.connection(id);
     for (std::size_t qp = 0; qp < connection.qps(); ++qp) {
       if (!connection.is_cut_off(qp)) continue;
-      if (!outage)
-        outage = {id, &context_.probes.find(connection, slice_pattern(pipeline, volume, connection)), false, 0};
+      if (!outage) {
+        // A ring's senders soon run out of slices, since each waits for one that the outage holds up too.
+        TrafficPattern pattern = slice_pattern(pipeline, volume, connection);
+        pattern.window = std::min(pattern.window, threshold::steps_ahead_in_outage * slices_in_flight(pipeline));
+        outage = {id, &context_.probes.find(connection, pattern), false, 0};
+      }
       outage->connections += 1 / static_cast<double>(connection.qps());
     }
   });
@@ -161,7 +165,10 @@ void PlanCostModel::follow(const Phase& phase, const PhaseLoad& load, const Pipe
     const Bytes volume = phase.volume(pipeline, hop);
     add_start_and_loss(pipeline, volume, id, std::min(count, most_slices), timings_[index - hops.front()], cost);
     cost.timer = to_seconds(connection.transport->first_timeout());
-    lost += WireLoad(*connection.transport, volume, count).packets * connection.loss_of(std::nullopt).data.chance;
+    const LossSampler& first_qp = timings_[index - hops.front()].qps.front().loss_sampler;
+    lost += connection.steers_round(connection.loss_of(0))
+                ? first_qp.resent_per_message() * slices
+                : WireLoad(*connection.transport, volume, count).packets * connection.loss_of(std::nullopt).data.chance;
   }
 
   const CriticalPath::Outcome outcome = critical_path_.follow(phase, pipeline, timings_, most_slices, context_.random);

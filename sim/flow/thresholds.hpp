@@ -77,9 +77,11 @@ inline constexpr double least_delay = 0.02;
 /// resources, but no more than so often.
 inline constexpr double least_width_noticed = 0.25;
 inline constexpr double most_reviews_per_collective = 32;
+/// Assumed. So many of its resources are searched for such neighbours.
+inline constexpr std::size_t most_resources_searched = 16;
 /// Assumed. These bound the cost of each look: the resources that stand for all of a collective's, and the slices times
 /// hops that are followed to work out its delay.
-inline constexpr std::size_t most_resources_reviewed = 128;
+inline constexpr std::size_t most_resources_reviewed = 64;
 inline constexpr std::int64_t most_slice_hops_in_review = 4000;
 /// Assumed. A collective within this factor of its busiest link's time is left to the solver, which follows each
 /// arrival and departure.
@@ -122,6 +124,8 @@ inline constexpr double stall_share_of_timeout = 0.5;
 
 /// Assumed. Bounds the cost of probing a long message's outage.
 inline constexpr std::int64_t most_pieces_in_outage = 16;
+/// Assumed. A ring's sender posts so many steps' slices into a black hole before it has nothing more to pass on.
+inline constexpr std::int64_t steps_ahead_in_outage = 2;
 /// Assumed. Collectives' costs are kept for so many states of the faults. A flapping link has four.
 inline constexpr std::size_t most_fault_states = 8;
 

@@ -54,7 +54,8 @@ double TransferCost::draw_wait(double elapsed, Random& random) const {
   if (timer == 0 || (timeouts == 0 && !failure)) return 0;
   const double stalled = failure ? seconds : std::min(seconds, timeouts * timer);
   const double has_stalled_yet = stalled == seconds ? 1 : std::min(1.0, elapsed * timeouts / (seconds - stalled));
-  return random.chance(has_stalled_yet * stalled / seconds) ? timer - std::fmod(elapsed, timer) : 0;
+  // The timer began at any moment since, or else a flap whose period divides it would catch every retry.
+  return random.chance(has_stalled_yet * stalled / seconds) ? timer - random.uniform() * std::min(elapsed, timer) : 0;
 }
 
 LossSampler FlowContext::loss_sampler(const FlowConnection& connection, std::optional<std::size_t> qp,
@@ -92,6 +93,7 @@ TransferCost message_cost(FlowContext& context, const MessagePiece& piece) {
     }
   }
   cost.resent = loss_sampler.resent_per_message() * static_cast<double>(pieces);
+  if (connection.steers_round(connection.loss_of(piece.qp))) cost.lost = cost.resent;
   cost.timeouts = loss_sampler.timeouts();
   cost.timer = to_seconds(connection.transport->first_timeout());
   const double sent = cost.failure ? cost.failure->share_done : 1 + cost.resent / load.packets;

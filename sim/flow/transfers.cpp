@@ -39,7 +39,7 @@ Time Transfers::next_step() const {
 void Transfers::step(Time now) {
   for (const Id id : solver_.take_ended(now)) {
     Entry& entry = entries_.at(id);
-    halt(id, entry, 0);
+    halt(now, id, entry, 0);
     if (entry.plan != nullptr) alert_neighbours(now, id, entry);
     end(now, id);
   }
@@ -75,7 +75,7 @@ std::vector<std::pair<Transfers::Id, Transfer>> Transfers::stop_all(Time now) {
   std::vector<std::pair<Id, Transfer>> stopped;
   for (const Id id : sorted_keys(entries_)) {
     Entry& entry = entries_.at(id);
-    if (entry.state == State::moving) halt(id, entry, solver_.remove(id, now));
+    if (entry.state == State::moving) halt(now, id, entry, solver_.remove(id, now));
     stopped.emplace_back(id, entry);
   }
   entries_.clear();
@@ -102,7 +102,7 @@ void Transfers::follow_faults(Time now) {
   for (const Id id : sorted_keys(entries_)) {
     Entry& entry = entries_.at(id);
     if (entry.state == State::moving) {
-      halt(id, entry, solver_.remove(id, now));
+      halt(now, id, entry, solver_.remove(id, now));
       const double wait = entry.cost.draw_wait(to_seconds(now - entry.costed_at), context_.random);
       entry.cost.failure.reset();
       entry.state = State::waiting;
@@ -163,10 +163,14 @@ void Transfers::hold_up(Time now, Id id, Entry& entry) {
 }
 
 /// Counts what the transfer has done at its present cost, once the solver has let it go.
-void Transfers::halt(Id id, Entry& entry, double left) {
+void Transfers::halt(Time now, Id id, Entry& entry, double left) {
   const double share = entry.left - left;
   entry.left -= share * (entry.cost.failure ? entry.cost.failure->share_done : 1);
   counters_.add_progress(context_.paths, entry.cost, share);
+  const double seconds = to_seconds(now - entry.costed_at) + entry.cost.latency;
+  entry.rough.throttled += seconds * entry.cost.throttled;
+  entry.rough.paused += entry.cost.pauses ? seconds : 0;
+  entry.rough.under_heavy_loss += entry.cost.worst_loss > threshold::most_validated_loss ? seconds : 0;
   cross_traffic_.remove(id, entry.cost);
   set_alarm(id, entry, never);
 }
@@ -176,8 +180,9 @@ void Transfers::end(Time now, Id id) { hooks_.on_end(now, id, entries_.extract(i
 /// A message waits behind the queues that it finds. Its congestion control may then leave its bottleneck idle at times.
 void Transfers::meet_congestion(Time now, Id id, Entry& entry) {
   TransferCost& cost = entry.cost;
-  entry.delayed = cross_traffic_.queueing(id, cost, now);
-  cost.latency += entry.delayed;
+  const double queueing = cross_traffic_.queueing(id, cost, now);
+  entry.rough.delayed = queueing;
+  cost.latency += queueing;
   Response& response = *cost.source.response;
   if (!response.keeps_to_one_route() && !response.is_trimmed()) return;
   const auto bottleneck = cross_traffic_.bottleneck(id, cost, now);
@@ -204,7 +209,7 @@ void Transfers::review(Time now, Id id, Entry& entry) {
   const double delay = plan_costs_.delay(*entry.plan, *entry.connections,
                                          [&](const Use& use) { return cross_traffic_.contention(id, use, weight, now); });
   const double seconds = entry.cost.seconds + delay;
-  entry.delayed += to_seconds(now - std::exchange(entry.reviewed_at, now)) * entry.delay /
+  entry.rough.delayed += to_seconds(now - std::exchange(entry.reviewed_at, now)) * entry.delay /
                    (entry.cost.seconds + entry.delay + threshold::shortest_transfer_seconds);
   if (getenv("DBG")) fprintf(stderr, "review t=%.0f id %lu alone %.0f delay %.0f left %.2f rate-time %.0f\n", to_seconds(now)*1e6, id, entry.cost.seconds*1e6, delay*1e6, solver_.left(id, now), 1e6/solver_.rate(id));
   if (std::abs(delay - entry.delay) > threshold::least_delay * seconds) {

@@ -5,6 +5,14 @@
 
 namespace fabricsim {
 
+/// The parts of a transfer's time that flow fidelity represents only roughly.
+struct RoughSeconds {
+  double throttled = 0;  ///< Its congestion control left a link idle.
+  double paused = 0;     ///< Its bottleneck sent pauses.
+  double delayed = 0;    ///< Lost in other transfers' queues and turns.
+  double under_heavy_loss = 0;
+};
+
 /// A collective, or else one QP's piece of a message.
 struct Transfer {
   const Plan* plan = nullptr;
@@ -13,7 +21,7 @@ struct Transfer {
   double left = 1;  ///< The share still to do, when it last stopped or began to move.
   TransferCost cost{};
   Time began{};
-  double delayed = 0;  ///< Seconds that it has lost in other transfers' queues and turns.
+  RoughSeconds rough{};
 };
 
 /// The transfers under way. Each is costed as if alone, shares the links with the others, and stands still while an
@@ -68,7 +76,7 @@ class Transfers {
   void start(Time now, Id id, Entry& entry);
   void alert_neighbours(Time now, Id id, const Entry& entry);
   void hold_up(Time now, Id id, Entry& entry);
-  void halt(Id id, Entry& entry, double left);
+  void halt(Time now, Id id, Entry& entry, double left);
   void end(Time now, Id id);
   void meet_congestion(Time now, Id id, Entry& entry);
   void review(Time now, Id id, Entry& entry);

@@ -1,0 +1,76 @@
+#include "experiment/flow_doubts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "flow/limits.hpp"
+#include "flow/thresholds.hpp"
+
+namespace fabricsim {
+namespace {
+
+std::optional<std::string> what_it_leaves_out(const Experiment& experiment, const Workload& work) {
+  const RunSettings& settings = experiment.settings();
+  try {
+    check_flow_can_represent(settings.faults, *settings.routing);
+  } catch (const InputError& error) {
+    return error.key();
+  }
+  if (work.reordered != nullptr) return "the resending that reordering causes";
+  if (const auto keys = queue_settings(settings.switches, experiment.topology()); !keys.empty()) return keys.front();
+  if (experiment.provisioning().lanes().size() > 1) return "priority classes";
+  if (experiment.servers().nics_obey_pcie() && has_slow_pcie(*settings.host)) return "the pauses of a NIC on slow PCIe";
+  return std::nullopt;
+}
+
+/// Then a dead link takes only some of a QP's packets.
+bool spreads_packets(const Experiment& experiment) {
+  return std::ranges::any_of(experiment.jobs(), [&](const Experiment::JobPlan& job) {
+    return job.transport->spread().paths > 1 || experiment.provisioning().routes_per_packet(job.lane);
+  });
+}
+
+std::optional<std::string> rough_fault(const Experiment& experiment) {
+  const auto bits = static_cast<double>(8 * experiment.provisioning().largest_frame());
+  for (const FaultPlan::Placed& placed : experiment.faults().faults()) {
+    const Fault& fault = *placed.fault;
+    const double loss = fault.loss.rate.value_or(bits * fault.loss.bit_error_rate.value_or(0));
+    if (fault.effect == Fault::Effect::loss && loss > threshold::most_validated_loss) {
+      return fmt::format("a loss of over {:g}%, as in faults.{}", 100 * threshold::most_validated_loss, placed.name);
+    }
+    if (fault.effect == Fault::Effect::down && fault.reroute > Time{} && spreads_packets(experiment)) {
+      return fmt::format("the black hole of faults.{}, which takes only some of a QP's packets", placed.name);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> concurrent_jobs(const Experiment& experiment) {
+  const std::vector<Experiment::JobPlan>& jobs = experiment.jobs();
+  // They run one at a time only if they form one chain, in which no two follow the same job, or none.
+  std::map<std::optional<std::size_t>, const Experiment::JobPlan*> followers;
+  for (const Experiment::JobPlan& job : jobs) {
+    if (const auto [other, is_first] = followers.try_emplace(job.after, &job); !is_first) {
+      return fmt::format("the queues that jobs '{}' and '{}' build for each other", other->second->name, job.name);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool has_slow_pcie(const Host& host) {
+  return std::ranges::any_of(host.at, [&](const Named<Host::Exception>& at) {
+    return at.value.pcie.value_or(host.pcie) < host.pcie || at.value.nic_path > Host::NicPath::same_switch;
+  });
+}
+
+std::optional<std::string> doubt_about_flow(const Experiment& experiment, const Workload& work) {
+  if (const auto what = what_it_leaves_out(experiment, work)) return "flow fidelity cannot represent " + *what;
+  auto rough = rough_fault(experiment);
+  if (!rough) rough = concurrent_jobs(experiment);
+  return rough ? std::optional("flow fidelity is only a rough guide to " + *rough) : std::nullopt;
+}
+
+}  // namespace fabricsim

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "experiment/experiment.hpp"
+
+namespace fabricsim {
+
+/// Why flow fidelity cannot be trusted with what the experiment sets, as a clause that begins "flow fidelity"; nothing
+/// if it can. It needs no run, and does not depend on the experiment's own fidelity.
+std::optional<std::string> doubt_about_flow(const Experiment& experiment, const Workload& work);
+
+/// Whether `host.at` slows the way between some GPU and its NIC.
+bool has_slow_pcie(const Host& host);
+
+}  // namespace fabricsim
