@@ -8,6 +8,11 @@ namespace fabricsim {
 struct FlowCounters {
   FlowCounters(std::size_t ports, std::size_t host_resources) : sent(ports), host_busy(host_resources) {}
 
+  void add_start(const TransferCost& cost) {
+    lost += cost.lost_at_first;
+    resent += cost.lost_at_first;
+  }
+
   /// A transfer has done this share of its work at this cost.
   void add_progress(const Paths& paths, const TransferCost& cost, double share) {
     lost += share * cost.lost;

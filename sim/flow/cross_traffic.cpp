@@ -52,18 +52,28 @@ PortLoad CrossTraffic::load_at(PortId port, Id viewer, std::optional<Id> left_ou
           source.per_nic * nic_demands_[source.at_nic.resource], work};
 }
 
-/// The transfer with most left to send there is taken as typical, and a probe of its transport gives the queue.
-double CrossTraffic::queue_at_port(PortId port, Id own, Time now) const {
+/// In a crowd, it matters little whose part is left out, so all share one reading for a while.
+double CrossTraffic::queue_at_port(PortId port, Id own, Time now) {
   if (!is_saturated_port(port)) return 0;
+  if (solver_.count_users(port) <= threshold::most_users_told_apart) return read_queue(port, own, now).seconds;
+  QueueReading& reading = crowded_queues_[port];
+  if (reading.stale_at <= now) reading = read_queue(port, own, now);
+  return reading.seconds;
+}
+
+/// The transfer with most left to send there is taken as typical, and a probe of its transport gives the queue.
+CrossTraffic::QueueReading CrossTraffic::read_queue(PortId port, Id own, Time now) const {
   std::optional<MaxMinSolver::User> largest;
   const auto work = [](const MaxMinSolver::User& user) { return user.seconds * user.share * user.left; };
   for_each_other(port, own, now, [&](const MaxMinSolver::User& user, double /*count*/) {
     if (!largest || work(user) > work(*largest)) largest = user;
   });
-  if (!largest || largest->left == 1 || largest->left == 0) return 0;
+  if (!largest || largest->left == 1 || largest->left == 0) return {0, now + Time{1}};
   PortLoad load = load_at(port, largest->transfer, own, now);
+  const Time lasts = from_seconds(load.seconds / threshold::reviews_per_collective);
   load.seconds /= largest->left;
-  return sources_.at(largest->transfer).response->congestion(load).queue_at(1 - largest->left);
+  return {sources_.at(largest->transfer).response->congestion(load).queue_at(1 - largest->left),
+          now + std::min(lasts, never - now)};
 }
 
 /// NVLink and PCIe serve whole slices, first come, first served. A collective posts a batch at a time, of which a
@@ -78,15 +88,13 @@ double CrossTraffic::queue_in_host(std::uint32_t resource, Id own, Time now) con
   return wait;
 }
 
-Contention CrossTraffic::contention(Id id, const Use& use, double weight, Time now) const {
+Contention CrossTraffic::contention(const Viewer& viewer, const Use& use, Time now) {
+  const Id id = viewer.id;
   if (solver_.count_users(use.resource) < 2 || use.seconds == 0) return {};
   if (use.resource >= context_.topology.ports().size()) return {.wait = queue_in_host(use.resource, id, now)};
-  double busy = 0;
-  double others = 0;  // QPs for each of its own.
-  for_each_other(use.resource, id, now, [&](const MaxMinSolver::User& user, double count) {
-    busy += count * user.seconds * user.rate;
-    others += count * user.seconds * user.weight / (use.seconds * weight);
-  });
+  const double busy = std::max(0.0, solver_.utilization(use.resource) - use.seconds * viewer.rate);
+  // Their QPs, for each of its own.
+  const double others = std::max(0.0, solver_.weighted_use(use.resource) / (use.seconds * viewer.weight) - 1);
   // A NIC's QPs take turns, but those with little to send take few.
   if (!is_switch_port(use.resource)) return {.stretch = busy < 1 ? std::min(1 + others, 1 / (1 - busy)) : 1 + others};
   // A switch's queue is first in, first out, so a slice is mixed with what comes in meanwhile.
@@ -99,6 +107,7 @@ std::vector<CrossTraffic::Id> CrossTraffic::neighbours(Id id, const TransferCost
   std::vector<Id> found;
   for (std::size_t visit = 0; visit < visits; ++visit) {
     const std::uint32_t resource = uses[pick_evenly(visit, visits, uses.size())].resource;
+    if (solver_.count_users(resource) > threshold::most_users_told_apart) continue;
     for_each_other(resource, id, now,
                    [&](const MaxMinSolver::User& user, double /*count*/) { found.push_back(user.transfer); });
   }
@@ -107,7 +116,7 @@ std::vector<CrossTraffic::Id> CrossTraffic::neighbours(Id id, const TransferCost
   return found;
 }
 
-double CrossTraffic::queueing(Id id, const TransferCost& cost, Time now) const {
+double CrossTraffic::queueing(Id id, const TransferCost& cost, Time now) {
   double wait = 0;
   for (const Subflow& subflow : *cost.subflows) {
     for (const Use& use : subflow.uses) {

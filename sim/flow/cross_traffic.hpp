@@ -31,27 +31,39 @@ class CrossTraffic {
     const Congestion* congestion;
   };
 
+  /// A collective, with the weight and the rate of its one subflow.
+  struct Viewer {
+    Id id;
+    double weight;
+    double rate;
+  };
+
   CrossTraffic(const FlowContext& context, const MaxMinSolver& solver)
       : context_(context), solver_(solver), nic_demands_(context.topology.nic_ports()) {}
 
   void add(Id id, const TransferCost& cost);
   void remove(Id id, const TransferCost& cost);
 
-  /// `weight` is that of the transfer's subflow.
-  Contention contention(Id id, const Use& use, double weight, Time now) const;
-  /// The transfers that share resources with a collective, or with a sample of them.
+  Contention contention(const Viewer& viewer, const Use& use, Time now);
+  /// The transfers that share resources with a collective, or with a sample of them. Crowds are left out.
   std::vector<Id> neighbours(Id id, const TransferCost& cost, Time now) const;
   /// The mean over a message's paths of the seconds that it waits behind others in the switches.
-  double queueing(Id id, const TransferCost& cost, Time now) const;
+  double queueing(Id id, const TransferCost& cost, Time now);
   std::optional<Bottleneck> bottleneck(Id id, const TransferCost& cost, Time now) const;
 
  private:
+  struct QueueReading {
+    double seconds = 0;
+    Time stale_at{};
+  };
+
   void count_demand(const TransferCost& cost, double sign);
   template <class Action>
   void for_each_other(std::uint32_t resource, std::optional<Id> own, Time now, const Action& action) const;
   double offered_rate(Id id) const;
   PortLoad load_at(PortId port, Id viewer, std::optional<Id> left_out, Time now) const;
-  double queue_at_port(PortId port, Id own, Time now) const;
+  double queue_at_port(PortId port, Id own, Time now);
+  QueueReading read_queue(PortId port, Id own, Time now) const;
   double queue_in_host(std::uint32_t resource, Id own, Time now) const;
   bool is_switch_port(std::uint32_t resource) const {
     return resource >= context_.topology.nic_ports() && resource < context_.topology.ports().size();
@@ -64,6 +76,7 @@ class CrossTraffic {
   const FlowContext& context_;
   const MaxMinSolver& solver_;
   std::unordered_map<Id, Source> sources_;
+  std::unordered_map<PortId, QueueReading> crowded_queues_;
   std::vector<double> nic_demands_;  ///< By NIC port: how many times over its transfers would fill it.
 };
 

@@ -10,18 +10,29 @@ void MaxMinSolver::add(Id id, const std::vector<Subflow>& subflows, double alone
   transfer.subflows.reserve(subflows.size());
   for (const Subflow& subflow : subflows) {
     SubflowState& state = transfer.subflows.emplace_back(SubflowState{.transfer = &transfer, .weight = subflow.weight});
-    double longest = std::max(alone, threshold::shortest_transfer_seconds);
-    for (const Use& use : subflow.uses) longest = std::max(longest, use.seconds);
-    state.max_rate = 1 / longest;
+    state.longest_use = threshold::shortest_transfer_seconds;
+    for (const Use& use : subflow.uses) state.longest_use = std::max(state.longest_use, use.seconds);
+    state.max_rate = 1 / std::max(alone, state.longest_use);
     const auto claim = [&](Resource& resource, double seconds) {
       state.claims.push_back({&resource, seconds, static_cast<std::uint32_t>(resource.users.size())});
       resource.users.emplace_back(&state, state.claims.size() - 1);
+      resource.weighted_use += seconds * state.weight;
     };
     state.claims.reserve(subflow.uses.size() + 1);
     for (const Use& use : subflow.uses) claim(resources_[use.resource], use.seconds);
     if (subflows.size() > 1) claim(transfer.own_limit, alone);
     claims_changed_ += state.claims.size();
   }
+  added_.push_back(id);
+  solve_at_ = now;
+}
+
+void MaxMinSolver::set_time_alone(Id id, double alone, Time now) {
+  SubflowState& state = transfers_.at(id).subflows.front();
+  state.max_rate = 1 / std::max(alone, state.longest_use);
+  if (state.bottleneck != nullptr && state.rate <= state.max_rate) return;
+  state.bottleneck = nullptr;
+  claims_changed_ += state.claims.size();
   added_.push_back(id);
   solve_at_ = now;
 }
@@ -36,8 +47,9 @@ double MaxMinSolver::remove(Id id, Time now) {
       moved->claims[its_claim].user_index = claim.user_index;
       resource.users.pop_back();
       resource.utilization -= claim.seconds * state.rate;
+      resource.weighted_use -= claim.seconds * state.weight;
       if (resource.users.empty()) {
-        resource.utilization = 0;
+        resource.utilization = resource.weighted_use = 0;
         resource.is_bottleneck = false;
       }
       if (resource.is_bottleneck && &resource != &transfer.own_limit) freed_.push_back(&resource);

@@ -45,6 +45,8 @@ class MaxMinSolver {
 
   /// `left` is the share of the transfer still to do, and `alone` the least that all of it can take, in seconds.
   void add(Id id, const std::vector<Subflow>& subflows, double alone, double left, Time now);
+  /// Changes `alone`, for a transfer with one subflow.
+  void set_time_alone(Id id, double alone, Time now);
   /// Returns the share that was left.
   double remove(Id id, Time now);
   double left(Id id, Time now) const { return transfers_.at(id).left_at(now); }
@@ -52,6 +54,8 @@ class MaxMinSolver {
 
   /// The share of the resource's capacity that is in use.
   double utilization(std::uint32_t resource) const { return resources_[resource].utilization; }
+  /// The sum of its users' seconds times their weights.
+  double weighted_use(std::uint32_t resource) const { return resources_[resource].weighted_use; }
   std::size_t count_users(std::uint32_t resource) const { return resources_[resource].users.size(); }
   User user(std::uint32_t resource, std::size_t index, Time now) const;
 
@@ -71,6 +75,7 @@ class MaxMinSolver {
     /// Each with the index of its claim on this resource.
     std::vector<std::pair<SubflowState*, std::uint32_t>> users{};
     double utilization = 0;
+    double weighted_use = 0;
     double spare_capacity = 0;
     double weighted_demand = 0;
     std::uint32_t in_solution = 0;  ///< The number of the last one whose region it was in.
@@ -87,6 +92,7 @@ class MaxMinSolver {
     Transfer* transfer;
     std::vector<Claim> claims{};
     double weight = 0;
+    double longest_use = 0;
     double max_rate = 0;
     double rate = 0;
     Resource* bottleneck = nullptr;  ///< None at `max_rate`.

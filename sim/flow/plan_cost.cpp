@@ -5,7 +5,18 @@
 #include "flow/thresholds.hpp"
 
 namespace fabricsim {
+long dbg[2][5];
 namespace {
+
+/// To a power of two.
+int round_sharers(double sharers) {
+  return 1 << std::lround(std::log2(std::clamp(sharers, 1.0, threshold::most_nic_sharers)));
+}
+
+/// One hop, with no other before or after it.
+bool is_plain_send(const Pipeline& pipeline) {
+  return pipeline.end_block - pipeline.first_block == 2 && pipeline.schedule.lag() == 0;
+}
 
 std::int64_t slices_to_follow(std::int64_t slice_hops, std::int64_t hops) {
   const std::int64_t affordable = slice_hops / hops;
@@ -56,12 +67,16 @@ TransferCost PlanCostModel::cost(const Plan& plan, std::span<const Paths::Id> co
   const std::int64_t most_slices = slices_to_follow(
       cached.is_lossy ? threshold::most_slice_hops_with_loss : threshold::most_slice_hops_without_loss, cached.hops);
   TransferCost cost{cached.subflows};
+  ++dbg[plan.ranks > 16][4];
   met_new_connection_ = false;
   critical_path_.begin_plan(plan.ranks);
   for (std::size_t number = 0; number < plan.phases.size() && !cost.failure; ++number) {
     critical_path_.begin_phase();
     const Phase& phase = plan.phases[number];
-    for (const Pipeline& pipeline : phase.pipelines) follow(phase, cached.loads[number], pipeline, most_slices, cost);
+    for (const Pipeline& pipeline : phase.pipelines) {
+      const bool is_steady = !cached.is_lossy && is_plain_send(pipeline);
+      follow(phase, cached.loads[number], pipeline, is_steady ? threshold::least_slices_followed : most_slices, cost);
+    }
   }
   if (cost.failure) {
     cost.subflows = std::make_shared<std::vector<Subflow>>(1, Subflow{{}, 1});
@@ -102,20 +117,30 @@ PlanCostModel::CachedPlan PlanCostModel::examine(const Plan& plan) {
 
 std::optional<TransferCost::Outage> PlanCostModel::find_outage(const Plan& plan) {
   std::optional<TransferCost::Outage> outage;
+  TrafficPattern pattern{};
   plan.for_each_crossing([&](const Pipeline& pipeline, const Hop& hop, Bytes volume) {
     const Paths::Id id = connections_[hop.connection];
     const FlowConnection& connection = context_.paths.connection(id);
     for (std::size_t qp = 0; qp < connection.qps(); ++qp) {
       if (!connection.is_cut_off(qp)) continue;
       if (!outage) {
-        // A ring's senders soon run out of slices, since each waits for one that the outage holds up too.
-        TrafficPattern pattern = slice_pattern(pipeline, volume, connection);
-        pattern.window = std::min(pattern.window, threshold::steps_ahead_in_outage * slices_in_flight(pipeline));
-        outage = {id, &context_.probes.find(connection, pattern), false, 0};
+        outage = {id, nullptr, false, 0};
+        pattern = slice_pattern(pipeline, volume, connection);
+        pattern.window = slices_in_flight(pipeline);
       }
       outage->connections += 1 / static_cast<double>(connection.qps());
     }
   });
+  if (!outage) return outage;
+
+  // Its share of the NIC decides whether it is still sending when a short outage ends.
+  const FlowConnection& cut = context_.paths.connection(outage->connection);
+  double sharers = 0;
+  plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes /*volume*/) {
+    sharers += context_.paths.connection(connections_[hop.connection]).from == cut.from ? 1 : 0;
+  });
+  pattern.sharers = round_sharers(sharers);
+  outage->response = &context_.probes.find(cut, pattern);
   return outage;
 }
 
@@ -240,8 +265,7 @@ void PlanCostModel::add_transport(const Pipeline& pipeline, Bytes volume, const 
   if (!alone.keeps_to_one_route()) return;
 
   // A plain send ends with the port's slowest connection. In a ring or a tree a different one is slowest each time.
-  const bool is_plain_send = pipeline.end_block - pipeline.first_block == 2 && schedule.lag() == 0;
-  double slowdown = is_plain_send ? congestion.slowdown_of_last : congestion.mean_slowdown;
+  double slowdown = is_plain_send(pipeline) ? congestion.slowdown_of_last : congestion.mean_slowdown;
   if (const double loss = connection.loss_of(std::nullopt).data.chance; loss > 0) {
     const double qp_rate = packets / load.at_nic / static_cast<double>(timing.together);
     const double share_resent = loss * alone.resent_behind_queue(congestion.mean_queue(), qp_rate);
@@ -263,10 +287,10 @@ void PlanCostModel::add_start_and_loss(const Pipeline& pipeline, Bytes volume, P
   has_sent_[id] = true;
   if (!connection.loss_of(std::nullopt).any()) return;
 
-  // The loss probes run at the connection's share of its NIC, rounded to a power of two.
+  // The loss probes run at the connection's share of its NIC.
   const Bytes size = std::max(pattern.size, connection.transport->framing().mtu);
   const double sharers = timing.pace / to_seconds(connection.route->line_rate.time_for(size));
-  pattern.sharers = 1 << std::lround(std::log2(std::clamp(sharers, 1.0, threshold::most_nic_sharers)));
+  pattern.sharers = round_sharers(sharers);
   Response& response = context_.probes.find(connection, pattern);
   for (std::size_t turn = 0; turn < timing.qps.size(); ++turn) {
     timing.qps[turn].loss_sampler =
@@ -296,6 +320,7 @@ double PlanCostModel::delay(const Plan& plan, std::span<const Paths::Id> connect
   if (!is_new) return known->second * hindrance.mean;
 
   connections_ = connections;
+  ++dbg[plan.ranks > 16][3];
   if (!cached.undisturbed) cached.undisturbed = follow_without_loss(plan, cached, {});
   const double seconds = follow_without_loss(plan, cached, contention_at);
   const bool is_harmless = seconds <= threshold::bound_by_bandwidth * busiest ||
@@ -308,7 +333,7 @@ double PlanCostModel::delay(const Plan& plan, std::span<const Paths::Id> connect
 /// Of a large plan, some pipelines stand for all.
 double PlanCostModel::follow_without_loss(const Plan& plan, const CachedPlan& cached,
                                           const ContentionAt& contention_at) {
-  const std::int64_t most_slices = slices_to_follow(threshold::most_slice_hops_in_review, cached.hops);
+  constexpr std::int64_t most_slices = threshold::least_slices_followed;
   const double slices = std::min(static_cast<double>(most_slices), cached.slices / static_cast<double>(plan.phases.size()));
   const double share = std::min(1.0, threshold::most_slice_hops_in_review / slices / static_cast<double>(cached.hops));
   TransferCost cost;

@@ -182,6 +182,11 @@ std::size_t Response::live_paths(double connections) {
   return found->second = std::clamp<std::size_t>(std::llround(live), 1, paths);
 }
 
+double Response::packets_in_flight() const {
+  return static_cast<double>(std::min(transport_.framing().packets_per_round_trip(route_) / pattern_.sharers + 1,
+                                      packets_per_piece() * pattern_.window));
+}
+
 std::int64_t Response::packets_per_piece() const {
   return std::max<std::int64_t>(
       1, divide_up(pattern_.size / (pattern_.splits ? pattern_.qps : 1), transport_.framing().mtu));

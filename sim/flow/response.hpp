@@ -131,6 +131,8 @@ class Response {
   /// The others move their load off a crowded port, which a probe's copy of one route cannot show.
   bool keeps_to_one_route() const { return transport_.spread().paths == 1 && !route_.reorders; }
   const Congestion& congestion(const PortLoad& load);
+  /// At the connection's share of its NIC.
+  double packets_in_flight() const;
   bool is_trimmed() const { return route_.trims; }
   /// The packets that each loss makes a QP send again, beyond those on an idle route.
   double resent_behind_queue(double queue_seconds, double packets_per_second);

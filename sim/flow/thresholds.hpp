@@ -18,6 +18,8 @@ inline constexpr int most_hashed_paths = 32;
 /// Assumed. An adaptive path that loses this share of its packets soon times out and takes a new source port, which may
 /// be hashed onto any route.
 inline constexpr double rehashing_loss = 0.2;
+/// Assumed. A QP that has less chance of finding a working route at each try gives up before it has tried that often.
+inline constexpr double least_route_success = 0.05;
 /// Assumed. Rounds of moving bytes to a QP's less loaded paths. The balance is iterative, and has no other end.
 inline constexpr int path_balancing_rounds = 12;
 /// Assumed. Among fewer connections on a NIC, a QP is taken to have the window for all its paths. The next two bound the
@@ -30,7 +32,7 @@ inline constexpr double packets_per_path_probe = 20'000;
 
 /// Assumed. Slices times hops that are followed before the pace so far is extrapolated. Without loss a few slices show
 /// the pace; with it, rare stalls must have a chance to occur.
-inline constexpr std::int64_t most_slice_hops_without_loss = 1'000'000;
+inline constexpr std::int64_t most_slice_hops_without_loss = 200'000;
 inline constexpr std::int64_t most_slice_hops_with_loss = 100'000'000;
 /// Assumed. However many hops there are, so many slices are followed, since the pace is taken from their second half.
 inline constexpr std::int64_t least_slices_followed = 32;
@@ -67,6 +69,8 @@ inline constexpr std::size_t most_queue_readings = 1024;
 
 /// Assumed. Only a port that is so full can hold a lasting queue.
 inline constexpr double saturated = 0.9;
+/// Assumed. More subflows on one link are a crowd, whose queue one more or less changes little.
+inline constexpr std::size_t most_users_told_apart = 8;
 /// Assumed. In a larger crowd on one link, so many subflows stand for all.
 inline constexpr std::size_t most_users_visited = 64;
 /// Assumed. A collective that other traffic delays looks at that traffic so often. One that it does not delay by
@@ -82,7 +86,7 @@ inline constexpr std::size_t most_resources_searched = 16;
 /// Assumed. These bound the cost of each look: the resources that stand for all of a collective's, and the slices times
 /// hops that are followed to work out its delay.
 inline constexpr std::size_t most_resources_reviewed = 64;
-inline constexpr std::int64_t most_slice_hops_in_review = 4000;
+inline constexpr std::int64_t most_slice_hops_in_review = 2000;
 /// Assumed. A collective within this factor of its busiest link's time is left to the solver, which follows each
 /// arrival and departure.
 inline constexpr double bound_by_bandwidth = 1.05;
@@ -124,8 +128,6 @@ inline constexpr double stall_share_of_timeout = 0.5;
 
 /// Assumed. Bounds the cost of probing a long message's outage.
 inline constexpr std::int64_t most_pieces_in_outage = 16;
-/// Assumed. A ring's sender posts so many steps' slices into a black hole before it has nothing more to pass on.
-inline constexpr std::int64_t steps_ahead_in_outage = 2;
 /// Assumed. Collectives' costs are kept for so many states of the faults. A flapping link has four.
 inline constexpr std::size_t most_fault_states = 8;
 

@@ -54,8 +54,10 @@ double TransferCost::draw_wait(double elapsed, Random& random) const {
   if (timer == 0 || (timeouts == 0 && !failure)) return 0;
   const double stalled = failure ? seconds : std::min(seconds, timeouts * timer);
   const double has_stalled_yet = stalled == seconds ? 1 : std::min(1.0, elapsed * timeouts / (seconds - stalled));
-  // The timer began at any moment since, or else a flap whose period divides it would catch every retry.
-  return random.chance(has_stalled_yet * stalled / seconds) ? timer - random.uniform() * std::min(elapsed, timer) : 0;
+  if (!random.chance(has_stalled_yet * stalled / seconds)) return 0;
+  // Without the jitter, a flap whose period divides the timer would catch every retry.
+  const double run_so_far = random.uniform() * std::min(elapsed, timer);
+  return timer * (1 + usual_timeout_jitter * random.uniform()) - run_so_far;
 }
 
 LossSampler FlowContext::loss_sampler(const FlowConnection& connection, std::optional<std::size_t> qp,
@@ -67,6 +69,11 @@ LossSampler FlowContext::loss_sampler(const FlowConnection& connection, std::opt
   if (knows_faults.size() <= index) knows_faults.resize(index + 1);
   const bool is_new = !knows_faults[index];
   knows_faults[index] = true;
+  if (is_new && connection.steers_round(connection.loss_of(qp.value_or(0)))) {
+    // Each packet of its window is tried on new routes until it gets there and its reply gets back.
+    const double success = std::max(threshold::least_route_success, (1 - loss.data.chance) * (1 - loss.reply.chance));
+    cost.lost_at_first += response.packets_in_flight() * (1 / success - 1);
+  }
   return response.loss_sampler(loss, messages, is_new, random);
 }
 

@@ -46,6 +46,7 @@ struct TransferCost {
   double packets = 0;  ///< Of a message.
   double lost = 0;  ///< Packets, like `resent`.
   double resent = 0;
+  double lost_at_first = 0;  ///< While its QPs search for routes that work.
   double timeouts = 0;
   double timer = 0;    ///< The length of each timeout, in seconds.
   double latency = 0;  ///< Of a message, from the end of its sending to its arrival.

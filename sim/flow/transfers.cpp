@@ -57,7 +57,8 @@ void Transfers::step(Time now) {
   }
   for (const auto& [id, subflows] : std::exchange(revised_, {})) {
     const Entry& entry = entries_.at(id);
-    solver_.add(id, *subflows, entry.cost.seconds + entry.delay, solver_.remove(id, now), now);
+    if (subflows) solver_.add(id, *subflows, entry.cost.seconds, solver_.remove(id, now), now);
+    if (!subflows) solver_.set_time_alone(id, entry.cost.seconds + entry.delay, now);
   }
   solver_.solve(now);
   for (const Id id : reviewed) {
@@ -79,6 +80,7 @@ std::vector<std::pair<Transfers::Id, Transfer>> Transfers::stop_all(Time now) {
     stopped.emplace_back(id, entry);
   }
   entries_.clear();
+  if (getenv("CNT")) for (auto& d: dbg) fprintf(stderr,"reviews %ld starts %ld uses %ld evals %ld costs %ld\n",d[0],d[1],d[2],d[3],d[4]);
   return stopped;
 }
 
@@ -104,6 +106,7 @@ void Transfers::follow_faults(Time now) {
     if (entry.state == State::moving) {
       halt(now, id, entry, solver_.remove(id, now));
       const double wait = entry.cost.draw_wait(to_seconds(now - entry.costed_at), context_.random);
+      entry.rough.under_heavy_loss += entry.cost.worst_loss > threshold::most_validated_loss ? wait : 0;
       entry.cost.failure.reset();
       entry.state = State::waiting;
       set_alarm(id, entry, later_by(now, from_seconds(wait)));
@@ -123,6 +126,8 @@ void Transfers::start(Time now, Id id, Entry& entry) {
       entry.plan != nullptr ? plan_costs_.cost(*entry.plan, *entry.connections) : message_cost(context_, entry.piece);
   if (entry.cost.outage || entry.state == State::cut_off) return hold_up(now, id, entry);
   if (const auto outage = std::exchange(entry.outage, std::nullopt)) counters_.add_outage(*outage, *entry.recovery);
+  if (entry.plan) {++dbg[entry.plan->ranks > 16][1]; dbg[entry.plan->ranks > 16][2]+=entry.cost.subflows->front().uses.size();}
+  counters_.add_start(entry.cost);
   entry.state = State::moving;
   entry.costed_at = entry.reviewed_at = now;
   entry.reviews_at = entry.plan != nullptr ? now : never;
@@ -141,7 +146,7 @@ void Transfers::alert_neighbours(Time now, Id id, const Entry& entry) {
   for (const Id other_id : cross_traffic_.neighbours(id, entry.cost, now)) {
     Entry& other = entries_.at(other_id);
     if (other.plan == nullptr || other.cost.failure || width(entry) < threshold::least_width_noticed * width(other)) continue;
-    const double gap = (other.cost.seconds + other.delay) / threshold::most_reviews_per_collective;
+    const double gap = other.present_seconds / threshold::most_reviews_per_collective;
     other.reviews_at = std::min(other.reviews_at, std::max(now, later_by(other.reviewed_at, from_seconds(gap))));
     if (other.wakes_at != never && other.reviews_at < other.wakes_at) set_alarm(other_id, other, other.reviews_at);
   }
@@ -205,19 +210,24 @@ void Transfers::meet_congestion(Time now, Id id, Entry& entry) {
 
 /// Limits a collective's rate to what its critical path allows among the present cross traffic.
 void Transfers::review(Time now, Id id, Entry& entry) {
-  const double weight = entry.cost.subflows->front().weight;
+  const CrossTraffic::Viewer viewer{id, entry.cost.subflows->front().weight, solver_.rate(id)};
   const double delay = plan_costs_.delay(*entry.plan, *entry.connections,
-                                         [&](const Use& use) { return cross_traffic_.contention(id, use, weight, now); });
+                                         [&](const Use& use) { return cross_traffic_.contention(viewer, use, now); });
   const double seconds = entry.cost.seconds + delay;
   entry.rough.delayed += to_seconds(now - std::exchange(entry.reviewed_at, now)) * entry.delay /
                    (entry.cost.seconds + entry.delay + threshold::shortest_transfer_seconds);
-  if (getenv("DBG")) fprintf(stderr, "review t=%.0f id %lu alone %.0f delay %.0f left %.2f rate-time %.0f\n", to_seconds(now)*1e6, id, entry.cost.seconds*1e6, delay*1e6, solver_.left(id, now), 1e6/solver_.rate(id));
+  ++dbg[entry.plan->ranks > 16][0];
+  if (static const bool on = getenv("DBG"); on) fprintf(stderr, "review t=%.0f id %lu alone %.0f delay %.0f left %.2f rate-time %.0f\n", to_seconds(now)*1e6, id, entry.cost.seconds*1e6, delay*1e6, solver_.left(id, now), 1e6/solver_.rate(id));
+  const double old_delay = entry.delay;
   if (std::abs(delay - entry.delay) > threshold::least_delay * seconds) {
     entry.delay = delay;
-    revised_.emplace_back(id, entry.cost.subflows);
+    revised_.emplace_back(id, nullptr);
   }
+  // Its rate does not yet reflect the new delay.
+  const bool is_held_by_links = viewer.rate * (entry.cost.seconds + old_delay) < threshold::saturated;
+  entry.present_seconds = is_held_by_links ? std::max(seconds, 1 / viewer.rate) : seconds;
   entry.review_interval = std::max(1 / threshold::reviews_per_collective, delay > 0 ? 0 : 2 * entry.review_interval);
-  entry.reviews_at = later_by(now, from_seconds(entry.review_interval * seconds) + Time{1});
+  entry.reviews_at = later_by(now, from_seconds(entry.review_interval * entry.present_seconds) + Time{1});
 }
 
 /// Lets go the ranks whose time has come, and returns when the next should be done.

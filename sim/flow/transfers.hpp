@@ -65,7 +65,8 @@ class Transfers {
     const Recovery* recovery = nullptr;
     Time reviews_at = never;
     Time reviewed_at{};
-    double review_interval = 0;  ///< As a share of its time.
+    double present_seconds = 0;  ///< For all of it, at the pace of the last review.
+    double review_interval = 0;  ///< As a share of those.
     double delay = 0;            ///< That cross traffic adds to its time alone.
     double ranks_done_by = 0;    ///< The share of its time up to which ranks have left it.
   };
@@ -93,6 +94,7 @@ class Transfers {
   Time begun_at_{};
   std::vector<Id> to_cost_;
   std::vector<Id> to_review_;
+  /// Each with its new subflows, or none if only its delay has changed.
   std::vector<std::pair<Id, std::shared_ptr<const std::vector<Subflow>>>> revised_;
   std::set<std::pair<Time, Id>> alarms_;
 };
