@@ -55,6 +55,8 @@ inline constexpr double stalled_slices = 16;
 inline constexpr Time stalled_time = 100us;
 /// Background traffic goes on for so many of a played segment's lengths, to be warm for the next one.
 inline constexpr double background_lengths = 2;
+/// A collective that moves less than this part of the played share of its job's bytes gets no background traffic.
+inline constexpr double minor_volume = 1.0 / 4;
 
 // Counters
 
@@ -62,6 +64,8 @@ inline constexpr double background_lengths = 2;
 inline constexpr double packets_per_port_reading = 32;
 /// Bytes posted before a reading may cross the fabric after it, so they keep this part of their weight.
 inline constexpr double weight_kept = 0.25;
+/// A sample's weight among the late ones is its number to this power, which centres them four fifths of the way along.
+inline constexpr double lateness_exponent = 3;
 
 // The error of a job's time
 
@@ -72,5 +76,8 @@ inline constexpr int replays = 32;
 inline constexpr double unseen_error = 0.0075;
 inline constexpr double rough_error = 0.05;
 inline constexpr double rough_lossy_error = 0.15;
+/// Under loss the interval is for the mean over seeds, and a seed also decides which QPs are hashed onto the lossy
+/// links. This is the standard deviation of a collective's time from that.
+inline constexpr double route_luck = 0.1;
 
 }  // namespace fabricsim::threshold
