@@ -20,6 +20,7 @@ Cost flow_cost(const Experiment& experiment, const Workload& work) {
   const bool pools_links = work.main_transport != nullptr && work.main_transport->spread().paths > 32;
   const double memory = 800 * ports + (work.has_training ? 2900 : 900) * work.connections +
                         work.lone_flows * (3000 + (pools_links ? 24 * std::pow(ports, 2.0 / 3) : 0));
+  if (getenv("EST")) fprintf(stderr, "EST %g %g %g %g %g %g %g %g %g %g %g %g %d\n", ports, work.connections, work.qps, work.lone_flows, work.collectives, work.hop_runs, work.plan_hops, work.slice_hops_followed, work.slice_hops, work.size_octaves, work.packets, 1.0*experiment.topology().switches(), is_lossy);
   return {
       3e-3 + probes + 3e-6 * ports + 4e-6 * work.connections + (is_lossy ? 40e-9 : 15e-9) * followed + 30e-9 * sharing,
       static_cast<Bytes>(std::min(bare_process_bytes + memory, 1e18))};

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "experiment/experiment.hpp"
+#include "flow/thresholds.hpp"
 
 namespace fabricsim {
 namespace {
@@ -23,7 +25,11 @@ class WorkloadCounter {
     if (traffic.facts.training) add_training(plan, traffic);
     const double slice_hops = traffic.slice_hops();
     total.slice_hops += slice_hops;
-    if (slice_hops == 0) total.lone_flows += static_cast<double>(demands.size());
+    if (slice_hops == 0) {
+      total.lone_flows += static_cast<double>(demands.size());
+      for (const Traffic::Demand& demand : demands) add_size(plan, demand.bytes);
+    }
+    traffic.for_each_plan([&](const Plan& each, double times) { add_plan(plan, each, times); });
     if (demands.empty() && !traffic.facts.is_program && (experiment_.settings().host->is_plain() || slice_hops == 0)) {
       total.caveats.push_back(fmt::format("job '{}' sends nothing over the network", plan.name));
     }
@@ -37,6 +43,30 @@ class WorkloadCounter {
   Workload total;
 
  private:
+  void add_size(const Experiment::JobPlan& job, Bytes size) {
+    octaves_ |= std::bit_floor(static_cast<std::uint64_t>(divide_up(size, job.transport->framing().mtu)));
+    total.size_octaves = std::popcount(octaves_);
+  }
+
+  void add_plan(const Experiment::JobPlan& job, const Plan& plan, double times) {
+    total.collectives += times;
+    double slice_hops = 0;
+    double least = 0;
+    for (const Phase& phase : plan.phases) {
+      total.plan_hops += static_cast<double>(phase.hops.size());
+      total.hop_runs += times * static_cast<double>(phase.hops.size());
+      for (const Pipeline& pipeline : phase.pipelines) {
+        const auto hops = static_cast<double>(phase.hops_of(pipeline).size());
+        const std::int64_t slices = pipeline.schedule.slices();
+        const auto fewest = static_cast<double>(std::min(slices, threshold::least_slices_followed));
+        least += hops * fewest;
+        slice_hops += hops * (hops == 1 ? fewest : static_cast<double>(slices));
+        add_size(job, pipeline.schedule.largest(0));
+      }
+    }
+    total.slice_hops_followed += std::max(least, std::min<double>(slice_hops, threshold::most_slice_hops_without_loss));
+  }
+
   void add_training(const Experiment::JobPlan& plan, const Traffic& traffic) {
     total.has_training = true;
     const auto is_taken = [&](GpuId gpu) { return !computing_.insert(gpu).second; };
@@ -86,6 +116,7 @@ class WorkloadCounter {
   std::vector<double> into_;  ///< Connections, by NIC.
   std::vector<double> out_of_;
   Bytes largest_ = 0;
+  std::uint64_t octaves_ = 0;
 };
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include "flow/thresholds.hpp"
 
 namespace fabricsim {
-long dbg[2][5];
 namespace {
 
 /// To a power of two.
@@ -66,8 +65,7 @@ TransferCost PlanCostModel::cost(const Plan& plan, std::span<const Paths::Id> co
 
   const std::int64_t most_slices = slices_to_follow(
       cached.is_lossy ? threshold::most_slice_hops_with_loss : threshold::most_slice_hops_without_loss, cached.hops);
-  TransferCost cost{cached.subflows};
-  ++dbg[plan.ranks > 16][4];
+  TransferCost cost{.subflows = cached.subflows, .feels_queues = !cached.has_only_long_sends};
   met_new_connection_ = false;
   critical_path_.begin_plan(plan.ranks);
   for (std::size_t number = 0; number < plan.phases.size() && !cost.failure; ++number) {
@@ -103,6 +101,9 @@ PlanCostModel::CachedPlan PlanCostModel::examine(const Plan& plan) {
     std::ranges::copy(std::exchange(load.uses, {}), std::back_inserter(uses));
     bytes_per_qp += load.bytes_per_qp;
     cached.hops += std::ssize(phase.hops);
+    cached.has_only_long_sends &= std::ranges::all_of(phase.pipelines, [](const Pipeline& pipeline) {
+      return is_plain_send(pipeline) && pipeline.schedule.slices() >= threshold::windows_in_long_send * pipeline.window;
+    });
     if (!phase.pipelines.empty()) cached.slices += static_cast<double>(phase.pipelines.front().schedule.slices());
   }
   Subflow subflow{{}, 1 / bytes_per_qp};
@@ -320,7 +321,6 @@ double PlanCostModel::delay(const Plan& plan, std::span<const Paths::Id> connect
   if (!is_new) return known->second * hindrance.mean;
 
   connections_ = connections;
-  ++dbg[plan.ranks > 16][3];
   if (!cached.undisturbed) cached.undisturbed = follow_without_loss(plan, cached, {});
   const double seconds = follow_without_loss(plan, cached, contention_at);
   const bool is_harmless = seconds <= threshold::bound_by_bandwidth * busiest ||

@@ -34,6 +34,7 @@ class PlanCostModel {
     std::int64_t hops = 0;
     double slices = 0;  ///< Of a hop, in all phases.
     bool is_lossy = false;
+    bool has_only_long_sends = true;
     std::optional<TransferCost> steady_cost{};
     std::optional<double> undisturbed{};  ///< Its time without loss, when followed as briefly as for a delay.
     Hindrance harmless{};                 ///< The greatest so far that did not delay it.

@@ -135,7 +135,6 @@ const Congestion& Response::congestion(const PortLoad& load) {
     return record.marked || record.resent > 0 ? std::max(1.0, each / std::max(ideal, apart)) : 1;
   };
   const double packets = message.packets * static_cast<double>(messages * fan_in.connections);
-  if (getenv("DBG")) fprintf(stderr, "cong size %ld w%ld over %.2f pernic %.1f secs %.0fus -> conns %d/%d nic %.0f port %.0f msgs %lld slow %.2f %.2f maxq %.0fus\n", pattern_.size, pattern_.window, load.overload, load.per_nic, load.seconds*1e6, fan_in.connections, fan_in.per_nic, fan_in.nic_rate.gbps(), fan_in.port_rate.gbps(), messages, slowdown(record.mean_end), slowdown(record.end), 1e6*std::ranges::max(record.queue));
   return found->second = {.slowdown_of_last = slowdown(record.end),
                           .mean_slowdown = slowdown(record.mean_end),
                           .share_resent = static_cast<double>(record.resent) / packets,
@@ -178,7 +177,6 @@ std::size_t Response::live_paths(double connections) {
     }
     live += sum * sum / squares / static_cast<double>(sent.size());
   }
-  if (getenv("DBG")) fprintf(stderr, "live crowd %d size %ld: %.2f\n", crowd, pattern_.size, live);
   return found->second = std::clamp<std::size_t>(std::llround(live), 1, paths);
 }
 

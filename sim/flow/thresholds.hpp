@@ -83,6 +83,8 @@ inline constexpr double least_width_noticed = 0.25;
 inline constexpr double most_reviews_per_collective = 32;
 /// Assumed. So many of its resources are searched for such neighbours.
 inline constexpr std::size_t most_resources_searched = 16;
+/// Assumed. A plain send of so many windows of slices meets a queue once, which is little beside its length.
+inline constexpr std::int64_t windows_in_long_send = 4;
 /// Assumed. These bound the cost of each look: the resources that stand for all of a collective's, and the slices times
 /// hops that are followed to work out its delay.
 inline constexpr std::size_t most_resources_reviewed = 64;
@@ -146,8 +148,8 @@ inline constexpr double most_validated_loss = 0.02;
 /// keeps a change from rippling through the whole fabric. After such a solution, capacity that a transfer frees may lie
 /// idle for one part in `lifetime_per_deferral` of that transfer's life, so that one solution serves many departures.
 inline constexpr std::size_t most_subflows_solved_exactly = 64;
-inline constexpr double rate_tolerance_in_large_region = 0.01;
-inline constexpr std::int64_t lifetime_per_deferral = 200;
+inline constexpr double rate_tolerance_in_large_region = 0.02;
+inline constexpr std::int64_t lifetime_per_deferral = 100;
 /// Assumed. A transfer that uses more resources than this follows the coming and going of smaller ones only so many
 /// times in its time alone.
 inline constexpr std::size_t most_claims_always_updated = 256;

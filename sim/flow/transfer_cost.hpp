@@ -43,6 +43,7 @@ struct TransferCost {
   std::optional<Failure> failure{};  ///< If set, `seconds` is when it comes.
   std::optional<Outage> outage{};
   Source source{};
+  bool feels_queues = true;  ///< Otherwise only its share of the bandwidth matters.
   double packets = 0;  ///< Of a message.
   double lost = 0;  ///< Packets, like `resent`.
   double resent = 0;

@@ -80,7 +80,6 @@ std::vector<std::pair<Transfers::Id, Transfer>> Transfers::stop_all(Time now) {
     stopped.emplace_back(id, entry);
   }
   entries_.clear();
-  if (getenv("CNT")) for (auto& d: dbg) fprintf(stderr,"reviews %ld starts %ld uses %ld evals %ld costs %ld\n",d[0],d[1],d[2],d[3],d[4]);
   return stopped;
 }
 
@@ -126,11 +125,11 @@ void Transfers::start(Time now, Id id, Entry& entry) {
       entry.plan != nullptr ? plan_costs_.cost(*entry.plan, *entry.connections) : message_cost(context_, entry.piece);
   if (entry.cost.outage || entry.state == State::cut_off) return hold_up(now, id, entry);
   if (const auto outage = std::exchange(entry.outage, std::nullopt)) counters_.add_outage(*outage, *entry.recovery);
-  if (entry.plan) {++dbg[entry.plan->ranks > 16][1]; dbg[entry.plan->ranks > 16][2]+=entry.cost.subflows->front().uses.size();}
   counters_.add_start(entry.cost);
   entry.state = State::moving;
   entry.costed_at = entry.reviewed_at = now;
-  entry.reviews_at = entry.plan != nullptr ? now : never;
+  entry.reviews_at = entry.plan != nullptr && entry.cost.feels_queues ? now : never;
+  collectives_in_review_ += entry.reviews_at != never ? 1 : 0;
   entry.delay = entry.review_interval = 0;
   solver_.add(id, *entry.cost.subflows, entry.cost.seconds, entry.left, now);
   cross_traffic_.add(id, entry.cost);
@@ -142,10 +141,10 @@ void Transfers::start(Time now, Id id, Entry& entry) {
 /// A collective that comes or goes changes the delay of those beside it, unless they are far wider.
 void Transfers::alert_neighbours(Time now, Id id, const Entry& entry) {
   const auto width = [](const Entry& each) { return static_cast<double>(each.cost.subflows->front().uses.size()); };
-  if (entries_.size() < 2) return;
+  if (entries_.size() < 2 || collectives_in_review_ == 0) return;
   for (const Id other_id : cross_traffic_.neighbours(id, entry.cost, now)) {
     Entry& other = entries_.at(other_id);
-    if (other.plan == nullptr || other.cost.failure || width(entry) < threshold::least_width_noticed * width(other)) continue;
+    if (other.reviews_at == never || other.cost.failure || width(entry) < threshold::least_width_noticed * width(other)) continue;
     const double gap = other.present_seconds / threshold::most_reviews_per_collective;
     other.reviews_at = std::min(other.reviews_at, std::max(now, later_by(other.reviewed_at, from_seconds(gap))));
     if (other.wakes_at != never && other.reviews_at < other.wakes_at) set_alarm(other_id, other, other.reviews_at);
@@ -177,6 +176,7 @@ void Transfers::halt(Time now, Id id, Entry& entry, double left) {
   entry.rough.paused += entry.cost.pauses ? seconds : 0;
   entry.rough.under_heavy_loss += entry.cost.worst_loss > threshold::most_validated_loss ? seconds : 0;
   cross_traffic_.remove(id, entry.cost);
+  collectives_in_review_ -= entry.plan != nullptr && entry.cost.feels_queues ? 1 : 0;
   set_alarm(id, entry, never);
 }
 
@@ -216,8 +216,6 @@ void Transfers::review(Time now, Id id, Entry& entry) {
   const double seconds = entry.cost.seconds + delay;
   entry.rough.delayed += to_seconds(now - std::exchange(entry.reviewed_at, now)) * entry.delay /
                    (entry.cost.seconds + entry.delay + threshold::shortest_transfer_seconds);
-  ++dbg[entry.plan->ranks > 16][0];
-  if (static const bool on = getenv("DBG"); on) fprintf(stderr, "review t=%.0f id %lu alone %.0f delay %.0f left %.2f rate-time %.0f\n", to_seconds(now)*1e6, id, entry.cost.seconds*1e6, delay*1e6, solver_.left(id, now), 1e6/solver_.rate(id));
   const double old_delay = entry.delay;
   if (std::abs(delay - entry.delay) > threshold::least_delay * seconds) {
     entry.delay = delay;

@@ -90,6 +90,7 @@ class Transfers {
   MaxMinSolver solver_;
   CrossTraffic cross_traffic_;
   std::unordered_map<Id, Entry> entries_;
+  std::int64_t collectives_in_review_ = 0;  ///< Those that are moving, and feel queues.
   Id begun_ = 0;
   Time begun_at_{};
   std::vector<Id> to_cost_;
