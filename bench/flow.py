@@ -1,5 +1,9 @@
 """Flow fidelity: against packet fidelity, and at scale."""
 
+import json
+from collections.abc import Callable
+from typing import Any
+
 from cost import SCENARIOS, Bench, Cost, verdict
 
 COLLECTIVE = "benchmarks/large-collective.yaml"
@@ -15,6 +19,65 @@ AT_SCALE = {
         10, "training-spine-drop.yaml", ["--design=RoCEv2", "--set=faults.bad-spine.rate=0.1%", "--set=repeats=1"]),
     "Llama 3 405B, 16,384 GPUs": (120, "validation/training-llama3.yaml", ["--design=16384 GPUs"]),
 }
+
+MOST_FOR_TEN_TIMES = 13
+MOST_SECONDS_FOR_131072_GPUS = 90
+
+Settings = dict[str, Any]
+
+
+def poisson(leaves: int, microseconds: int, transport: str) -> Settings:
+    return {"topology": {"kind": "leaf-spine", "leaves": leaves, "spines": 32, "hosts_per_leaf": 32},
+            "transport": transport,
+            "jobs": {"flows": {"kind": "poisson", "load": "50%", "duration": f"{microseconds}us",
+                               "sizes": [[0, 0], ["10kB", "50%"], ["1MB", "100%"]]}}}
+
+
+def llama3_70b_on_planes(leaves: int) -> Settings:
+    """Each leaf has 128 GPUs."""
+    return {"topology": {"kind": "multi-plane", "planes": 4, "leaves": leaves, "spines": 16, "hosts_per_leaf": 16,
+                         "link": {"rate": "100Gbps", "delay": "500ns"}, "uplink": {"count": 8}},
+            "host": "h100", "transport": "metaroce",
+            "jobs": {"train": {"kind": "training", "model": "llama3-70b", "sharding": "zero1", "sequence": 8192,
+                               "parallel": {"tp": 8, "pp": 4, "interleave": "on", "tp_overlap": "on"},
+                               "global_batch": 32 * leaves}}}
+
+
+def llama3_405b(pods: int) -> Settings:
+    """Each pod has 4,096 GPUs."""
+    return {"topology": {"kind": "clos", "pods": pods, "leaves_per_pod": 256, "spines_per_pod": 16, "cores": 512,
+                         "hosts_per_leaf": 2, "nics": 8},
+            "host": "h100",
+            "jobs": {"train": {"kind": "training", "model": "llama3-405b", "parallel": {"tp": 8, "pp": 16},
+                               "sharding": "zero1", "sequence": 8192}}}
+
+
+# Each makes a scenario of the given size, and is run at its own size and at ten times that.
+GROWING: dict[str, tuple[Callable[[int], Settings], int]] = {
+    "Poisson flows, from 12,000": (lambda microseconds: poisson(20, microseconds, "rocev2"), 200),
+    "Poisson hosts, from 256": (lambda leaves: poisson(leaves, 200, "rocev2"), 8),
+    "the same with MetaRoCE": (lambda leaves: poisson(leaves, 200, "metaroce"), 8),
+    "GPUs on 4 planes, from 512": (llama3_70b_on_planes, 4),
+    "GPUs of Llama 3 405B, from 12,288": (llama3_405b, 3),
+}
+
+
+def time_growth(bench: Bench) -> bool:
+    def run(scenario: Settings) -> Cost:
+        path = bench.folder / "growing.yaml"
+        path.write_text(json.dumps(scenario | {"fidelity": "flow"}))
+        return bench.run(path)
+
+    print("\nFlow fidelity, in CPU seconds for ten times as many")
+    verdicts = []
+    for name, (make, size) in GROWING.items():
+        small, large = (run(make(each)).cpu_seconds for each in [size, 10 * size])
+        verdicts.append(verdict(name, f"{small:6.2f} and {large:.1f}, {large / small:.1f} times",
+                                large / small <= MOST_FOR_TEN_TIMES))
+    cost = run(llama3_405b(32))
+    verdicts.append(verdict("Llama 3 405B, 131,072 GPUs", f"{cost.cpu_seconds:6.1f} in {cost.peak_mib:.0f} MiB",
+                            cost.cpu_seconds <= MOST_SECONDS_FOR_131072_GPUS))
+    return all(verdicts)
 
 
 def time_flow_fidelity(bench: Bench) -> bool:

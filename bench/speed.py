@@ -9,7 +9,8 @@ from pathlib import Path
 
 from cost import SCENARIOS, Bench
 from estimates import judge_estimates
-from flow import time_flow_fidelity
+from flow import time_flow_fidelity, time_growth
+from flow_accuracy import judge_flow_accuracy
 from htsim import against_htsim, find_htsim
 from scale import at_scale
 
@@ -30,6 +31,8 @@ def main() -> int:
         "htsim": lambda bench: against_htsim(bench, rivals, arguments.rounds),
         "scale": at_scale,
         "flow": time_flow_fidelity,
+        "flow-growth": time_growth,
+        "flow-accuracy": judge_flow_accuracy,
         "estimates": judge_estimates,
         "everyday": time_everyday_work,
     }

@@ -131,7 +131,8 @@ class FlowBackend : public NetworkBackend {
     };
     const double total = std::transform_reduce(dead.begin(), dead.end(), 0.0, std::plus{}, carried);
     for (const PortId arrival : dead) {
-      result.ports[arrival].drops_fault += std::llround((counters_.lost_in_outages + std::max(0.0, unplaced)) * carried(arrival) / total);
+      result.ports[arrival].drops_fault +=
+          std::llround((counters_.lost_in_outages + std::max(0.0, unplaced)) * carried(arrival) / total);
     }
   }
 

@@ -1,29 +1,49 @@
-// The constants were measured with `./dev bench --only estimates` and the larger cases of docs/performance.md. They
-// decide only the order of runs and whether one fits, never a result.
+// The constants were fitted to `./dev bench --only estimates` and the larger cases of docs/performance.md. They decide
+// the order of runs, whether one fits and what `auto` takes to be quickest, and never a run's result.
 
 #include <algorithm>
 
 #include "experiment/cost.hpp"
+#include "flow/thresholds.hpp"
 
 namespace fabricsim {
+namespace {
+
+bool has_fault(const Experiment& experiment, Fault::Effect effect) {
+  return std::ranges::any_of(experiment.faults().faults(), [&](const FaultPlan::Placed& placed) {
+    return placed.fault->effect == effect && !placed.fault->is_harmless();
+  });
+}
+
+double cpu_seconds(const Experiment& experiment, const Workload& work) {
+  const Topology& topology = experiment.topology();
+  const auto ports = static_cast<double>(topology.ports().size());
+  const double set_up = 0.01 + 3e-6 * ports + 0.1e-6 * std::pow(topology.switches(), 2) + 6e-6 * work.connections;
+
+  const bool is_lossy = has_fault(experiment, Fault::Effect::loss);
+  const bool has_outage = has_fault(experiment, Fault::Effect::down);
+  const double probes =
+      work.size_octaves * (0.01 + (is_lossy || has_outage ? std::min(0.08, 10e-6 * work.packets) : 0));
+
+  // A plan is followed once, and again after routing has changed, but with loss each time that it runs.
+  const double plans = (1.5e-6 * work.plan_hops + 12e-9 * work.slice_hops_followed) * (has_outage ? 2 : 1);
+  const double with_loss =
+      is_lossy ? 65e-9 * std::min(work.slice_hops, work.collectives * threshold::most_slice_hops_with_loss) : 0;
+
+  const bool uses_all_ports = work.main_transport != nullptr && work.main_transport->uses_all_ports();
+  const double planes = uses_all_ports ? 1.0 * topology.nic_ports() / topology.nics() : 1;
+  const double transfers = 60e-6 * work.lone_flows + 20e-6 * work.collectives + 0.25e-6 * planes * work.hop_runs;
+  return set_up + probes + plans + with_loss + transfers;
+}
+
+}  // namespace
 
 Cost flow_cost(const Experiment& experiment, const Workload& work) {
   const auto ports = static_cast<double>(experiment.topology().ports().size());
-  const bool is_lossy = std::ranges::any_of(experiment.faults().faults(), [](const FaultPlan::Placed& placed) {
-    return placed.fault->effect == Fault::Effect::loss && !placed.fault->is_harmless();
-  });
-  const double probes = work.connections == 0 ? 0 : is_lossy ? 0.2 : 0.02;
-  // A long collective is followed only so far, but a training step has many.
-  const double followed = work.has_training ? work.slice_hops : std::min(work.slice_hops, is_lossy ? 1e8 : 2e6);
-  // Whenever a flow ends, the links are shared out again among those under way.
-  const double sharing = work.lone_flows * std::min<double>(work.lone_flows, experiment.topology().nics());
-  const bool pools_links = work.main_transport != nullptr && work.main_transport->spread().paths > 32;
-  const double memory = 800 * ports + (work.has_training ? 2900 : 900) * work.connections +
-                        work.lone_flows * (3000 + (pools_links ? 24 * std::pow(ports, 2.0 / 3) : 0));
-  if (getenv("EST")) fprintf(stderr, "EST %g %g %g %g %g %g %g %g %g %g %g %g %d\n", ports, work.connections, work.qps, work.lone_flows, work.collectives, work.hop_runs, work.plan_hops, work.slice_hops_followed, work.slice_hops, work.size_octaves, work.packets, 1.0*experiment.topology().switches(), is_lossy);
-  return {
-      3e-3 + probes + 3e-6 * ports + 4e-6 * work.connections + (is_lossy ? 40e-9 : 15e-9) * followed + 30e-9 * sharing,
-      static_cast<Bytes>(std::min(bare_process_bytes + memory, 1e18))};
+  const bool has_many_paths = work.main_transport != nullptr && work.main_transport->spread().paths > 1;
+  const double memory = 800 * ports + (work.has_training ? 2200 : 900) * work.connections +
+                        work.lone_flows * (200 + (has_many_paths ? 3 * std::pow(ports, 2.0 / 3) : 0));
+  return {cpu_seconds(experiment, work), static_cast<Bytes>(std::min(bare_process_bytes + memory, 1e18))};
 }
 
 }  // namespace fabricsim

@@ -122,7 +122,8 @@ void CriticalPath::transmit(std::uint32_t index, double ready, double copying, c
   // Slices on different QPs end together, unless the copying spaces them out.
   const std::int64_t beside =
       timing.together == 1 ? 0 : std::min(timing.together - turn.slice % timing.together, slices_ - turn.slice) - 1;
-  const double sharing = static_cast<double>(beside) * std::max(0.0, turn.scale * std::min(timing.pace, qp.transit) - copying);
+  const double sharing =
+      static_cast<double>(beside) * std::max(0.0, turn.scale * std::min(timing.pace, qp.transit) - copying);
   state.arrived[turn.slice] =
       std::max(state.arrived[turn.slice - 1], state.sent + sharing + timing.latency + loss_delay.lateness);
   if (loss_delay.failure && (!outcome_.failed_hop || state.sent < outcome_.seconds)) {

@@ -5,6 +5,17 @@
 
 namespace fabricsim {
 
+/// In a large fabric, each resource and each list of users is a cache miss.
+void MaxMinSolver::prefetch_ahead(const std::vector<Claim>& claims, const Claim& present) {
+  constexpr std::size_t lead = 8;
+  const auto index = static_cast<std::size_t>(&present - claims.data());
+  if (index + 2 * lead < claims.size()) __builtin_prefetch(claims[index + 2 * lead].resource);
+  if (index + lead >= claims.size()) return;
+  const auto& users = claims[index + lead].resource->users;
+  __builtin_prefetch(users.data() + claims[index + lead].user_index);
+  __builtin_prefetch(users.data() + users.size());
+}
+
 void MaxMinSolver::add(Id id, const std::vector<Subflow>& subflows, double alone, double left, Time now) {
   Transfer& transfer = transfers_.try_emplace(id, Transfer{id, left, now}).first->second;
   transfer.subflows.reserve(subflows.size());
@@ -13,14 +24,15 @@ void MaxMinSolver::add(Id id, const std::vector<Subflow>& subflows, double alone
     state.longest_use = threshold::shortest_transfer_seconds;
     for (const Use& use : subflow.uses) state.longest_use = std::max(state.longest_use, use.seconds);
     state.max_rate = 1 / std::max(alone, state.longest_use);
-    const auto claim = [&](Resource& resource, double seconds) {
-      state.claims.push_back({&resource, seconds, static_cast<std::uint32_t>(resource.users.size())});
-      resource.users.emplace_back(&state, state.claims.size() - 1);
-      resource.weighted_use += seconds * state.weight;
-    };
     state.claims.reserve(subflow.uses.size() + 1);
-    for (const Use& use : subflow.uses) claim(resources_[use.resource], use.seconds);
-    if (subflows.size() > 1) claim(transfer.own_limit, alone);
+    for (const Use& use : subflow.uses) state.claims.push_back({&resources_[use.resource], use.seconds, 0});
+    if (subflows.size() > 1) state.claims.push_back({&transfer.own_limit, alone, 0});
+    for (Claim& claim : state.claims) {
+      prefetch_ahead(state.claims, claim);
+      claim.user_index = static_cast<std::uint32_t>(claim.resource->users.size());
+      claim.resource->users.emplace_back(&state, &claim);
+      claim.resource->weighted_use += claim.seconds * state.weight;
+    }
     claims_changed_ += state.claims.size();
   }
   added_.push_back(id);
@@ -43,8 +55,9 @@ double MaxMinSolver::remove(Id id, Time now) {
   for (const SubflowState& state : transfer.subflows) {
     for (const Claim& claim : state.claims) {
       Resource& resource = *claim.resource;
-      const auto [moved, its_claim] = resource.users[claim.user_index] = resource.users.back();
-      moved->claims[its_claim].user_index = claim.user_index;
+      prefetch_ahead(state.claims, claim);
+      resource.users.back().second->user_index = claim.user_index;
+      resource.users[claim.user_index] = resource.users.back();
       resource.users.pop_back();
       resource.utilization -= claim.seconds * state.rate;
       resource.weighted_use -= claim.seconds * state.weight;
@@ -70,7 +83,7 @@ MaxMinSolver::User MaxMinSolver::user(std::uint32_t resource, std::size_t index,
   const auto [state, claim] = resources_[resource].users[index];
   const Transfer& transfer = *state->transfer;
   return {.transfer = transfer.id,
-          .seconds = state->claims[claim].seconds,
+          .seconds = claim->seconds,
           .weight = state->weight,
           .rate = state->rate,
           .share = 1 / static_cast<double>(transfer.subflows.size()),
@@ -141,7 +154,7 @@ void MaxMinSolver::include(Resource& resource) {
   region_.push_back(&resource);
   for (const auto& [state, claim] : resource.users) {
     const std::uint32_t next = std::exchange(enlist(*state).first_link, static_cast<std::uint32_t>(links_.size()));
-    links_.push_back({&resource, state->claims[claim].seconds, next});
+    links_.push_back({&resource, claim->seconds, next});
   }
 }
 

@@ -69,11 +69,11 @@ class MaxMinSolver {
  private:
   struct Transfer;
   struct SubflowState;
+  struct Claim;
   static constexpr std::uint32_t no_link = ~0U;
 
-  struct Resource {
-    /// Each with the index of its claim on this resource.
-    std::vector<std::pair<SubflowState*, std::uint32_t>> users{};
+  struct alignas(64) Resource {
+    std::vector<std::pair<SubflowState*, Claim*>> users{};
     double utilization = 0;
     double weighted_use = 0;
     double spare_capacity = 0;
@@ -90,7 +90,7 @@ class MaxMinSolver {
 
   struct SubflowState {
     Transfer* transfer;
-    std::vector<Claim> claims{};
+    std::vector<Claim> claims{};  ///< Never resized once the transfer is added.
     double weight = 0;
     double longest_use = 0;
     double max_rate = 0;
@@ -132,6 +132,7 @@ class MaxMinSolver {
     std::uint32_t next;
   };
 
+  static void prefetch_ahead(const std::vector<Claim>& claims, const Claim& present);
   void start_region(Time now);
   Member& enlist(SubflowState& state);
   void include(Resource& resource);

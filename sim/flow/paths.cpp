@@ -23,7 +23,8 @@ Loss FlowConnection::loss_of(std::optional<std::size_t> qp) const {
 }
 
 bool FlowConnection::steers_round(Loss loss) const {
-  return transport->spread().adapts && loss.data.paths < 1 && loss.data.chance >= threshold::rehashing_loss * loss.data.paths;
+  return transport->spread().adapts && loss.data.paths < 1 &&
+         loss.data.chance >= threshold::rehashing_loss * loss.data.paths;
 }
 
 bool FlowConnection::is_cut_off(std::size_t qp) const {
@@ -160,8 +161,9 @@ Path Paths::trace(const FlowConnection& connection, PortId first, const Header& 
   const bool is_pooled = mode == Routing::Mode::ecmp ? nic_sprays : mode != Routing::Mode::pinned;
   const bool by_capacity = mode == Routing::Mode::adaptive || (mode == Routing::Mode::ecmp && spread.adapts);
   Path path{first,
-            is_pooled ? pooled(topology_.port(first).peer, connection.to, by_capacity ? Split::by_capacity : Split::equally)
-                      : hashed(first, header, mode == Routing::Mode::pinned),
+            is_pooled
+                ? pooled(topology_.port(first).peer, connection.to, by_capacity ? Split::by_capacity : Split::equally)
+                : hashed(first, header, mode == Routing::Mode::pinned),
             {}};
   if (faults_.faults().empty()) return path;
 
@@ -203,8 +205,8 @@ std::span<const Path::Share> Paths::hashed(PortId first, const Header& header, b
 /// Spreads a path over all equal-cost routes. Each switch splits its share among its ports: equally, or in proportion
 /// to their capacity towards the destination.
 std::span<const Path::Share> Paths::pooled(NodeId entry, NodeId destination, Split split) {
-  const auto [found, is_new] =
-      pools_.try_emplace((std::uint64_t{entry} << 34U) | (std::uint64_t{destination} << 2U) | static_cast<std::uint64_t>(split));
+  const auto [found, is_new] = pools_.try_emplace((std::uint64_t{entry} << 34U) | (std::uint64_t{destination} << 2U) |
+                                                  static_cast<std::uint64_t>(split));
   if (!is_new) return found->second;
   scratch_.clear();
   for (std::map<NodeId, double> tier{{entry, 1.0}}, next; !tier.empty(); tier = std::exchange(next, {})) {
@@ -214,7 +216,8 @@ std::span<const Path::Share> Paths::pooled(NodeId entry, NodeId destination, Spl
       double total = 0;
       for (const PortIndex index : routes_->next_hops(node, destination)) {
         const PortId port = topology_.port_id(node, index);
-        scratch_.push_back({port, static_cast<float>(split == Split::equally ? 1 : onward_capacity(port, destination, split))});
+        scratch_.push_back(
+            {port, static_cast<float>(split == Split::equally ? 1 : onward_capacity(port, destination, split))});
         total += scratch_.back().share;
       }
       const auto exits = static_cast<double>(scratch_.size() - first);
@@ -234,7 +237,8 @@ double Paths::onward_capacity(PortId port, NodeId destination, Split split) cons
   const NodeId peer = topology_.port(port).peer;
   if (peer == destination) return capacity(port);
   double onward = 0;
-  for (const PortIndex index : routes_->next_hops(peer, destination)) onward += capacity(topology_.port_id(peer, index));
+  for (const PortIndex index : routes_->next_hops(peer, destination))
+    onward += capacity(topology_.port_id(peer, index));
   return std::min(capacity(port), onward);
 }
 

@@ -24,8 +24,8 @@ void LoadCalculator::list_traffic(const Phase& phase, std::span<const Paths::Id>
       // In a ring every hop sends at once. Elsewhere the hops at each depth send together, after those before them.
       if (pipeline.schedule.lag() == 0) depths[hop.to] = std::max(depths[hop.to], depths[hop.from] + 1);
       HopTraffic traffic{
-&pipeline, &hop,           nullptr, static_cast<double>(volume), 0, slices, slices_in_flight(pipeline), depths[hop.from],
-          weights_.size()};
+          &pipeline,        &hop,           nullptr, static_cast<double>(volume), 0, slices, slices_in_flight(pipeline),
+          depths[hop.from], weights_.size()};
       if (hop.crosses_network()) {
         traffic.connection = &context_.paths.connection(connections[hop.connection]);
         traffic.wire_bytes = WireLoad(*traffic.connection->transport, volume, slices).bytes;
@@ -113,7 +113,8 @@ void LoadCalculator::close_idle_paths() {
     const TrafficPattern pattern = slice_pattern(*traffic.pipeline, std::llround(traffic.payload), connection);
     const std::size_t live = context_.probes.find(connection, pattern).live_paths(into[connection.to]);
     for (std::size_t path = 0; path < connection.paths.size(); ++path) {
-      weights_[traffic.first_weight + path] = path % connection.paths_per_qp() < live ? 1 / static_cast<float>(live) : 0;
+      weights_[traffic.first_weight + path] =
+          path % connection.paths_per_qp() < live ? 1 / static_cast<float>(live) : 0;
     }
   }
 }

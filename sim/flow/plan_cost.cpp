@@ -316,8 +316,8 @@ double PlanCostModel::delay(const Plan& plan, std::span<const Paths::Id> connect
     busiest = std::max(busiest, contention.stretch * use.seconds);
   }
   if (hindrance.mean <= cached.harmless.mean && hindrance.most <= cached.harmless.most) return 0;
-  const auto [known, is_new] =
-      cached.delays_per_hindrance.try_emplace({round_to_step(hindrance.mean), std::exp2(std::round(std::log2(hindrance.most)))});
+  const auto [known, is_new] = cached.delays_per_hindrance.try_emplace(
+      {round_to_step(hindrance.mean), std::exp2(std::round(std::log2(hindrance.most)))});
   if (!is_new) return known->second * hindrance.mean;
 
   connections_ = connections;
@@ -334,7 +334,8 @@ double PlanCostModel::delay(const Plan& plan, std::span<const Paths::Id> connect
 double PlanCostModel::follow_without_loss(const Plan& plan, const CachedPlan& cached,
                                           const ContentionAt& contention_at) {
   constexpr std::int64_t most_slices = threshold::least_slices_followed;
-  const double slices = std::min(static_cast<double>(most_slices), cached.slices / static_cast<double>(plan.phases.size()));
+  const double slices =
+      std::min(static_cast<double>(most_slices), cached.slices / static_cast<double>(plan.phases.size()));
   const double share = std::min(1.0, threshold::most_slice_hops_in_review / slices / static_cast<double>(cached.hops));
   TransferCost cost;
   hindered_.clear();
@@ -358,7 +359,8 @@ double PlanCostModel::follow_without_loss(const Plan& plan, const CachedPlan& ca
 }
 
 /// The waits on a hop's route add up. Its slices are stretched as much as the busiest of its resources is.
-void PlanCostModel::add_cross_traffic(const Hop& hop, const std::vector<Use>& uses, const ContentionAt& contention_at, HopTiming& timing) {
+void PlanCostModel::add_cross_traffic(const Hop& hop, const std::vector<Use>& uses, const ContentionAt& contention_at,
+                                      HopTiming& timing) {
   double busiest = 0;
   double stretched = 0;
   double wait = 0;

@@ -59,7 +59,8 @@ class PlanCostModel {
                      const PhaseLoad::HopLoad& load, HopTiming& timing, TransferCost& cost);
   void add_start_and_loss(const Pipeline& pipeline, Bytes volume, Paths::Id id, std::int64_t slices, HopTiming& timing,
                           TransferCost& cost);
-  void add_cross_traffic(const Hop& hop, const std::vector<Use>& uses, const ContentionAt& contention_at, HopTiming& timing);
+  void add_cross_traffic(const Hop& hop, const std::vector<Use>& uses, const ContentionAt& contention_at,
+                         HopTiming& timing);
 
   FlowContext& context_;
   const ServerModel& servers_;

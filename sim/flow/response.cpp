@@ -147,7 +147,8 @@ const Congestion& Response::congestion(const PortLoad& load) {
 double Response::resent_behind_queue(double queue_seconds, double packets_per_second) {
   if (queue_seconds == 0) return 0;
   if (!goes_back_) goes_back_ = probe_.run(pattern_.window, ForcedDrop{0, 0, 1, ForcedDrop::Reply::none}).resent > 2;
-  const auto posted = static_cast<double>(packets_per_piece() * divide_up(pattern_.window, pattern_.splits ? 1 : pattern_.qps));
+  const auto posted =
+      static_cast<double>(packets_per_piece() * divide_up(pattern_.window, pattern_.splits ? 1 : pattern_.qps));
   return *goes_back_ ? std::min(queue_seconds * packets_per_second, posted / 2) : 0;
 }
 

@@ -89,7 +89,7 @@ struct Congestion {
   /// How many times longer than under ideal sharing its last connection takes, and its connections on average.
   double slowdown_of_last = 1;
   double mean_slowdown = 1;
-  double share_resent = 0;  ///< Of its packets, because the switch trimmed or dropped them.
+  double share_resent = 0;     ///< Of its packets, because the switch trimmed or dropped them.
   std::vector<float> queue{};  ///< In seconds, at equal intervals from start to end.
   bool has_paused = false;
 

@@ -22,8 +22,8 @@ inline constexpr double rehashing_loss = 0.2;
 inline constexpr double least_route_success = 0.05;
 /// Assumed. Rounds of moving bytes to a QP's less loaded paths. The balance is iterative, and has no other end.
 inline constexpr int path_balancing_rounds = 12;
-/// Assumed. Among fewer connections on a NIC, a QP is taken to have the window for all its paths. The next two bound the
-/// cost of the probe that counts them in a larger crowd.
+/// Assumed. Among fewer connections on a NIC, a QP is taken to have the window for all its paths. The next two bound
+/// the cost of the probe that counts them in a larger crowd.
 inline constexpr double least_crowd_for_live_paths = 6;
 inline constexpr double most_crowd_for_live_paths = 256;
 inline constexpr double packets_per_path_probe = 20'000;

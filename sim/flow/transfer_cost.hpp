@@ -44,8 +44,8 @@ struct TransferCost {
   std::optional<Outage> outage{};
   Source source{};
   bool feels_queues = true;  ///< Otherwise only its share of the bandwidth matters.
-  double packets = 0;  ///< Of a message.
-  double lost = 0;  ///< Packets, like `resent`.
+  double packets = 0;        ///< Of a message.
+  double lost = 0;           ///< Packets, like `resent`.
   double resent = 0;
   double lost_at_first = 0;  ///< While its QPs search for routes that work.
   double timeouts = 0;

@@ -144,7 +144,8 @@ void Transfers::alert_neighbours(Time now, Id id, const Entry& entry) {
   if (entries_.size() < 2 || collectives_in_review_ == 0) return;
   for (const Id other_id : cross_traffic_.neighbours(id, entry.cost, now)) {
     Entry& other = entries_.at(other_id);
-    if (other.reviews_at == never || other.cost.failure || width(entry) < threshold::least_width_noticed * width(other)) continue;
+    if (other.reviews_at == never || other.cost.failure || width(entry) < threshold::least_width_noticed * width(other))
+      continue;
     const double gap = other.present_seconds / threshold::most_reviews_per_collective;
     other.reviews_at = std::min(other.reviews_at, std::max(now, later_by(other.reviewed_at, from_seconds(gap))));
     if (other.wakes_at != never && other.reviews_at < other.wakes_at) set_alarm(other_id, other, other.reviews_at);
@@ -195,8 +196,9 @@ void Transfers::meet_congestion(Time now, Id id, Entry& entry) {
   const Congestion& congestion = *bottleneck->congestion;
   cost.resent += congestion.share_resent * cost.packets;
   if (!response.keeps_to_one_route()) return;
-  const double resent =
-      cost.lost == 0 ? 0 : cost.lost * response.resent_behind_queue(congestion.mean_queue(), cost.packets * solver_.rate(id));
+  const double resent = cost.lost == 0 ? 0
+                                       : cost.lost * response.resent_behind_queue(congestion.mean_queue(),
+                                                                                  cost.packets * solver_.rate(id));
   cost.resent += resent;
   const double slowdown = congestion.slowdown_of_last * (1 + resent / cost.packets);
   cost.pauses = congestion.has_paused;
@@ -215,7 +217,7 @@ void Transfers::review(Time now, Id id, Entry& entry) {
                                          [&](const Use& use) { return cross_traffic_.contention(viewer, use, now); });
   const double seconds = entry.cost.seconds + delay;
   entry.rough.delayed += to_seconds(now - std::exchange(entry.reviewed_at, now)) * entry.delay /
-                   (entry.cost.seconds + entry.delay + threshold::shortest_transfer_seconds);
+                         (entry.cost.seconds + entry.delay + threshold::shortest_transfer_seconds);
   const double old_delay = entry.delay;
   if (std::abs(delay - entry.delay) > threshold::least_delay * seconds) {
     entry.delay = delay;

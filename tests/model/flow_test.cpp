@@ -1,3 +1,4 @@
+#include "experiment/flow_doubts.hpp"
 #include "support/catch.hpp"
 #include "support/trial.hpp"
 
@@ -90,9 +91,26 @@ TEST_CASE("at flow fidelity every run ends with a verdict") {
 
 TEST_CASE("flow fidelity names what it cannot represent") {
   CHECK_THAT(refusal_of(four_a_leaf, {"faults.storm={kind: pause-storm, where: host0}"}), contains("pause-storm"));
-  CHECK_THAT(refusal_of(four_a_leaf, {"faults.cut={kind: down, where: spine0, start: 1ms}"}), contains("going down"));
+  CHECK(refusal_of(four_a_leaf, {"faults.cut={kind: down, where: spine0, start: 1ms}"}).empty());
   CHECK_THAT(refusal_of(four_a_leaf + "sweep: {switch.ecn.kmin: [1kB, 1MB]}"), contains("switch.ecn.kmin"));
   CHECK_THAT(load_study(four_a_leaf, {"switch.pfc.alpha=1"}).warnings().at(0), contains("switch.pfc.alpha"));
+}
+
+TEST_CASE("what flow fidelity cannot be trusted with is known before a run") {
+  const auto doubt = [](const Changes& changes) {
+    const Study study = load_study(two_hosts, changes);
+    return doubt_about_flow(*study.cases().front().experiment, study.cases().front().workload).value_or("none");
+  };
+  const char* const outage = "faults.cut={kind: down, where: host1, start: 10us, end: 20us}";
+  CHECK(doubt({}) == "none");
+  CHECK(doubt({outage}) == "none");
+  CHECK(doubt({"faults.bad={kind: loss, where: host1, rate: 1%}"}) == "none");
+  CHECK(doubt({"jobs.next={kind: permutation, size: 1MB, after: copy}"}) == "none");
+  CHECK_THAT(doubt({"jobs.other={kind: permutation, size: 1MB}"}), contains("'copy' and 'other'"));
+  CHECK_THAT(doubt({outage, "transport=metaroce"}), contains("black hole of faults.cut"));
+  CHECK_THAT(doubt({"faults.bad={kind: loss, where: host1, rate: 5%}"}), contains("over 2%"));
+  CHECK_THAT(doubt({"faults.storm={kind: pause-storm, where: host0}"}), contains("cannot represent faults.storm"));
+  CHECK_THAT(doubt({"switch.ecn.kmin=100kB"}), contains("cannot represent switch.ecn.kmin"));
 }
 
 TEST_CASE("auto takes packets when they are affordable, or when flows could not show what is asked") {
