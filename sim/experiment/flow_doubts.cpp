@@ -66,8 +66,23 @@ bool has_slow_pcie(const Host& host) {
   });
 }
 
+std::optional<std::string> doubt_about_flaps(const Experiment& experiment) {
+  const auto goes_back = [](const Experiment::JobPlan& job) {
+    return job.transport->flow_control() != FlowControl::none;
+  };
+  if (std::ranges::none_of(experiment.jobs(), goes_back)) return std::nullopt;
+  for (const FaultPlan::Placed& placed : experiment.faults().faults()) {
+    if (placed.fault->effect != Fault::Effect::down || !placed.fault->period) continue;
+    return fmt::format(
+        "flow fidelity misses the timeouts that go-back-N takes when the flap of faults.{} catches it resending",
+        placed.name);
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> doubt_about_flow(const Experiment& experiment, const Workload& work) {
   if (const auto what = what_it_leaves_out(experiment, work)) return "flow fidelity cannot represent " + *what;
+  if (auto flaps = doubt_about_flaps(experiment)) return flaps;
   auto rough = rough_fault(experiment);
   if (!rough) rough = concurrent_jobs(experiment);
   return rough ? std::optional("flow fidelity is only a rough guide to " + *rough) : std::nullopt;

@@ -82,6 +82,7 @@ class Paths {
   Rate rate(PortId port) const { return rates_[port]; }
   /// When a fault next starts or ends, or routing notices that.
   Time next_fault_change() const { return next_fault_change_; }
+  Time last_fault_change() const { return now_; }
   void follow_faults(Time now);
   /// Which faults are in force, and which of them routing knows of. The paths depend on nothing else.
   const std::vector<bool>& fault_state() const { return fault_state_; }

@@ -69,9 +69,10 @@ Probe::Record Probe::run(std::int64_t messages, const std::function<bool(const P
   return run_under(fault, messages, warm_up);
 }
 
-Probe::Record Probe::run_through(const FaultSchedule& outage, std::int64_t messages, std::int64_t warm_up) const {
+Probe::Record Probe::run_through(const FaultSchedule& outage, std::int64_t messages, std::int64_t warm_up,
+                                 bool spares_data) const {
   const auto fault = std::make_shared<Fault>();
-  fault->loss.rate = 1;
+  fault->loss.chosen = [spares_data](const Packet& packet) { return !spares_data || packet.kind != PacketKind::data; };
   fault->start = outage.start;
   fault->end = outage.end;
   return run_under(fault, messages, warm_up);

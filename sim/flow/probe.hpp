@@ -53,8 +53,9 @@ class Probe {
   /// messages go first and are not recorded. In a fan-in, each connection sends `messages`.
   Record run(std::int64_t messages, const std::function<bool(const Packet&)>& drops = {},
              std::int64_t warm_up = 0) const;
-  /// Loses every packet for as long as the outage lasts.
-  Record run_through(const FaultSchedule& outage, std::int64_t messages, std::int64_t warm_up) const;
+  /// Loses every packet, or every reply, for as long as the outage lasts.
+  Record run_through(const FaultSchedule& outage, std::int64_t messages, std::int64_t warm_up,
+                     bool spares_data = false) const;
 
  private:
   Record run_under(const std::shared_ptr<Fault>& fault, std::int64_t messages, std::int64_t warm_up) const;

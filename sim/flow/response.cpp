@@ -315,6 +315,15 @@ const Recovery& Response::recovery(Time outage, bool is_new) {
                                           static_cast<double>(cut.timeouts)};
 }
 
+bool Response::sends_on_without_replies(Time outage) {
+  if (outage >= transport_.first_timeout()) return false;
+  const auto [found, is_new] = sends_on_.try_emplace(outage);
+  if (!is_new) return found->second;
+  const Probe::Record deaf = probe_.run_through({Time{1}, Time{1} + outage}, pattern_.window, 0, true);
+  const double delay = deaf.end - probe_.run(pattern_.window).end;
+  return found->second = !deaf.failure && delay <= latency(pattern_.size) + reply_latency();
+}
+
 int Response::source_ports() const { return transport_.spread().adapts ? transport_.spread().paths : 1; }
 
 /// Rounded, so that similar routes share a sample.

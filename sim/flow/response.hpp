@@ -142,6 +142,8 @@ class Response {
   LossSampler loss_sampler(Loss loss, std::int64_t messages, bool is_new, Random& random);
   /// From an outage that begins when a window of messages is posted. If it lasts for ever, the connection fails.
   const Recovery& recovery(Time outage, bool is_new);
+  /// Whether losing only its replies for so long costs it no more than a round trip, as when it keeps no window.
+  bool sends_on_without_replies(Time outage);
 
  private:
   std::int64_t packets_per_piece() const;
@@ -165,6 +167,7 @@ class Response {
   std::optional<std::array<std::vector<Stall>, 2>> stalls_;
   std::map<std::pair<Loss, bool>, LossSample> samples_;
   std::map<std::pair<FanIn, std::int64_t>, Congestion> congestions_;
+  std::map<Time, bool> sends_on_;
   std::map<int, std::size_t> live_paths_;
   std::map<std::pair<bool, Time>, Recovery> recoveries_;
 };

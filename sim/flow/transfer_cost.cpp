@@ -40,12 +40,15 @@ TrafficPattern pattern_of(Bytes size, std::int64_t pieces, std::int64_t most_in_
 }
 
 /// What is left of the message decides whether packets still follow the lost ones when the outage ends.
-TransferCost cost_in_outage(FlowContext& context, const MessagePiece& piece) {
+std::optional<TransferCost::Outage> find_outage(FlowContext& context, const MessagePiece& piece) {
   const FlowConnection& connection = context.paths.connection(piece.connection);
   const Bytes left = std::llround(piece.left * static_cast<double>(piece.size)) + 1;
   Response& response = context.probes.find(
       connection, pattern_of(left, count_pieces(connection, left), threshold::most_pieces_in_outage));
-  return {.outage = TransferCost::Outage{piece.connection, &response, piece.is_first && piece.left == 1, 1}};
+  const bool data_arrives = !connection.paths.empty() && connection.loss_of(piece.qp).data.chance == 0;
+  const Time length = context.paths.next_fault_change() - context.paths.last_fault_change();
+  if (data_arrives && response.sends_on_without_replies(length)) return std::nullopt;
+  return TransferCost::Outage{piece.connection, &response, piece.is_first && piece.left == 1, 1};
 }
 
 }  // namespace
@@ -79,7 +82,8 @@ LossSampler FlowContext::loss_sampler(const FlowConnection& connection, std::opt
 
 TransferCost message_cost(FlowContext& context, const MessagePiece& piece) {
   const FlowConnection& connection = context.paths.connection(piece.connection);
-  if (connection.is_cut_off(piece.qp)) return cost_in_outage(context, piece);
+  const bool is_cut_off = connection.is_cut_off(piece.qp);
+  if (const auto outage = is_cut_off ? find_outage(context, piece) : std::nullopt) return {.outage = outage};
   const std::int64_t pieces = count_pieces(connection, piece.size);
   Response& response = context.probes.find(connection, pattern_of(piece.size, pieces, threshold::pieces_in_flight));
 
@@ -89,7 +93,8 @@ TransferCost message_cost(FlowContext& context, const MessagePiece& piece) {
                     .lost = load.packets * connection.loss_of(piece.qp).data.chance};
   const double per_piece =
       response.loss_free().stream_per_byte * static_cast<double>(piece.size) / static_cast<double>(pieces);
-  LossSampler loss_sampler = context.loss_sampler(connection, piece.qp, response, pieces, cost);
+  LossSampler loss_sampler =
+      is_cut_off ? LossSampler{} : context.loss_sampler(connection, piece.qp, response, pieces, cost);
   double lateness = 0;
   for (std::int64_t index = 0; index < pieces && !cost.failure; ++index) {
     const LossDelay loss_delay = loss_sampler.draw(index + 1 == pieces, context.random);

@@ -35,7 +35,7 @@ def test_the_first_random_scenario_of_its_kind_agrees_with_packets(tmp_path: Pat
     assert abs(comparison.error()) <= FAR_OFF, f"scenario {seed}"
 
 
-def test_both_fidelities_call_the_wait_for_a_stalled_rank_a_bubble(workspace) -> None:
+def test_both_fidelities_divide_a_delay_alike_between_the_experts_and_the_bubble(workspace) -> None:
     """A timeout holds up some ranks of an all-to-all. The others leave it, and wait for them before the next."""
     assert workspace.run("""
         topology: {kind: single-switch, hosts: 8}
@@ -48,10 +48,14 @@ def test_both_fidelities_call_the_wait_for_a_stalled_rank_a_bubble(workspace) ->
             sequence: 512
         faults: {bad: {kind: loss, where: host*, rate: 0.3%}}
         sweep: {fidelity: [packet, flow]}
-        repeats: 12
+        repeats: 24
         ranges: off
         """).returncode == 0
-    for fidelity in ["packet", "flow"]:
+
+    def share_in_bubble(fidelity: str) -> float:
         rows = [row for row in workspace.rows() if row["fidelity"] == fidelity]
         bubble, experts = (sum(float(row[part]) for row in rows) for part in ["bubble_us", "exposed_ep_us"])
-        assert bubble > experts, fidelity
+        return bubble / (bubble + experts)
+
+    assert share_in_bubble("packet") > 0.2
+    assert share_in_bubble("flow") == pytest.approx(share_in_bubble("packet"), abs=0.15)

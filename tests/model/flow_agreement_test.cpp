@@ -7,14 +7,15 @@ namespace fabricsim {
 namespace flow_agreement_test {
 namespace {
 
-/// Two flows of 20 MB, each on a spine of its own. Either takes `line_us` at 100 Gb/s, in 4,883 packets.
+/// Two `flows` each way, each on a spine of its own. One takes `line_us` at 100 Gb/s, in 4,883 packets.
 const std::string two_spines = R"(
 topology: {kind: leaf-spine, leaves: 2, spines: 2, hosts_per_leaf: 2, link: {rate: 100Gbps}}
 transport: {kind: rocev2, cc: none, timeout: 4ms}
 routing: pinned
-jobs: {copy: {kind: permutation, shift: 2, size: 20MB}}
 fidelity: flow
 )";
+const char* const flows = "jobs.copy={kind: permutation, shift: 2, size: 20MB}";
+const char* const ring = "jobs.copy={kind: all-reduce, size: 16MiB, placement: spread}";
 constexpr double line_us = (20e6 + 4883 * 82) * 8 / 100e3;
 
 /// The same seed at both fidelities.
@@ -38,7 +39,7 @@ struct Pair {
 TEST_CASE("at flow fidelity a flow stands still in a black hole, and then shares the route that is left") {
   // One flow has spine1 to itself until the reroute at 700 us, and the other loses all from 500 us on. Its next packet
   // then brings a NAK, and spine1 carries what is left of both.
-  const Trial trial(two_spines, {"faults.cut={kind: down, where: spine0, start: 500us, reroute: 200us}"});
+  const Trial trial(two_spines, {flows, "faults.cut={kind: down, where: spine0, start: 500us, reroute: 200us}"});
   CHECK_THAT(trial.us(), near(700 + (line_us - 700) + (line_us - 500), 0.02));
   CHECK(trial.result().timeouts == 0);
   // A flow in each direction has sent 200 us of packets in vain.
@@ -47,20 +48,20 @@ TEST_CASE("at flow fidelity a flow stands still in a black hole, and then shares
 
 TEST_CASE("at flow fidelity an outage that swallows a flow's tail costs a timeout") {
   // Each flow has sent its last packet by the time that its link is back, so nothing but the timer reveals the loss.
-  const Trial trial(two_spines, {"faults.cut={kind: down, where: spine*, start: 1ms, end: 3ms, reroute: never}"});
+  const Trial trial(two_spines,
+                    {flows, "faults.cut={kind: down, where: spine*, start: 1ms, end: 3ms, reroute: never}"});
   CHECK_THAT(trial.us(), near(line_us + 4000, 0.02));
   CHECK(trial.result().timeouts == 4);
 }
 
 TEST_CASE("both fidelities agree on outages and flaps") {
-  const char* const ring = "jobs.copy={kind: all-reduce, size: 16MiB, shift: null, placement: spread}";
   const char* const flap =
       "faults.f={kind: down, where: spine0, start: 300us, period: 1ms, duration: 300us, reroute: 100us}";
   for (const Changes& changes : std::vector<Changes>{
-           {"faults.f={kind: down, where: leaf0--spine0, start: 500us}"},
+           {"faults.f={kind: down, where: leaf0--spine0, start: 500us}", flows},
            {"faults.f={kind: down, where: host1, start: 500us, end: 3ms}", ring},
-           {"faults.f={kind: down, where: host1, start: 500us, end: 3ms}", "transport=metaroce", "routing=ecmp"},
-           {flap, "transport=irn"},
+           {"faults.f={kind: down, where: host1, start: 500us, end: 3ms}", "transport=metaroce", "routing=ecmp", flows},
+           {flap, "transport=irn", flows},
            {flap, "transport=irn", ring}}) {
     INFO(changes.front() << " " << changes.back());
     const Pair pair(two_spines, changes);
@@ -71,14 +72,14 @@ TEST_CASE("both fidelities agree on outages and flaps") {
 }
 
 TEST_CASE("at both fidelities a link that never comes back fails its connections at the same time") {
-  const Pair pair(two_spines, {"faults.f={kind: down, where: host1, start: 500us}"});
+  const Pair pair(two_spines, {flows, "faults.f={kind: down, where: host1, start: 500us}"});
   CHECK(pair.flow.status() == "failed");
   CHECK(pair.packet.status() == "failed");
   CHECK_THAT(to_seconds(*pair.flow.job().end), near(to_seconds(*pair.packet.job().end), 0.05));
 }
 
 TEST_CASE("at flow fidelity a flap in step with the timer does not catch every retry") {
-  const Trial trial(two_spines, {"transport=infiniband", "routing=adaptive", "stop=1s",
+  const Trial trial(two_spines, {flows, "transport=infiniband", "routing=adaptive", "stop=1s",
                                  "faults.f={kind: down, where: spine0, period: 1ms, duration: 300us, reroute: 100us}"});
   CHECK(trial.status() == "ok");
 }
