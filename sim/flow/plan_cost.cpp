@@ -259,14 +259,17 @@ void PlanCostModel::add_transport(const Pipeline& pipeline, Bytes volume, const 
   timing.pace = std::max(timing.pace, alone.loss_free().stream_per_byte * size);
   if (load.in_fabric <= load.at_nic || !(alone.keeps_to_one_route() || alone.is_trimmed())) return;
   const double line_time = 8 * static_cast<double>(std::max<Bytes>(1, volume)) / connection.route->line_rate.bps;
-  const Congestion& congestion = alone.congestion(
-      {context_.paths.rate(load.busiest_port), load.in_fabric / load.at_nic, load.at_nic / line_time, load.in_fabric});
+  const double per_nic = load.at_nic / line_time;
+  const Congestion& congestion =
+      alone.congestion({context_.paths.rate(load.busiest_port), load.in_fabric / load.at_nic, per_nic, load.in_fabric});
   const double packets = WireLoad(*connection.transport, volume, schedule.slices()).packets;
   cost.resent += congestion.share_resent * packets;
   if (!alone.keeps_to_one_route()) return;
 
-  // A plain send ends with the port's slowest connection. In a ring or a tree a different one is slowest each time.
-  double slowdown = is_plain_send(pipeline) ? congestion.slowdown_of_last : congestion.mean_slowdown;
+  // A plain send ends with the port's slowest connection. In a ring or a tree a different one is slowest each time,
+  // and on a NIC with more connections than the probe's, the others take up what a slow one leaves.
+  const bool waits_for_last = is_plain_send(pipeline) && per_nic < threshold::most_probed_connections_per_nic + 1;
+  double slowdown = waits_for_last ? congestion.slowdown_of_last : congestion.mean_slowdown;
   if (const double loss = connection.loss_of(std::nullopt).data.chance; loss > 0) {
     const double qp_rate = packets / load.at_nic / static_cast<double>(timing.together);
     const double share_resent = loss * alone.resent_behind_queue(congestion.mean_queue(), qp_rate);
