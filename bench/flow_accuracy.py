@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from cost import Bench, verdict
 from random_scenarios import Settings, draw_scenario
 
-# The model was developed on the seeds below 1,000.
-FRESH_SEEDS = range(1000, 1300)
+# The model was developed on the seeds below 1,300.
+FRESH_SEEDS = range(2000, 2300)
 FAR_OFF = 0.25
 MOST_FAR_OFF = 0.05
 MOST_REPEATS = 320
@@ -86,6 +86,12 @@ def describe(name: str, group: list[Comparison]) -> None:
           f"far off, {sum(each.flow.is_warned for each in group)} warned")
 
 
+def judge_resends(name: str, group: list[Comparison]) -> bool:
+    pairs = [sorted([each.flow.resends, each.packet.resends]) for each in group]
+    agrees = [more <= 2 * fewer for fewer, more in pairs if more >= LEAST_RESENDS_COMPARED]
+    return verdict(f"resends within a factor of 2, {name}", f"{sum(agrees)} of {len(agrees)}", all(agrees))
+
+
 def judge_flow_accuracy(bench: Bench, seeds: range = FRESH_SEEDS) -> bool:
     print(f"\nFlow against packet fidelity, on {len(seeds)} random scenarios. Over {FAR_OFF:.0%} is far off")
     groups: dict[str, list[Comparison]] = {}
@@ -104,10 +110,8 @@ def judge_flow_accuracy(bench: Bench, seeds: range = FRESH_SEEDS) -> bool:
     cases = [each for group in groups.values() for each in group]
     far_off = [each for each in cases if each.is_far_off()]
     silent = sum(not each.flow.is_warned for each in far_off)
-    resends = [sorted([each.flow.resends, each.packet.resends]) for each in cases
-               if max(each.flow.resends, each.packet.resends) >= LEAST_RESENDS_COMPARED]
-    agreeing = sum(more <= 2 * fewer for fewer, more in resends)
     return all([
         verdict("far off", f"{len(far_off)} of {len(cases)}", len(far_off) <= MOST_FAR_OFF * len(cases)),
         verdict("far off in silence", f"{silent}", silent == 0),
-        verdict("resends within a factor of 2", f"{agreeing} of {len(resends)}", agreeing == len(resends))])
+        judge_resends("with loss", groups.get("one job, with loss", []) + groups.get("two jobs, with loss", [])),
+        judge_resends("without", groups.get("one job", []) + groups.get("two jobs", []))])

@@ -13,7 +13,7 @@ class NetworkBackend {
   /// Called as soon as the outcome is known, which can be before the time that it gives.
   using OnNotice = std::function<void(Id, Time, Notice::Kind)>;
   struct OnTransferred {
-    /// These ranks are done, while a timeout holds up the others. A rank may be named more than once.
+    /// These ranks are done before the others. A rank may be named more than once.
     std::function<void(Time, std::vector<Rank>)> on_ranks_done;
     /// If the collective failed, a notice has named the connection.
     std::function<void(Time, bool succeeded)> on_end;

@@ -44,6 +44,7 @@ class FlowBackend : public NetworkBackend {
         state.size += volume;
       });
     }
+    if (state.size > 0) caveats_.begin(state.job);
     under_way_.emplace(transfers_.begin(now, {.plan = &plan, .connections = &ids}),
                        UnderWay{state.job, state.size, std::move(on_transferred)});
   }
@@ -142,6 +143,7 @@ class FlowBackend : public NetworkBackend {
     for (; size > 0; size -= most) {
       const Bytes own = std::min(most, size);
       const MessagePiece piece{id, state.pieces++, own, 1, state.last_arrival == Time{}, pcie_uses(id, own)};
+      caveats_.begin(state.job);
       under_way_.emplace(transfers_.begin(now, {.piece = piece}), UnderWay{state.job, own});
     }
   }

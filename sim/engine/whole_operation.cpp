@@ -5,7 +5,7 @@
 namespace fabricsim {
 namespace {
 
-/// Starts when the last rank has joined, and ends for all together unless a timeout holds up only some.
+/// Starts when the last rank has joined. Each leaves when its own part is done.
 class WholeOperation : public Operation {
  public:
   WholeOperation(JobRunner& job, const Plan& plan, OnDone on_done)

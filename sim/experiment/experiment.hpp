@@ -34,9 +34,9 @@ struct Workload {
   PathFacts main_path;
   double collectives = 0;  ///< Counted each time that they run, as are their hops in the next.
   double hop_runs = 0;
-  double plan_hops = 0;  ///< Counted once for each plan, as are the slices times hops in the next.
+  double plan_hops = 0;            ///< Counted once for each plan, as are the slices times hops in the next.
   double slice_hops_followed = 0;  ///< At flow fidelity, without loss.
-  double size_octaves = 0;  ///< How many doublings the sizes of the lone flows and slices cover.
+  double size_octaves = 0;         ///< How many doublings the sizes of the lone flows and slices cover.
   bool has_training = false;
   const Transport* reordered = nullptr;  ///< One that will take the reordering of its packets for loss.
   std::vector<std::string> jobs;         ///< Each in a few words.

@@ -83,7 +83,7 @@ double CrossTraffic::queue_in_host(std::uint32_t resource, Id own, Time now) con
   for_each_other(resource, own, now, [&](const MaxMinSolver::User& user, double count) {
     const double busy = user.seconds * user.rate;
     const double batch = user.seconds * std::min(user.left, sources_.at(user.transfer).share_in_flight);
-    wait += count * busy * batch * (1 + busy) / 2;
+    wait += count * busy * batch * (busy >= threshold::saturated ? 1 : 0.5);
   });
   return wait;
 }

@@ -5,8 +5,8 @@
 
 // Every number that steers flow fidelity. docs/fidelity.md defines the terms.
 //
-// Each is marked assumed (chosen by judgement), fitted (tuned to a reference) or measured. All are assumed at present:
-// a reason says why the limit exists, and no fit or measurement is on record for its value. Only their joint effect is
+// Each is marked assumed (chosen by judgement), fitted (tuned to a reference) or measured. An assumed one has a
+// reason for the limit, but no fit or measurement on record for its value. Only their joint effect is
 // checked, against packet fidelity, in docs/validation.md.
 
 namespace fabricsim::threshold {
@@ -138,9 +138,11 @@ inline constexpr std::size_t most_fault_states = 8;
 /// Assumed. What flow fidelity represents only roughly gets a warning if it takes this share of a job's transfers'
 /// time.
 inline constexpr double notable_share = 0.1;
-/// Assumed. Beyond this loss on a path, a result is only a rough guide: the validation cases go up to 1%. The warning's
-/// text quotes it.
-inline constexpr double most_validated_loss = 0.02;
+/// Fitted, so that the random scenarios with seeds below 1,300 give no large error in silence. Two jobs get a warning
+/// at this smaller share, because the delay that one causes the other is often underestimated.
+inline constexpr double notable_delay = 0.02;
+/// Fitted likewise. Beyond this loss on a path, a result is only a rough guide. The warning's text quotes it.
+inline constexpr double most_validated_loss = 0.005;
 
 // The max-min solver
 

@@ -104,12 +104,12 @@ TEST_CASE("what flow fidelity cannot be trusted with is known before a run") {
   const char* const outage = "faults.cut={kind: down, where: host1, start: 10us, end: 20us}";
   CHECK(doubt({}) == "none");
   CHECK(doubt({outage}) == "none");
-  CHECK(doubt({"faults.bad={kind: loss, where: host1, rate: 1%}"}) == "none");
+  CHECK(doubt({"faults.bad={kind: loss, where: host1, rate: 0.1%}"}) == "none");
   CHECK(doubt({"jobs.next={kind: permutation, size: 1MB, after: copy}"}) == "none");
   CHECK_THAT(doubt({"jobs.other={kind: permutation, size: 1MB}"}), contains("'copy' and 'other'"));
   CHECK_THAT(doubt({outage, "transport=metaroce"}), contains("black hole of faults.cut"));
   CHECK_THAT(doubt({"faults.flap={kind: down, where: host1, period: 1ms, duration: 10us}"}), contains("go-back-N"));
-  CHECK_THAT(doubt({"faults.bad={kind: loss, where: host1, rate: 5%}"}), contains("over 2%"));
+  CHECK_THAT(doubt({"faults.bad={kind: loss, where: host1, rate: 5%}"}), contains("over 0.5%"));
   CHECK_THAT(doubt({"faults.storm={kind: pause-storm, where: host0}"}), contains("cannot represent faults.storm"));
   CHECK_THAT(doubt({"switch.ecn.kmin=100kB"}), contains("cannot represent switch.ecn.kmin"));
 }
