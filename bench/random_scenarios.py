@@ -44,7 +44,8 @@ def draw_transport(dice: random.Random) -> Settings:
 
 
 def draw_training(dice: random.Random, ranks: int) -> Settings:
-    ways = dice.choice([{}, {"tp": 2}, {"pp": 2}, {"cp": 2}, {"ep": 2}, {"tp": 2, "pp": 2}])
+    layouts: list[Settings] = [{}, {"tp": 2}, {"pp": 2}, {"cp": 2}, {"ep": 2}, {"tp": 2, "pp": 2}]
+    ways = dice.choice(layouts)
     if ranks % 2**len(ways) != 0:
         ways = {}
     model: Settings = {"layers": dice.choice([2, 4]), "hidden": dice.choice([256, 512]), "heads": 4, "vocabulary": 1024}

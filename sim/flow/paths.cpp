@@ -237,8 +237,9 @@ double Paths::onward_capacity(PortId port, NodeId destination, Split split) cons
   const NodeId peer = topology_.port(port).peer;
   if (peer == destination) return capacity(port);
   double onward = 0;
-  for (const PortIndex index : routes_->next_hops(peer, destination))
+  for (const PortIndex index : routes_->next_hops(peer, destination)) {
     onward += capacity(topology_.port_id(peer, index));
+  }
   return std::min(capacity(port), onward);
 }
 

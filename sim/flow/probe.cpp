@@ -13,6 +13,10 @@ Topology copy_route(const Provisioning& fabric, const FlowConnection& connection
   const std::vector<PortId> route = fabric.routes().route(connection.from, connection.to);
   const PathFacts& facts = *connection.route;
   const Rate nic_port = fabric.topology().port(route.front()).rate;
+  const auto rate_of = [&](PortId id, bool is_edge) {
+    if (fan_in.nic_rate.bps > 0) return id == route.front() ? fan_in.nic_rate : fan_in.port_rate;
+    return std::max(fabric.topology().port(id).rate, nic_port) * (is_edge ? 1.0 / sharers : 1);
+  };
   std::vector<std::string> switches;
   std::vector<Cable> cables;
   for (int chain = 0; chain < facts.ports; ++chain) {
@@ -22,10 +26,8 @@ Topology copy_route(const Provisioning& fabric, const FlowConnection& connection
       const bool is_edge = id == route.front() || id == route.back();
       const NodeId next = id == route.back() ? 0 : hosts + static_cast<NodeId>(switches.size());
       if (next != 0) switches.push_back("switch" + std::to_string(next));
-      Rate rate = std::max(port.rate, nic_port) * (is_edge ? 1.0 / sharers : 1);
-      if (fan_in.nic_rate.bps > 0) rate = id == route.front() ? fan_in.nic_rate : fan_in.port_rate;
       for (const NodeId from : std::exchange(ends, std::views::iota(next, next + 1))) {
-        cables.insert(cables.end(), facts.reorders && !is_edge ? 2 : 1, {from, next, rate, port.delay});
+        cables.insert(cables.end(), facts.reorders && !is_edge ? 2 : 1, {from, next, rate_of(id, is_edge), port.delay});
       }
     }
   }
@@ -104,6 +106,11 @@ Probe::Record Probe::run_under(const std::shared_ptr<Fault>& fault, std::int64_t
   return record;
 }
 
+/// Plain messages do not wait for each other's ACKs, and in a fan-in several stand for a longer one.
+std::int64_t Probe::window_for(std::int64_t messages) const {
+  return pattern_.ends_on_ack && fan_in_.port_rate.bps > 0 ? messages : pattern_.window;
+}
+
 float Probe::queue_seconds(const Fabric& fabric, Time now) const {
   FabricReading reading;
   fabric.read(now, reading);
@@ -125,9 +132,7 @@ Probe::Record Probe::stream(Fabric& fabric, Connections& connections, std::int64
       record.postings.push_back(to_seconds(now - start));
     }
   };
-  // Plain messages do not wait for each other's ACKs, and in a fan-in several stand for a longer one.
-  const std::int64_t window = pattern_.ends_on_ack && fan_in_.port_rate.bps > 0 ? messages : pattern_.window;
-  for (Connections::Id id = 0; id < unposted.size(); ++id) post(id, window);
+  for (Connections::Id id = 0; id < unposted.size(); ++id) post(id, window_for(messages));
   for (int unfinished = messages > 0 ? fan_in_.connections : 0; unfinished > 0 && !record.failure;) {
     ensure(fabric.next_step() < never, "a probe stalled");
     for (; next_reading <= fabric.next_step(); next_reading += fan_in_.port_rate.time_for(per_reading + 1)) {

@@ -59,6 +59,7 @@ class Probe {
 
  private:
   Record run_under(const std::shared_ptr<Fault>& fault, std::int64_t messages, std::int64_t warm_up) const;
+  std::int64_t window_for(std::int64_t messages) const;
   float queue_seconds(const Fabric& fabric, Time now) const;
   Record stream(Fabric& fabric, Connections& connections, std::int64_t messages, Time& now) const;
 

@@ -144,8 +144,8 @@ void Transfers::alert_neighbours(Time now, Id id, const Entry& entry) {
   if (entries_.size() < 2 || collectives_in_review_ == 0) return;
   for (const Id other_id : cross_traffic_.neighbours(id, entry.cost, now)) {
     Entry& other = entries_.at(other_id);
-    if (other.reviews_at == never || other.cost.failure || width(entry) < threshold::least_width_noticed * width(other))
-      continue;
+    if (other.reviews_at == never || other.cost.failure) continue;
+    if (width(entry) < threshold::least_width_noticed * width(other)) continue;
     const double gap = other.present_seconds / threshold::most_reviews_per_collective;
     other.reviews_at = std::min(other.reviews_at, std::max(now, later_by(other.reviewed_at, from_seconds(gap))));
     if (other.wakes_at != never && other.reviews_at < other.wakes_at) set_alarm(other_id, other, other.reviews_at);
