@@ -12,11 +12,13 @@ struct PhaseLoad {
     double busiest = 0;               ///< The busy time of the busiest resource that the hop uses.
     double at_nic = 0;                ///< The same among the host's resources and NIC ports.
     double in_fabric = 0;             ///< The same among the switches' ports.
+    PortId busiest_port = 0;          ///< Of the switches'.
     std::uint32_t first_transit = 0;  ///< In `transits`, where it has one for each QP that takes turns.
+    bool waits_for_proxy = false;     ///< The busiest resource is the receiver's proxy thread.
   };
 
   std::vector<Use> uses;
-  double bytes_per_qp = 0;  ///< Of the QP that sends most, or of the largest hop if none leaves its host.
+  double bytes_per_qp = 0;  ///< Of the busiest active QP, or of the largest hop if none leaves its host.
   std::vector<HopLoad> hops;
   /// Like `busiest`, but counting only the hops that send at the same moment.
   std::vector<float> transits;
@@ -24,6 +26,17 @@ struct PhaseLoad {
 
 /// How many QPs a connection's slices go to round-robin; 1 if every slice is split over all of them.
 inline std::size_t turns_of(const FlowConnection& connection) { return connection.splits ? 1 : connection.qps(); }
+
+/// How many of a hop's slices are under way at once. In a ring each waits for one that came a step earlier.
+inline std::int64_t slices_in_flight(const Pipeline& pipeline) {
+  const Schedule& schedule = pipeline.schedule;
+  return std::min(schedule.slices(), schedule.lag() > 0 ? schedule.lag() : pipeline.window);
+}
+
+inline TrafficPattern slice_pattern(const Pipeline& pipeline, Bytes volume, const FlowConnection& connection) {
+  const std::int64_t slices = pipeline.schedule.slices();
+  return {divide_up(volume, slices), std::min(pipeline.window, slices), connection.transport->qps(), connection.splits};
+}
 
 /// Computes PhaseLoads. It reuses its buffers from one phase to the next.
 class LoadCalculator {
@@ -35,11 +48,13 @@ class LoadCalculator {
 
  private:
   struct HopTraffic {
+    const Pipeline* pipeline;
     const Hop* hop;
     const FlowConnection* connection;  ///< Null inside a host.
     double payload;
     double wire_bytes;
     std::int64_t slices;
+    std::int64_t in_flight;
     std::uint32_t depth;
     std::size_t first_weight;
   };
@@ -51,6 +66,7 @@ class LoadCalculator {
   double busiest(const HopTraffic& traffic, std::optional<std::size_t> turn) const;
   PhaseLoad::HopLoad load_of(const HopTraffic& traffic) const;
   void clear();
+  void close_idle_paths();
   void balance_paths();
   void add_replies();
   void compute_transits(PhaseLoad& load);

@@ -8,14 +8,6 @@
 namespace fabricsim {
 namespace {
 
-constexpr std::string_view throttling_caveat =
-    "the transport left a crowded link idle; flow fidelity estimates that within about 30%, and within 50% for "
-    "short bursts such as an all-to-all's";
-constexpr std::string_view backpressure_caveat =
-    "a crowded link would pause the links before it; flow fidelity leaves out what that does to their other traffic";
-constexpr std::string_view heavy_loss_caveat =
-    "some paths lost over 2% of their packets, where flow fidelity is only a rough guide";
-
 double to_log_steps(double value) { return threshold::steps_per_octave * std::log2(value); }
 double from_log_steps(double steps) { return std::exp2(steps / threshold::steps_per_octave); }
 
@@ -26,6 +18,8 @@ double sampled_rate(double loss) {
 }
 
 }  // namespace
+
+double round_to_step(double value) { return from_log_steps(std::round(to_log_steps(value))); }
 
 WireLoad::WireLoad(const Transport& transport, Bytes payload, std::int64_t messages) {
   const Framing& framing = transport.framing();
@@ -50,8 +44,9 @@ LossSampler::LossSampler(const LossSample& sample, double share_kept, const std:
 
 LossDelay LossSampler::draw(bool is_last, Random& random) {
   if (sample_ == nullptr) return {};
+  if (next_ >= sample_->loss_delays.size()) next_ = 0;
   LossDelay loss_delay = random.chance(share_kept_) ? sample_->loss_delays[next_] : LossDelay{};
-  if (++next_ == sample_->loss_delays.size()) next_ = 0;
+  ++next_;
   timeouts_ += loss_delay.timeouts;
   // Stalls are a Poisson process, so a long message can have several.
   const double uniform = random.uniform();
@@ -76,15 +71,16 @@ LossDelay LossSampler::draw(bool is_last, Random& random) {
 }
 
 Response::Response(const Provisioning& fabric, const Switches& switches, Time host_latency,
-                   const FlowConnection& connection, const PathFacts& route, const TrafficPattern& pattern)
-    : make_probe_([&fabric, &switches, host_latency, connection, pattern](FanIn fan_in) {
-        return Probe(fabric, switches, host_latency, connection, pattern, fan_in);
+                   const FlowConnection& connection, const TrafficPattern& pattern, Random random)
+    : make_probe_([&fabric, &switches, host_latency, connection, pattern, random](FanIn fan_in) {
+        return Probe(fabric, switches, host_latency, connection, pattern, random, fan_in);
       }),
       probe_(make_probe_({})),
       transport_(*connection.transport),
       host_latency_(host_latency),
-      route_(route),
-      pattern_(pattern) {}
+      route_(*connection.route),
+      pattern_(pattern),
+      random_(random.stream("loss")) {}
 
 double Response::latency(Bytes size) const {
   const Framing& framing = transport_.framing();
@@ -106,40 +102,88 @@ const Response::LossFree& Response::loss_free() {
   const auto size = static_cast<double>(pattern_.size);
   const double stream = last_arrival(pattern_.window, pattern_.window);
   const double lone = pattern_.window == 1 ? stream : last_arrival(1, pattern_.window);
-  loss_free_ = {(lone - latency(pattern_.size)) / size,
-                (stream - latency(pattern_.size)) / size / static_cast<double>(pattern_.window),
+  loss_free_ = {std::max(0.0, lone - latency(pattern_.size)) / size,
+                std::max(0.0, stream - latency(pattern_.size)) / size / static_cast<double>(pattern_.window),
                 std::max(0.0, last_arrival(pattern_.window, 0) - stream)};
   return *loss_free_;
 }
 
-/// Probed only where each QP keeps to one route: the others spread their load, which a copy of one route cannot show.
-double Response::congestion_slowdown(const RouteLoad& route_load) {
-  const double nics = std::min(threshold::most_probed_nics, route_load.in_fabric / route_load.at_nic);
-  const double per_nic = std::round(std::clamp(route_load.at_nic, 1.0, threshold::most_probed_connections_per_nic));
-  const FanIn fan_in{static_cast<int>(std::lround(nics * per_nic)), static_cast<int>(per_nic)};
+/// The probe's port has the real one's rate and overload. Its senders are as near the real NICs' rate as that allows.
+const Congestion& Response::congestion(const PortLoad& load) {
+  static const Congestion none;
   const bool has_switch = route_.seconds_per_byte * route_.line_rate.bps > threshold::most_bit_times_on_one_link;
-  if (nics >= threshold::least_backpressure_nics && transport_.uses_credits()) caveats_.insert(backpressure_caveat);
-  if (fan_in.connections <= fan_in.per_nic || transport_.spread().paths > 1 || route_.reorders || !has_switch) return 1;
+  if (load.overload < threshold::least_overload || !has_switch) return none;
+  const Rate nic_port = route_.line_rate * (1.0 / route_.ports);
+  const double in_nics = std::min(threshold::most_probed_nics, round_to_step(load.overload) * (load.rate / nic_port));
+  const double per_nic = std::round(std::clamp(load.per_nic, 1.0, threshold::most_probed_connections_per_nic));
+  const double connections = std::max(load.rate < nic_port ? per_nic : 2 * per_nic, std::round(in_nics * per_nic));
+  const FanIn fan_in{static_cast<int>(connections), static_cast<int>(per_nic),
+                     nic_port * (in_nics / std::ceil(connections / per_nic)), load.rate};
 
   const WireLoad message(transport_, pattern_.size, 1);
-  const double ideal = 8 * message.bytes * fan_in.connections / route_.line_rate.bps;
+  const double ideal = 8 * message.bytes * fan_in.connections / (load.rate.bps * route_.ports);
   const double most = std::max(1.0, threshold::packets_per_congestion_probe / message.packets / fan_in.connections);
-  const auto messages =
-      std::llround(std::exp2(std::round(std::log2(std::clamp(route_load.seconds / ideal, 1.0, most)))));
-  const auto [found, is_new] = slowdowns_.try_emplace({fan_in, messages}, 1);
-  if (is_new) {
-    // A set of flows ends with its slowest. A collective's connections share many ports, and a different one is slowest
-    // each time, so they take the mean.
-    const Probe::Record record = make_probe_(fan_in).run(messages);
-    const double congested =
-        (pattern_.ends_on_ack ? record.end : record.mean_end) - latency(pattern_.size) - reply_latency();
-    const double apart = loss_free().stream_per_byte * static_cast<double>(pattern_.size);
-    found->second = std::max(1.0, congested / std::max(ideal, apart) / static_cast<double>(messages));
-    const bool leaves_link_idle = found->second > threshold::notable_slowdown;
-    if (leaves_link_idle) caveats_.insert(throttling_caveat);
-    if (record.paused && !leaves_link_idle) caveats_.insert(backpressure_caveat);
+  const auto messages = std::llround(std::exp2(std::round(std::log2(std::clamp(load.seconds / ideal, 1.0, most)))));
+  const auto [found, is_new] = congestions_.try_emplace({fan_in, messages});
+  if (!is_new) return found->second;
+
+  Probe::Record record = make_probe_(fan_in).run(messages);
+  const double apart = loss_free().stream_per_byte * static_cast<double>(pattern_.size);
+  // Unless the senders were told of congestion, any idle time is the probe's own start and end.
+  const auto slowdown = [&](double end) {
+    const double each = (end - latency(pattern_.size) - reply_latency()) / static_cast<double>(messages);
+    return record.marked || record.resent > 0 ? std::max(1.0, each / std::max(ideal, apart)) : 1;
+  };
+  const double packets = message.packets * static_cast<double>(messages * fan_in.connections);
+  return found->second = {.slowdown_of_last = slowdown(record.end),
+                          .mean_slowdown = slowdown(record.mean_end),
+                          .share_resent = static_cast<double>(record.resent) / packets,
+                          .queue = std::move(record.queue),
+                          .has_paused = record.paused};
+}
+
+/// A go-back-N sender repeats all that it sent while the lost packet's successor waited in the queue. On average that
+/// is at most half of what it has posted.
+double Response::resent_behind_queue(double queue_seconds, double packets_per_second) {
+  if (queue_seconds == 0) return 0;
+  if (!goes_back_) goes_back_ = probe_.run(pattern_.window, ForcedDrop{0, 0, 1, ForcedDrop::Reply::none}).resent > 2;
+  const auto posted =
+      static_cast<double>(packets_per_piece() * divide_up(pattern_.window, pattern_.splits ? 1 : pattern_.qps));
+  return *goes_back_ ? std::min(queue_seconds * packets_per_second, posted / 2) : 0;
+}
+
+/// The number of equally used paths that would give the same chance that two packets take the same one.
+std::size_t Response::live_paths(double connections) {
+  const auto paths = static_cast<std::size_t>(transport_.spread().paths);
+  if (connections < threshold::least_crowd_for_live_paths) return paths;
+  const int crowd = 1 << std::lround(std::log2(std::min(connections, threshold::most_crowd_for_live_paths)));
+  const auto [found, is_new] = live_paths_.try_emplace(crowd);
+  if (!is_new) return found->second;
+
+  const double packets = WireLoad(transport_, pattern_.size, 1).packets * crowd;
+  std::map<QpId, std::map<std::uint16_t, double>> sent;
+  make_probe_({.connections = crowd, .per_nic = crowd})
+      .run(std::clamp<std::int64_t>(std::llround(threshold::packets_per_path_probe / packets), 1, pattern_.window),
+           [&](const Packet& packet) {
+             if (packet.kind == PacketKind::data) ++sent[packet.qp][packet.source_port];
+             return false;
+           });
+  double live = 0;
+  for (const auto& by_port : std::views::values(sent)) {
+    double sum = 0;
+    double squares = 0;
+    for (const double count : std::views::values(by_port)) {
+      sum += count;
+      squares += count * count;
+    }
+    live += sum * sum / squares / static_cast<double>(sent.size());
   }
-  return found->second;
+  return found->second = std::clamp<std::size_t>(std::llround(live), 1, paths);
+}
+
+double Response::packets_in_flight() const {
+  return static_cast<double>(std::min(transport_.framing().packets_per_round_trip(route_) / pattern_.sharers + 1,
+                                      packets_per_piece() * pattern_.window));
 }
 
 std::int64_t Response::packets_per_piece() const {
@@ -191,17 +235,26 @@ std::int64_t Response::messages_per_sample() const {
                     threshold::least_messages_per_sample, threshold::most_messages_per_sample);
 }
 
-const LossSample& Response::sample(Loss loss, bool keeps_stalls) {
-  const auto [found, is_new] = samples_.try_emplace({loss, keeps_stalls});
-  LossSample& sample = found->second;
-  if (!is_new) return sample;
+/// A sample is measured again, and longer, whenever the run has asked for more delays than it holds. So a small run
+/// pays only for a small one.
+const LossSample& Response::sample(Loss loss, bool keeps_stalls, double messages) {
+  LossSample& sample = samples_[{loss, keeps_stalls}];
+  sample.drawn += messages;
+  if (sample.drawn <= static_cast<double>(sample.messages) || sample.messages == messages_per_sample()) return sample;
+  const double wanted = std::max(threshold::sample_growth * sample.drawn, static_cast<double>(pattern_.window));
+  sample.messages = std::llround(std::min(std::ceil(wanted), static_cast<double>(messages_per_sample())));
+  measure(sample, loss, keeps_stalls);
+  return sample;
+}
 
-  const auto wanted = static_cast<std::size_t>(messages_per_sample());
+void Response::measure(LossSample& sample, Loss loss, bool keeps_stalls) {
+  const auto wanted = static_cast<std::size_t>(sample.messages);
+  sample.loss_delays.clear();
   // The last messages are there only to follow the others.
   const std::int64_t messages = static_cast<std::int64_t>(wanted) + pattern_.window;
   const Probe::Record loss_free = probe_.run(messages);
-  const Probe::Record lossy =
-      probe_.run(messages, [loss, ports = source_ports(), random = Random(0)](const Packet& packet) mutable {
+  const Probe::Record lossy = probe_.run(
+      messages, [loss, ports = source_ports(), random = Random(random_.bits())](const Packet& packet) mutable {
         // Data is lost on the first few of every `ports` source ports, and replies on a scattered few.
         const bool is_data = packet.kind == PacketKind::data;
         const Loss::Direction& direction = is_data ? loss.data : loss.reply;
@@ -242,12 +295,33 @@ const LossSample& Response::sample(Loss loss, bool keeps_stalls) {
   if (sample.loss_delays.empty()) sample.loss_delays.emplace_back();
   const auto count = static_cast<double>(std::max<std::size_t>(1, lossy.arrivals.size()));
   sample.resent = static_cast<double>(lossy.resent) / count;
-  return sample;
 }
 
-LossDelay Response::without_route() const {
-  const Probe::Record record = probe_.run(1, [](const Packet& /*packet*/) { return true; });
-  return {.blocking = record.end, .failure = record.failure};
+const Recovery& Response::recovery(Time outage, bool is_new) {
+  const std::int64_t warm_up = is_new ? 0 : 1;
+  // An outage that ends before the same timer expires costs the same.
+  if (auto shorter = recoveries_.upper_bound({is_new, outage}); shorter != recoveries_.begin()) {
+    const auto& [key, known] = *--shorter;
+    const double sending = loss_free().stream_per_byte * static_cast<double>(pattern_.size * pattern_.window);
+    const Time resent_at = known.delay - from_seconds(sending + latency(pattern_.size) + reply_latency());
+    if (key.first == is_new && (key.second == outage || outage < resent_at || known.failure)) return known;
+  }
+  const Probe::Record healthy = probe_.run(pattern_.window, {}, warm_up);
+  const Time start = healthy.start + Time{1};
+  const Probe::Record cut =
+      probe_.run_through({start, std::min(never - start, outage + host_latency_) + start}, pattern_.window, warm_up);
+  return recoveries_[{is_new, outage}] = {from_seconds(cut.failure ? cut.end : std::max(0.0, cut.end - healthy.end)),
+                                          cut.failure, static_cast<double>(cut.resent),
+                                          static_cast<double>(cut.timeouts)};
+}
+
+bool Response::sends_on_without_replies(Time outage) {
+  if (outage >= transport_.first_timeout()) return false;
+  const auto [found, is_new] = sends_on_.try_emplace(outage);
+  if (!is_new) return found->second;
+  const Probe::Record deaf = probe_.run_through({Time{1}, Time{1} + outage}, pattern_.window, 0, true);
+  const double delay = deaf.end - probe_.run(pattern_.window).end;
+  return found->second = !deaf.failure && delay <= latency(pattern_.size) + reply_latency();
 }
 
 int Response::source_ports() const { return transport_.spread().adapts ? transport_.spread().paths : 1; }
@@ -260,9 +334,8 @@ Loss::Direction Response::as_sampled(Loss::Direction direction) const {
                                : Loss::Direction{std::min(paths, sampled_rate(direction.chance)), paths};
 }
 
-LossSampler Response::loss_sampler(Loss loss, bool is_new, Random& random) {
+LossSampler Response::loss_sampler(Loss loss, std::int64_t messages, bool is_new, Random& random) {
   if (!loss.any()) return {};
-  if (loss.data.chance / loss.data.paths > threshold::most_validated_loss) caveats_.insert(heavy_loss_caveat);
   if (!stalls_) stalls_ = {find_stalls(false), find_stalls(true)};
   const Loss sampled{as_sampled(loss.data), loss.reply.chance < threshold::least_sampled_reply_loss
                                                 ? Loss::Direction{}
@@ -271,25 +344,21 @@ LossSampler Response::loss_sampler(Loss loss, bool is_new, Random& random) {
   const bool is_representative = share_kept > threshold::least_representative_share;
   double stalls = 0;
   for (const Stall& stall : stalls_->front()) stalls += stall.chance(loss) * static_cast<double>(messages_per_sample());
-  const LossSample& seen = sample(sampled, stalls >= threshold::common_stalls_per_sample && is_representative);
+  const LossSample& seen = sample(sampled, stalls >= threshold::common_stalls_per_sample && is_representative,
+                                  share_kept * static_cast<double>(messages));
   // A new connection has yet to find out which of its paths are bad, as the probe had at its start.
   const bool must_learn = is_new && sampled.data.paths < 1 && is_representative;
   return {seen, share_kept, *stalls_, loss, must_learn ? 0 : random.below(seen.loss_delays.size())};
 }
 
-std::vector<std::string> ProbeCache::caveats() const {
-  std::set<std::string_view> all;
-  for (const auto& [key, response] : cache_) all.insert(response.caveats().begin(), response.caveats().end());
-  return {all.begin(), all.end()};
-}
-
-Response& ProbeCache::find(const FlowConnection& connection, const PathFacts& route, TrafficPattern pattern) {
+Response& ProbeCache::find(const FlowConnection& connection, TrafficPattern pattern) {
   const Bytes mtu = connection.transport->framing().mtu;
-  const auto packets = static_cast<double>(std::max<Bytes>(1, divide_up(pattern.size, mtu)));
-  pattern.size = mtu * std::llround(from_log_steps(std::round(to_log_steps(packets))));
-  const Key key{connection.transport, connection.lane, route.latency, route.seconds_per_byte,
-                route.line_rate.bps,  route.reorders,  pattern};
-  return cache_.try_emplace(key, fabric_, switches_, host_latency_, connection, route, pattern).first->second;
+  pattern.size =
+      mtu * std::llround(round_to_step(static_cast<double>(std::max<Bytes>(1, divide_up(pattern.size, mtu)))));
+  const Key key{connection.route, connection.transport, connection.lane, pattern};
+  if (const auto found = cache_.find(key); found != cache_.end()) return found->second;
+  return cache_.try_emplace(key, fabric_, switches_, host_latency_, connection, pattern, Random(random_.bits()))
+      .first->second;
 }
 
 }  // namespace fabricsim

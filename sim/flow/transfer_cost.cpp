@@ -25,18 +25,30 @@ std::vector<Subflow> make_subflows(const Paths& paths, const FlowConnection& con
 }
 
 /// A message that is too long to probe whole is taken as a stream of pieces, each more than enough to fill the route.
-std::int64_t count_pieces(const FlowConnection& connection, const PathFacts& route, Bytes size) {
+std::int64_t count_pieces(const FlowConnection& connection, Bytes size) {
   const Framing& framing = connection.transport->framing();
-  return divide_up(size,
-                   framing.mtu * std::max(threshold::most_packets_per_piece, framing.packets_per_round_trip(route)));
+  return divide_up(size, framing.mtu * std::max(threshold::most_packets_per_piece,
+                                                framing.packets_per_round_trip(*connection.route)));
 }
 
-TrafficPattern pattern_of(Bytes size, std::int64_t pieces) {
+TrafficPattern pattern_of(Bytes size, std::int64_t pieces, std::int64_t most_in_flight) {
   return {.size = size / pieces,
-          .window = std::min(pieces, threshold::pieces_in_flight),
+          .window = std::min(pieces, most_in_flight),
           .qps = 1,
           .splits = false,
           .ends_on_ack = true};
+}
+
+/// What is left of the message decides whether packets still follow the lost ones when the outage ends.
+std::optional<TransferCost::Outage> find_outage(FlowContext& context, const MessagePiece& piece) {
+  const FlowConnection& connection = context.paths.connection(piece.connection);
+  const Bytes left = std::llround(piece.left * static_cast<double>(piece.size)) + 1;
+  Response& response = context.probes.find(
+      connection, pattern_of(left, count_pieces(connection, left), threshold::most_pieces_in_outage));
+  const bool data_arrives = !connection.paths.empty() && connection.loss_of(piece.qp).data.chance == 0;
+  const Time length = context.paths.next_fault_change() - context.paths.last_fault_change();
+  if (data_arrives && response.sends_on_without_replies(length)) return std::nullopt;
+  return TransferCost::Outage{piece.connection, &response, piece.is_first && piece.left == 1, 1};
 }
 
 }  // namespace
@@ -45,71 +57,71 @@ double TransferCost::draw_wait(double elapsed, Random& random) const {
   if (timer == 0 || (timeouts == 0 && !failure)) return 0;
   const double stalled = failure ? seconds : std::min(seconds, timeouts * timer);
   const double has_stalled_yet = stalled == seconds ? 1 : std::min(1.0, elapsed * timeouts / (seconds - stalled));
-  return random.chance(has_stalled_yet * stalled / seconds) ? timer - std::fmod(elapsed, timer) : 0;
+  if (!random.chance(has_stalled_yet * stalled / seconds)) return 0;
+  // Without the jitter, a flap whose period divides the timer would catch every retry.
+  const double run_so_far = random.uniform() * std::min(elapsed, timer);
+  return timer * (1 + usual_timeout_jitter * random.uniform()) - run_so_far;
 }
 
-TransferCost cost_without_route(FlowContext& context, Paths::Id id) {
-  const FlowConnection& connection = context.paths.connection(id);
-  const LossDelay end =
-      context.probes.find(connection, context.probes.route(connection), pattern_of(1, 1)).without_route();
-  return {std::make_shared<std::vector<Subflow>>(1, Subflow{{}, 1}), end.blocking,
-          TransferCost::Failure{id, end.failure.value(), 0}};
-}
-
-TransferCost message_cost(FlowContext& context, Paths::Id id, std::size_t qp, Bytes size,
-                          const std::vector<Use>& in_hosts, bool is_first) {
-  const FlowConnection& connection = context.paths.connection(id);
-  if (connection.paths.empty()) return cost_without_route(context, id);
-  const PathFacts route = context.probes.route(connection);
-  const std::int64_t pieces = count_pieces(connection, route, size);
-  Response& response = context.probes.find(connection, route, pattern_of(size, pieces));
-
-  const WireLoad load(*connection.transport, size, 1);
+LossSampler FlowContext::loss_sampler(const FlowConnection& connection, std::optional<std::size_t> qp,
+                                      Response& response, std::int64_t messages, TransferCost& cost) {
   const Loss loss = connection.loss_of(qp);
-  TransferCost cost{.subflows = {},
-                    .seconds = is_first ? response.loss_free().cold_start : 0,
-                    .lost = load.packets * loss.data.chance};
+  if (!loss.any()) return {};
+  cost.worst_loss = std::max(cost.worst_loss, loss.data.chance / loss.data.paths);
+  const std::size_t index = connection.first_qp + qp.value_or(0);
+  if (knows_faults.size() <= index) knows_faults.resize(index + 1);
+  const bool is_new = !knows_faults[index];
+  knows_faults[index] = true;
+  if (is_new && connection.steers_round(connection.loss_of(qp.value_or(0)))) {
+    // Each packet of its window is tried on new routes until it gets there and its reply gets back.
+    const double success = std::max(threshold::least_route_success, (1 - loss.data.chance) * (1 - loss.reply.chance));
+    cost.lost_at_first += response.packets_in_flight() * (1 / success - 1);
+  }
+  return response.loss_sampler(loss, messages, is_new, random);
+}
+
+TransferCost message_cost(FlowContext& context, const MessagePiece& piece) {
+  const FlowConnection& connection = context.paths.connection(piece.connection);
+  const bool is_cut_off = connection.is_cut_off(piece.qp);
+  if (const auto outage = is_cut_off ? find_outage(context, piece) : std::nullopt) return {.outage = outage};
+  const std::int64_t pieces = count_pieces(connection, piece.size);
+  Response& response = context.probes.find(connection, pattern_of(piece.size, pieces, threshold::pieces_in_flight));
+
+  const WireLoad load(*connection.transport, piece.size, 1);
+  TransferCost cost{.seconds = piece.is_first ? response.loss_free().cold_start : 0,
+                    .packets = load.packets,
+                    .lost = load.packets * connection.loss_of(piece.qp).data.chance};
   const double per_piece =
-      response.loss_free().stream_per_byte * static_cast<double>(size) / static_cast<double>(pieces);
-  LossSampler loss_sampler = response.loss_sampler(loss, is_first, context.random);
+      response.loss_free().stream_per_byte * static_cast<double>(piece.size) / static_cast<double>(pieces);
+  LossSampler loss_sampler =
+      is_cut_off ? LossSampler{} : context.loss_sampler(connection, piece.qp, response, pieces, cost);
   double lateness = 0;
-  for (std::int64_t piece = 0; piece < pieces && !cost.failure; ++piece) {
-    const LossDelay loss_delay = loss_sampler.draw(piece + 1 == pieces, context.random);
+  for (std::int64_t index = 0; index < pieces && !cost.failure; ++index) {
+    const LossDelay loss_delay = loss_sampler.draw(index + 1 == pieces, context.random);
     cost.seconds += per_piece + loss_delay.blocking;
     lateness = loss_delay.lateness;
     if (loss_delay.failure) {
-      cost.failure = {id, *loss_delay.failure, static_cast<double>(piece) / static_cast<double>(pieces)};
+      cost.failure = {piece.connection, *loss_delay.failure, static_cast<double>(index) / static_cast<double>(pieces)};
     }
   }
   cost.resent = loss_sampler.resent_per_message() * static_cast<double>(pieces);
+  if (connection.steers_round(connection.loss_of(piece.qp))) cost.lost = cost.resent;
   cost.timeouts = loss_sampler.timeouts();
   cost.timer = to_seconds(connection.transport->first_timeout());
   const double sent = cost.failure ? cost.failure->share_done : 1 + cost.resent / load.packets;
-  std::vector<Subflow> subflows = make_subflows(context.paths, connection, qp, std::max(1.0, load.bytes * sent));
+  const double wire_bytes = std::max(1.0, load.bytes * sent);
+  std::vector<Subflow> subflows = make_subflows(context.paths, connection, piece.qp, wire_bytes);
+  const Use at_nic{subflows.front().uses.front().resource, 8 * wire_bytes / connection.route->line_rate.bps};
+  cost.source = {.unhindered = at_nic.seconds, .response = &response, .at_nic = at_nic};
+  cost.source.unhindered = std::max(cost.source.unhindered, cost.seconds);
   for (Subflow& subflow : subflows) {
-    for (const Use& use : in_hosts) subflow.uses.push_back({use.resource, use.seconds * sent});
+    for (const Use& use : piece.in_hosts) subflow.uses.push_back({use.resource, use.seconds * sent});
   }
+  for (const Use& use : piece.in_hosts) cost.source.unhindered = std::max(cost.source.unhindered, use.seconds);
   cost.subflows = std::make_shared<std::vector<Subflow>>(std::move(subflows));
-  cost.latency = response.latency(size) + lateness;
+  cost.latency = response.latency(piece.size) + lateness;
   cost.reply_latency = response.reply_latency();
   return cost;
-}
-
-double congestion_slowdown(FlowContext& context, const MaxMinSolver& solver, Paths::Id id, Bytes size,
-                           const TransferCost& cost) {
-  const std::vector<Use>& uses = cost.subflows->front().uses;
-  const auto is_port = [&](const Use& use) { return use.resource < context.topology.ports().size(); };
-  if (std::ranges::count_if(uses, is_port) < 2) return 1;
-  // The NIC's port has the lowest number.
-  RouteLoad route_load{solver.demand(uses.front().resource), 0, 0};
-  for (const Use& use : uses | std::views::drop(1) | std::views::filter(is_port)) {
-    route_load.in_fabric = std::max(route_load.in_fabric, solver.demand(use.resource));
-  }
-  route_load.seconds = route_load.in_fabric * uses.front().seconds;
-  const FlowConnection& connection = context.paths.connection(id);
-  const PathFacts route = context.probes.route(connection);
-  return context.probes.find(connection, route, pattern_of(size, count_pieces(connection, route, size)))
-      .congestion_slowdown(route_load);
 }
 
 }  // namespace fabricsim
