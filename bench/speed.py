@@ -12,6 +12,7 @@ from estimates import judge_estimates
 from flow import time_flow_fidelity, time_growth
 from flow_accuracy import judge_flow_accuracy
 from htsim import against_htsim, find_htsim
+from sampled import against_packets, time_sampled_fidelity
 from scale import at_scale
 
 
@@ -33,6 +34,8 @@ def main() -> int:
         "flow": time_flow_fidelity,
         "flow-growth": time_growth,
         "flow-accuracy": judge_flow_accuracy,
+        "sampled": time_sampled_fidelity,
+        "sampled-accuracy": against_packets,
         "estimates": judge_estimates,
         "everyday": time_everyday_work,
     }

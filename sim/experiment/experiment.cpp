@@ -119,17 +119,6 @@ std::unique_ptr<Experiment> Experiment::without_faults() const {
   return std::make_unique<Experiment>(std::move(healthy), routed_);
 }
 
-std::optional<std::string> Experiment::need_for_packets() const {
-  try {
-    check_flow_can_represent(settings_.faults, *settings_.routing);
-  } catch (const InputError& error) {
-    return error.key();
-  }
-  const std::vector<std::string> keys = queue_settings(settings_.switches, topology());
-  if (!keys.empty()) return keys.front();
-  return provisioning_.lanes().size() > 1 ? std::optional<std::string>("priority classes") : std::nullopt;
-}
-
 std::optional<std::string> Experiment::warn_of_slow_pcie() const {
   if (!has_slow_pcie(*settings_.host)) return std::nullopt;
   if (!servers_.nics_obey_pcie()) {

@@ -78,8 +78,6 @@ class Experiment {
   bool is_sampled() const { return settings_.fidelity == Fidelity::sampled; }
   bool is_fault_free() const;
   std::unique_ptr<Experiment> without_faults() const;
-  /// Why `auto` may not choose flow fidelity, if it may not.
-  std::optional<std::string> need_for_packets() const;
 
   /// The jobs' traffic for one seed. Throws InputError.
   std::vector<std::unique_ptr<Traffic>> lay_out(std::uint64_t seed) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "experiment/flow_doubts.hpp"
 
 namespace fabricsim {
 namespace {
@@ -12,12 +13,9 @@ namespace {
 /// A count and not a time, so that a faster release keeps a small scenario at packet fidelity.
 bool is_small(const Case* one) { return 6 * one->workload.link_crossings + 100 * one->workload.slice_hops <= 12e9; }
 
-/// Why flow fidelity cannot be trusted with one of them.
-std::optional<std::string> doubt_about_flow(const std::vector<Case*>& cases) {
+std::optional<std::string> first_doubt_about_flow(const std::vector<Case*>& cases) {
   for (const Case* one : cases) {
-    std::optional<std::string> need = one->experiment->need_for_packets();
-    if (!need && one->workload.reordered != nullptr) need = "the resending that reordering causes";
-    if (need) return "flow fidelity cannot represent " + *need;
+    if (auto doubt = doubt_about_flow(*one->experiment, one->workload)) return doubt;
   }
   return std::nullopt;
 }
@@ -37,7 +35,7 @@ std::optional<FidelityChoice> choose_fidelity(const std::vector<Case*>& cases, s
       longest([&](const Experiment& experiment, const Workload& work) { return sampled_cost(experiment, work, seed); });
   // The estimates are good to a factor of 2, and a smaller saving is not worth an error.
   const double worth_it = packet / 2;
-  const std::optional<std::string> doubt = doubt_about_flow(cases);
+  const std::optional<std::string> doubt = first_doubt_about_flow(cases);
 
   const std::string start = fmt::format("a run would take about {} CPU seconds at packet fidelity", readable(packet));
   if (!doubt && flow < std::min(sampled, worth_it)) {
