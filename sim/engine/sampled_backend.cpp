@@ -30,7 +30,7 @@ SampledBackend::SampledBackend(const Experiment& experiment, Random random, cons
     jobs_.push_back({&ledger_.open(job), &ledger_.open(job)});
     traffic[job]->for_each_plan([&](const Plan& plan, double times) {
       if (plan.phases.empty()) return;
-      sampler_.add(job, plan, times);
+      sampler_.add(job, plan, times, settles_slowly(*experiment.jobs()[job].transport));
       jobs_[job].has_collectives = true;
     });
   }
@@ -76,6 +76,7 @@ void SampledBackend::post(Time now, Id id, Bytes size) {
   const JobState& job = jobs_[job_of_[id]];
   if (job.has_collectives || sampler_.all().empty()) return;
   on_sent(now, *job.once, id, size);
+  has_met_silence_ = has_met_silence_ || background_.last_silence(now) == now;
   background_.on_message_posted(now);
 }
 

@@ -44,7 +44,10 @@ class SampledBackend : public PacketBackend {
   // For its collectives.
   Sampler& sampler() { return sampler_; }
   Background& background() { return background_; }
-  void on_skip(const Sampler::Series& series) { jobs_[series.job].has_skipped = true; }
+  void on_skip(const Sampler::Series& series, Time now) {
+    jobs_[series.job].has_skipped = true;
+    first_skip_ = std::min(first_skip_, now);
+  }
   /// While a collective sends nothing, its senders would recover a rate that they should not have. They are held as
   /// they are until their next slice.
   void on_silence(const Sampler::Series& series, Time now);
@@ -80,6 +83,7 @@ class SampledBackend : public PacketBackend {
   void settle(Time now);
   void take_snapshot(Time now);
   const Snapshot* stand_in() const;
+  void add_caveats(RunResult& result) const;
   void extend_counters(RunResult& result);
   void extend_job(RunResult& result, std::size_t index);
 
@@ -97,6 +101,8 @@ class SampledBackend : public PacketBackend {
   std::map<Sampler::AccountId, Ledger::Account*> accounts_;
   std::map<Sampler::AccountId, std::vector<std::shared_ptr<const Snapshot>>> snapshots_;
   Time now_{};
+  Time first_skip_ = never;
+  bool has_met_silence_ = false;  ///< A plain message was posted while a collective sent nothing.
   Time next_fault_change_;
   double bytes_per_reading_;
   double unsettled_bytes_ = 0;

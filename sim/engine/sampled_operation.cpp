@@ -124,7 +124,7 @@ class SampledOperation : public Operation, public Background::Skipped {
   }
 
   void skip() {
-    backend_.on_skip(series_);
+    backend_.on_skip(series_, job_.now());
     account_ = &backend_.account_of(segment_);
     skipped_at_ = backend_.background().add_skipped(*this);
     has_skipped_ = true;

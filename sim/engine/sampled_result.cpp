@@ -2,6 +2,7 @@
 
 #include "engine/sampled_backend.hpp"
 #include "engine/server_state.hpp"
+#include "sampling/thresholds.hpp"
 #include "sampling/time_error.hpp"
 
 namespace fabricsim {
@@ -20,17 +21,18 @@ TimeShares extended_shares(const TimeShares& shares, const TimeUse& played, cons
 }
 
 /// In one run of its plan.
-double packets_on(const Pipeline& pipeline, const Hop& hop, Bytes mtu, int pieces) {
-  std::int64_t packets = 0;
+Delivery carried_by(const Pipeline& pipeline, const Hop& hop, Bytes mtu, int pieces) {
+  Delivery total;
   for (std::int64_t slice = 0; slice < pipeline.schedule.slices(); ++slice) {
     Bytes size = pipeline.on_wire(hop.width * pipeline.schedule.size(hop.from - pipeline.first_block, slice));
     const Bytes piece = pieces > 1 ? Connections::piece_of(size, pieces) : size;
+    total.bytes += size;
     do {
-      packets += std::max<std::int64_t>(1, divide_up(std::min(piece, size), mtu));
+      total.packets += std::max<std::int64_t>(1, divide_up(std::min(piece, size), mtu));
       size -= piece;
     } while (size > 0);
   }
-  return static_cast<double>(packets);
+  return total;
 }
 
 void add_host_time(std::vector<double>& busy, const ServerModel& servers, const Plan& plan, double times) {
@@ -47,9 +49,14 @@ void add_host_time(std::vector<double>& busy, const ServerModel& servers, const 
   }
 }
 
-bool has_hashed_routes(const Experiment& experiment, std::size_t job) {
+bool has_hashed_routes(const Experiment& experiment, std::size_t job, const std::vector<FlowResult>& flows) {
   const Experiment::JobPlan& plan = experiment.jobs()[job];
-  return plan.transport->spread().paths == 1 && !experiment.provisioning().routes_per_packet(plan.lane);
+  const Provisioning& fabric = experiment.provisioning();
+  const auto has_choice = [&](const FlowResult& flow) {
+    return fabric.path(flow.from, flow.to, 1, plan.lane).branches;
+  };
+  return plan.transport->spread().paths == 1 && !fabric.routes_per_packet(plan.lane) &&
+         std::ranges::any_of(flows, has_choice);
 }
 
 /// Whether most of the collectives' time had to be taken from samples that were too few or too short.
@@ -77,16 +84,31 @@ void SampledBackend::extend_to_whole_run(RunResult& result) {
     if (jobs_[index].has_skipped) extend_job(result, index);
     JobResult& job = result.jobs[index];
     if (job.status != Status::ok) continue;
-    job.time_error = estimate_time_error(sampler_, index, *traffic_[index], job.start.value(), compute,
-                                         has_hashed_routes(experiment_, index), random_.stream("error", index));
+    job.time_error =
+        estimate_time_error(sampler_, index, *traffic_[index], job.start.value(), compute,
+                            has_hashed_routes(experiment_, index, job.flows), random_.stream("error", index));
+    // It met the others as their samples had left them.
+    if (!jobs_[index].has_skipped && job.end > first_skip_)
+      job.time_error = std::hypot(*job.time_error, 2 * threshold::rough_error);
   }
+  add_caveats(result);
+  result.share_played = result.packets > 0 ? packets_played / static_cast<double>(result.packets) : 1;
+}
+
+void SampledBackend::add_caveats(RunResult& result) const {
   const auto is_congested = [](const PortCounters& port) { return port.pauses + port.ecn_marked > 0; };
   if (is_mostly_rough(sampler_) && std::ranges::any_of(result.ports, is_congested)) {
     result.caveats.emplace_back(
         "sampled fidelity could afford only the first milliseconds of the traffic, when congestion is at its worst, so "
-        "pauses and marks may be several times too high; a higher `sampling.share` plays more");
+        "pauses and marks may be many times too high, and the diagnosis with them; a higher `sampling.share` plays "
+        "more");
   }
-  result.share_played = result.packets > 0 ? packets_played / static_cast<double>(result.packets) : 1;
+  if (has_met_silence_) {
+    result.caveats.emplace_back(
+        "a flow began while sampled fidelity was skipping a collective, and so found the queues empty; for the times "
+        "of "
+        "short flows, use `fidelity: packet`");
+  }
 }
 
 void SampledBackend::extend_counters(RunResult& result) {
@@ -116,6 +138,7 @@ void SampledBackend::extend_job(RunResult& result, std::size_t index) {
   JobResult& job = result.jobs[index];
   const Transport& transport = *experiment_.jobs()[index].transport;
   const int pieces = experiment_.settings().nccl.split_data_on_qps ? transport.qps() : 1;
+  const std::vector<FlowResult> played_flows = job.flows;
   for (FlowResult& flow : job.flows) flow = {flow.from, flow.to, flow.name, 0, flow.start};
   double packets = 0;
   double messages = 0;
@@ -123,14 +146,20 @@ void SampledBackend::extend_job(RunResult& result, std::size_t index) {
     const Progress& progress = progress_[series.id];
     if (series.job != index || progress.start == never) continue;
     add_host_time(result.host_busy, experiment_.servers(), series.plan, progress.done - progress.copied);
-    series.plan.for_each_crossing([&](const Pipeline& pipeline, const Hop& hop, Bytes volume) {
+    series.plan.for_each_crossing([&](const Pipeline& pipeline, const Hop& hop, Bytes /*volume*/) {
+      const Delivery each = carried_by(pipeline, hop, transport.framing().mtu, pieces);
       FlowResult& flow = job.flows[hop.connection];
-      flow.delivered += std::llround(progress.done * static_cast<double>(volume));
+      flow.delivered += std::llround(progress.done * static_cast<double>(each.bytes));
       flow.start = flow.start.value_or(progress.start);
       if (job.status == Status::ok) flow.end = std::max(flow.end.value_or(Time{}), progress.end);
-      packets += progress.done * packets_on(pipeline, hop, transport.framing().mtu, pieces);
+      packets += progress.done * static_cast<double>(each.packets);
       messages += (progress.done - progress.copied) * static_cast<double>(pipeline.schedule.slices());
     });
+  }
+  // A connection that ran ahead may have been played to its end.
+  for (std::size_t flow = 0; flow < job.flows.size(); ++flow) {
+    const FlowResult& played = played_flows[flow];
+    if (played.delivered == job.flows[flow].delivered && played.end < first_skip_) job.flows[flow] = played;
   }
 
   const std::int64_t before = result.packets;

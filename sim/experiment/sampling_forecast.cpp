@@ -5,6 +5,7 @@
 #include "experiment/estimate.hpp"
 #include "sampling/sampler.hpp"
 #include "sampling/thresholds.hpp"
+#include "transport/stream.hpp"
 
 namespace fabricsim {
 namespace {
@@ -21,14 +22,21 @@ double changes_within(const FaultSchedule& schedule, Time length) {
 
 }  // namespace
 
-SamplingForecast::SamplingForecast(const Experiment& experiment, const std::vector<std::unique_ptr<Traffic>>& traffic)
-    : drift_bytes_(static_cast<double>(experiment.topology().capacity(0).bytes_in(threshold::drift_time))) {
+bool settles_slowly(const Transport& transport) {
+  const auto* const stream = dynamic_cast<const StreamTransport*>(&transport);
+  return stream != nullptr && stream->cc().cnp_interval().has_value();
+}
+
+SamplingForecast::SamplingForecast(const Experiment& experiment, const std::vector<std::unique_ptr<Traffic>>& traffic) {
   double packets = 0;
   double plain_bytes = 0;
   double collective_bytes = 0;
   Time length{};
   for (const Experiment::JobPlan& job : experiment.jobs()) {
     const Traffic& its = *traffic[job.index];
+    if (settles_slowly(*job.transport)) {
+      settling_bytes_ = static_cast<double>(experiment.topology().capacity(0).bytes_in(threshold::slow_settling_time));
+    }
     const double before = collective_bytes;
     its.for_each_plan([&](const Plan& plan, double times) {
       const Bytes sent = PlanVolume(plan).sent;
@@ -70,10 +78,9 @@ double SamplingForecast::expected_share(const Plan& plan, double times) const {
   constexpr double with_background = 1.4;
   if (plan.phases.empty() || times <= 0) return 0;
   const double segments = times * static_cast<double>(Segments(plan, times, allowed_share_).size());
-  const double to_drift = drift_bytes_ * plan.ranks / (1 + times * static_cast<double>(PlanVolume(plan).sent));
-  const double wanted = is_lossy_ ? 1
-                                  : std::max(std::min(to_drift, threshold::drift_share),
-                                             fault_states_ * to_know / segments + 1 / threshold::most_reuses);
+  const double to_settle = settling_bytes_ * plan.ranks / (1 + times * static_cast<double>(PlanVolume(plan).sent));
+  const double wanted =
+      is_lossy_ ? 1 : fault_states_ * (std::min(to_settle, 0.25) + to_know / segments) + 1 / threshold::most_reuses;
   const double allowed = allowed_share_ + (fault_states_ - 1) * to_see / segments;
   return std::clamp(with_background * std::max(to_see / segments, std::min(wanted, allowed)), least_share_, 1.0);
 }

@@ -4,6 +4,9 @@
 
 namespace fabricsim {
 
+/// Whether its congestion control is DCQCN, whose rates take tens of milliseconds to settle.
+bool settles_slowly(const Transport& transport);
+
 /// How much of a run sampled fidelity may play as packets, and how much it probably will.
 class SamplingForecast {
  public:
@@ -18,8 +21,8 @@ class SamplingForecast {
 
  private:
   double allowed_share_ = 1;
-  double fault_states_ = 1;  ///< Stretches of the run between changes of the faults.
-  double drift_bytes_;       ///< What one NIC can send while congestion control drifts.
+  double fault_states_ = 1;    ///< Stretches of the run between changes of the faults.
+  double settling_bytes_ = 0;  ///< What one NIC can send while the slowest congestion control settles.
   bool is_lossy_ = false;
   double least_share_ = 0;  ///< What must be played in any case.
   double expected_share_ = 1;

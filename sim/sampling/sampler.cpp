@@ -20,7 +20,7 @@ double SamplingSettings::played_share(double packets) const {
 Sampler::Sampler(const SamplingSettings& settings, double played_share, const FaultPlan& faults, Random random)
     : settings_(settings), played_share_(played_share), faults_(faults), random_(random) {}
 
-void Sampler::add(std::size_t job, const Plan& plan, double times) {
+void Sampler::add(std::size_t job, const Plan& plan, double times, bool settles_slowly) {
   const PlanVolume volume(plan);
   const auto [found, is_new] =
       class_numbers_.try_emplace({job, plan.ranks, plan.method.algorithm, volume.moved}, classes_.size());
@@ -30,6 +30,7 @@ void Sampler::add(std::size_t job, const Plan& plan, double times) {
                                                  played_share_ < 1 ? times * played_share_ : INFINITY});
   classes_[found->second].members.push_back(&series_.back());
   classes_[found->second].moved += times * static_cast<double>(volume.moved);
+  jobs_[job].settles_slowly = settles_slowly;
   jobs_[job].moved += times * static_cast<double>(volume.moved);
 }
 
@@ -77,14 +78,43 @@ Sampler::KindKey Sampler::with_context(KindKey key, const Series& series, Time s
 bool Sampler::is_known(const Kind& kind, const Series& series) const {
   if (kind.samples.size(series.id) < threshold::least_samples) return false;
   if (series.segments.are_short() && series.played < series.allowance / 2) return false;
-  const double to_drift = to_seconds(threshold::drift_time) / kind.samples.mean();
-  if (series.played < std::min({to_drift, threshold::drift_share * series.times, series.allowance})) return false;
   const double segments = series.times * static_cast<double>(series.segments.size());
   const double tolerance =
       settings_.precision * kind.samples.mean() * (kind.samples.is_lossy() ? threshold::lossy_tolerance_factor : 1);
   const double reuses = std::min(segments * tolerance * tolerance / (4 * kind.samples.variance()),
                                  std::max(threshold::most_reuses, segments * threshold::most_reused_share));
   return reuses >= 1 && kind.skipped < reuses * static_cast<double>(kind.samples.size());
+}
+
+bool Sampler::check_settled(const Series& series, Time now, const Surroundings& surroundings) {
+  JobState& job = jobs_[series.job];
+  const auto is_at_rest = [&](const JobState& its) { return !its.presence.since(now - threshold::congestion_memory); };
+  if (is_at_rest(job) && !classes_[series.plan_class].has_settled) job.settled_until = {};
+
+  Time departure = surroundings.last_message;
+  for (const JobState& other : std::views::values(jobs_)) {
+    if (&other != &job && is_at_rest(other)) departure = std::max(departure, other.presence.ended);
+  }
+  if (job.settles_slowly && departure > job.last_departure && series.played < series.allowance / 2) {
+    job.last_departure = departure;
+    job.settled_until = {};
+    ++job.departures;
+  }
+  return now < job.settled_until;
+}
+
+void Sampler::follow_settling(const Segment& segment, Time now) {
+  Series& series = *segment.series;
+  JobState& job = jobs_[series.job];
+  const std::pair state(segment.faults_change, job.departures);
+  if (std::exchange(series.settling_for, state) != state) series.settling = {};
+  series.settling += now - segment.start;
+
+  const double left =
+      series.times * static_cast<double>(series.segments.size()) - static_cast<double>(series.outcomes.size());
+  const bool can_wait = job.settles_slowly && series.played < series.allowance / 2;
+  const Time wanted = can_wait ? std::min(threshold::slow_settling_time, scaled(now - segment.start, left)) : Time{};
+  if (series.settling >= std::max(threshold::settling_time, wanted)) job.settled_until = segment.faults_change;
 }
 
 void Sampler::allow_more_background() {
@@ -111,13 +141,11 @@ Sampler::Segment Sampler::choose(Series& series, std::size_t index, std::size_t 
   const KindKey key{series.plan_class, *faults, index == 0};
   if (!kinds_.contains(key) && !is_minor(series)) allow_more_background();
   Kind& broad = *(segment.broad = &kinds_[key]);
+  const bool has_settled = !series.uses_network() || check_settled(series, now, surroundings);
   KindKey exact_key = with_context(key, series, since);
   exact_key.channels_finished = finished;
+  exact_key.departures = jobs_[series.job].departures;
   Kind& exact = kinds_[exact_key];
-  JobState& job = jobs_[series.job];
-  const bool is_after_rest = !job.presence.since(now - threshold::congestion_memory);
-  if (is_after_rest && series.uses_network() && !classes_[series.plan_class].has_settled) job.settled_until = {};
-  const bool has_settled = !series.uses_network() || now < job.settled_until;
   if (has_settled && is_known(exact, series)) {
     segment.kind = &exact;
     segment.is_rough = series.segments.are_short();
@@ -192,11 +220,7 @@ void Sampler::finish(const Segment& segment, Time now, const Samples::Timeout& t
   series.outcomes.push_back({source, static_cast<float>(seconds), segment.is_played, segment.is_rough});
   if (!is_sample) return;
 
-  if (std::exchange(series.settling_until, segment.faults_change) != segment.faults_change) series.settling = {};
-  series.settling += now - segment.start;
-  if (series.uses_network() && series.settling >= threshold::settling_time) {
-    jobs_[series.job].settled_until = segment.faults_change;
-  }
+  if (series.uses_network()) follow_settling(segment, now);
   segment.broad->samples.add(series.id, seconds / work, timeout);
   if (segment.kind == nullptr) return;
   classes_[series.plan_class].has_settled = true;

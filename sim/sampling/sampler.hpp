@@ -68,8 +68,8 @@ class Sampler {
     Time last_start = -never;
     Time shortest = never;  ///< Of its segments.
     bool last_was_sampled = false;
-    Time settling{};  ///< How long it has been played since the faults changed.
-    Time settling_until = never;
+    Time settling{};  ///< How long it has been played since the faults or its job's neighbours changed.
+    std::pair<Time, int> settling_for{never, 0};  ///< The next change of the faults, and the neighbours that had left.
     // What its channels have gained on the slowest, in so much of the plan.
     Leads gains{segments.channels()};
     double gained_in = 0;
@@ -104,7 +104,7 @@ class Sampler {
 
   Sampler(const SamplingSettings& settings, double played_share, const FaultPlan& faults, Random random);
 
-  void add(std::size_t job, const Plan& plan, double times);
+  void add(std::size_t job, const Plan& plan, double times, bool settles_slowly);
   Series& series_of(const Plan& plan) { return *by_plan_.at(&plan); }
   const Series& series_of(const Plan& plan) const { return *by_plan_.at(&plan); }
   const std::deque<Series>& all() const { return series_; }
@@ -145,6 +145,9 @@ class Sampler {
     int bursts = 0;
     /// Until when its congestion control is known to have settled, which is the next change of the faults.
     Time settled_until{};
+    bool settles_slowly = false;
+    int departures = 0;  ///< Times that other traffic has ceased, and left its rates to recover.
+    Time last_departure = -never;
   };
 
   struct KindKey {
@@ -156,6 +159,7 @@ class Sampler {
     std::int64_t crowding = -1;
     bool follows_at_once = false;
     std::size_t channels_finished = 0;
+    int departures = 0;
 
     auto operator<=>(const KindKey&) const = default;
   };
@@ -164,6 +168,9 @@ class Sampler {
   std::optional<std::vector<bool>> faults_in_force(Time now) const;
   KindKey with_context(KindKey key, const Series& series, Time since) const;
   bool is_known(const Kind& kind, const Series& series) const;
+  /// Whether the job's congestion control has settled, for a segment that is chosen now.
+  bool check_settled(const Series& series, Time now, const Surroundings& surroundings);
+  void follow_settling(const Segment& segment, Time now);
   void allow_more_background();
   AccountId account_of(Kind& kind, const Series& series);
 

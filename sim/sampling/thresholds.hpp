@@ -43,11 +43,11 @@ inline constexpr double crowding_step = 1.5;
 /// A collective that starts beside fewer than this share of another's segments makes those untypical.
 inline constexpr double rare_company = 1.0 / 8;
 /// Windows and rates take about so much traffic to settle, at the start and after a change of the faults: a thousand
-/// round trips, or twenty of DCQCN's increases.
+/// round trips.
 inline constexpr Time settling_time = 6ms;
-/// DCQCN's rates wander for far longer. A collective is played for this long, or for this share of its time if less.
-inline constexpr Time drift_time = 40ms;
-inline constexpr double drift_share = 1.0 / 4;
+/// DCQCN takes far longer, since it adds a few Mb/s at a time. It gets this long, but at most half of the traffic that
+/// is left, or of the played share.
+inline constexpr Time slow_settling_time = 80ms;
 /// Congestion control has forgotten a skip after this long. DCQCN's alpha decays over about 14 ms.
 inline constexpr Time congestion_memory = 14ms;
 

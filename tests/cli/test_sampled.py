@@ -40,8 +40,8 @@ def test_the_report_says_that_it_was_sampled(workspace):
 
 
 def test_a_sample_too_short_for_the_counters_is_warned_of(workspace):
-    assert "several times too high" not in workspace.run(RING).stderr
-    assert "several times too high" in workspace.run(RING, "--set", "sampling.share=1%").stderr
+    assert "many times too high" not in workspace.run(RING).stderr
+    assert "many times too high" in workspace.run(RING, "--set", "sampling.share=1%").stderr
 
 
 def test_its_settings_are_warned_of_at_another_fidelity(workspace):

@@ -9,7 +9,7 @@ namespace {
 /// Every hop of the ring crosses the one spine, whose links are half as fast as the two hosts of a leaf together.
 const std::string ring = R"(
 topology: {kind: leaf-spine, leaves: 2, spines: 1, hosts_per_leaf: 2, link: {rate: 25Gbps}}
-jobs: {ring: {kind: all-reduce, size: 1MiB, iterations: 150, placement: spread, algorithm: ring}}
+jobs: {ring: {kind: all-reduce, size: 1MiB, iterations: 400, placement: spread, algorithm: ring}}
 switch: {ecn: {kmin: 20kB, kmax: 200kB}}
 fidelity: sampled
 )";
@@ -73,6 +73,32 @@ TEST_CASE("sampled fidelity samples afresh when a fault starts and when it ends"
   CHECK_THAT(slowed.us() - healthy.us(), near(50e3, 0.05));
 }
 
+TEST_CASE("sampled fidelity waits for DCQCN to settle, and to recover from a fault or a neighbour") {
+  for (const char* change : {"jobs.ring={kind: all-to-all, size: 4MiB, iterations: 200}",
+                             "faults.f={kind: degrade, where: spine0, factor: 25%, start: 100ms, end: 130ms}",
+                             "jobs.burst={kind: incast, size: 20MB, start: 100ms}"}) {
+    INFO(change);
+    const Trial sampled(ring, {change});
+    CHECK(sampled.result().share_played < 0.9);
+    CHECK_THAT(sampled.us(), near(Trial(ring, by_packets({change})).us(), 0.03));
+  }
+}
+
+TEST_CASE("a flow that begins during a skip has an error and a warning") {
+  const Trial sampled(ring, {"transport.cc=none", "jobs.probe={kind: incast, size: 20kB, start: 300ms}"});
+  CHECK(sampled.job(1).time_error > 0);
+  REQUIRE(sampled.result().caveats.size() == 1);
+  CHECK_THAT(sampled.result().caveats.front(), Catch::Contains("found the queues empty"));
+}
+
+TEST_CASE("skipped slices carry the flags that played ones do") {
+  const Changes small{"transport.cc=none", "jobs.ring.size=20000", "jobs.ring.protocol=ll128",
+                      "jobs.ring.iterations=1000"};
+  const Trial sampled(ring, small);
+  CHECK(sampled.result().share_played < 0.5);
+  CHECK(sampled.bytes() == Trial(ring, by_packets(small)).bytes());
+}
+
 TEST_CASE("a flap that comes during a skip costs what it does with packets") {
   const Changes flap{"topology.spines=2", "faults.f={kind: down, where: leaf0--spine0, start: 60ms, end: 90ms}"};
   const Trial sampled(ring, flap);
@@ -99,7 +125,8 @@ TEST_CASE("a job that is sampled meets the traffic of one that is skipped") {
 TEST_CASE("under loss the interval holds the mean of packet runs, even from a small sample") {
   constexpr int seeds = 5;
   const auto lossy = [](int seed, const char* more) {
-    return Trial(ring, {"faults.f={kind: loss, where: spine0, rate: 0.1%}", "seed=" + std::to_string(seed), more});
+    return Trial(ring, {"jobs.ring.iterations=150", "faults.f={kind: loss, where: spine0, rate: 0.1%}",
+                        "seed=" + std::to_string(seed), more});
   };
   double mean = 0;
   for (int seed = 1; seed <= seeds; ++seed) mean += lossy(seed, "fidelity=packet").us() / seeds;
