@@ -78,12 +78,18 @@ Sampler::KindKey Sampler::with_context(KindKey key, const Series& series, Time s
 bool Sampler::is_known(const Kind& kind, const Series& series) const {
   if (kind.samples.size(series.id) < threshold::least_samples) return false;
   if (series.segments.are_short() && series.played < series.allowance / 2) return false;
+  const Time part = from_seconds(threshold::most_reused_share * series.times * kind.samples.mean());
+  if (can_wait_to_settle(series) && series.sampled < std::min(threshold::slow_sampling_time, part)) return false;
   const double segments = series.times * static_cast<double>(series.segments.size());
   const double tolerance =
       settings_.precision * kind.samples.mean() * (kind.samples.is_lossy() ? threshold::lossy_tolerance_factor : 1);
   const double reuses = std::min(segments * tolerance * tolerance / (4 * kind.samples.variance()),
                                  std::max(threshold::most_reuses, segments * threshold::most_reused_share));
   return reuses >= 1 && kind.skipped < reuses * static_cast<double>(kind.samples.size());
+}
+
+bool Sampler::can_wait_to_settle(const Series& series) const {
+  return jobs_.at(series.job).settles_slowly && series.played < series.allowance / 2;
 }
 
 bool Sampler::check_settled(const Series& series, Time now, const Surroundings& surroundings) {
@@ -95,7 +101,7 @@ bool Sampler::check_settled(const Series& series, Time now, const Surroundings& 
   for (const JobState& other : std::views::values(jobs_)) {
     if (&other != &job && is_at_rest(other)) departure = std::max(departure, other.presence.ended);
   }
-  if (job.settles_slowly && departure > job.last_departure && series.played < series.allowance / 2) {
+  if (departure > job.last_departure && can_wait_to_settle(series)) {
     job.last_departure = departure;
     job.settled_until = {};
     ++job.departures;
@@ -112,8 +118,8 @@ void Sampler::follow_settling(const Segment& segment, Time now) {
 
   const double left =
       series.times * static_cast<double>(series.segments.size()) - static_cast<double>(series.outcomes.size());
-  const bool can_wait = job.settles_slowly && series.played < series.allowance / 2;
-  const Time wanted = can_wait ? std::min(threshold::slow_settling_time, scaled(now - segment.start, left)) : Time{};
+  const Time wanted =
+      can_wait_to_settle(series) ? std::min(threshold::slow_settling_time, scaled(now - segment.start, left)) : Time{};
   if (series.settling >= std::max(threshold::settling_time, wanted)) job.settled_until = segment.faults_change;
 }
 
@@ -166,7 +172,7 @@ Sampler::Segment Sampler::choose(Series& series, std::size_t index, std::size_t 
     return segment;
   }
   const bool is_rested = !is_new && index == 0 && now - surroundings.last_skip > threshold::congestion_memory;
-  const bool is_warm = has_settled && (series.last_was_sampled || is_rested);
+  const bool is_warm = has_settled && ((series.last_was_sampled && series.warm_up_left <= Time{}) || is_rested);
   if (is_warm) segment.kind = &exact;
   segment.is_warm_up = has_settled && !is_warm && exact.samples.size(series.id) > 0;
   segment.account = account_of(is_warm || segment.is_warm_up ? exact : broad, series);
@@ -215,6 +221,9 @@ void Sampler::finish(const Segment& segment, Time now, const Samples::Timeout& t
   const double seconds = to_seconds(now - segment.start);
   const bool is_sample = segment.is_played && segment.account && is_typical(segment, now);
   series.last_was_sampled = is_sample;
+  series.warm_up_left = !can_wait_to_settle(series) ? Time{}
+                        : !segment.is_played        ? threshold::settling_time
+                                                    : series.warm_up_left - (now - segment.start);
   series.shortest = std::min(series.shortest, now - segment.start);
   const Kind* const source = !segment.is_played ? segment.kind : is_sample ? segment.broad : nullptr;
   series.outcomes.push_back({source, static_cast<float>(seconds), segment.is_played, segment.is_rough});
@@ -224,6 +233,7 @@ void Sampler::finish(const Segment& segment, Time now, const Samples::Timeout& t
   segment.broad->samples.add(series.id, seconds / work, timeout);
   if (segment.kind == nullptr) return;
   classes_[series.plan_class].has_settled = true;
+  series.sampled += now - segment.start;
   segment.kind->samples.add(series.id, seconds / work, timeout);
   segment.broad->uses[series.id].warmest = segment.account;
 }

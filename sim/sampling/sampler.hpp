@@ -68,7 +68,9 @@ class Sampler {
     Time last_start = -never;
     Time shortest = never;  ///< Of its segments.
     bool last_was_sampled = false;
-    Time settling{};  ///< How long it has been played since the faults or its job's neighbours changed.
+    Time sampled{};       ///< The length of its warm samples.
+    Time warm_up_left{};  ///< Ranks restart in step after a skip, and DCQCN takes a while to get over that.
+    Time settling{};      ///< How long it has been played since the faults or its job's neighbours changed.
     std::pair<Time, int> settling_for{never, 0};  ///< The next change of the faults, and the neighbours that had left.
     // What its channels have gained on the slowest, in so much of the plan.
     Leads gains{segments.channels()};
@@ -170,6 +172,7 @@ class Sampler {
   bool is_known(const Kind& kind, const Series& series) const;
   /// Whether the job's congestion control has settled, for a segment that is chosen now.
   bool check_settled(const Series& series, Time now, const Surroundings& surroundings);
+  bool can_wait_to_settle(const Series& series) const;
   void follow_settling(const Segment& segment, Time now);
   void allow_more_background();
   AccountId account_of(Kind& kind, const Series& series);

@@ -48,6 +48,8 @@ inline constexpr Time settling_time = 6ms;
 /// DCQCN takes far longer, since it adds a few Mb/s at a time. It gets this long, but at most half of the traffic that
 /// is left, or of the played share.
 inline constexpr Time slow_settling_time = 80ms;
+/// Even then its marks come in waves, so it is sampled for this long, or for `most_reused_share` of its time if less.
+inline constexpr Time slow_sampling_time = 20ms;
 /// Congestion control has forgotten a skip after this long. DCQCN's alpha decays over about 14 ms.
 inline constexpr Time congestion_memory = 14ms;
 

@@ -74,7 +74,7 @@ TEST_CASE("sampled fidelity samples afresh when a fault starts and when it ends"
 }
 
 TEST_CASE("sampled fidelity waits for DCQCN to settle, and to recover from a fault or a neighbour") {
-  for (const char* change : {"jobs.ring={kind: all-to-all, size: 4MiB, iterations: 200}",
+  for (const char* change : {"jobs.ring={kind: all-to-all, size: 4MiB, iterations: 200, algorithm: auto}",
                              "faults.f={kind: degrade, where: spine0, factor: 25%, start: 100ms, end: 130ms}",
                              "jobs.burst={kind: incast, size: 20MB, start: 100ms}"}) {
     INFO(change);
