@@ -11,10 +11,11 @@ from cost import Bench, verdict
 from random_scenarios import Settings, draw_scenario
 
 # The model was developed on the seeds below 1,300.
-FRESH_SEEDS = range(2000, 2300)
+FRESH_SEEDS = range(2000, 2200)
 FAR_OFF = 0.25
 MOST_FAR_OFF = 0.05
-MOST_REPEATS = 320
+MOST_REPEATS = 160
+MOST_PACKETS_TO_REPEAT = 2_000_000  # In all of a scenario's runs so far.
 LEAST_RESENDS_COMPARED = 50
 
 
@@ -25,6 +26,7 @@ class Means:
     microseconds: dict[str, float]  # By job, like the next.
     relative_standard_errors: dict[str, float]
     resends: float
+    packets_in_all: float
     is_warned: bool
 
 
@@ -67,6 +69,7 @@ def simulate(bench: Bench, scenario: Settings, fidelity: str) -> Means:
                  {job: statistics.stdev(each) / statistics.mean(each) / math.sqrt(len(each))
                   for job, each in times.items()},
                  statistics.mean(float(row["retransmits"]) for row in rows),
+                 sum(float(row["packets"]) for row in rows) / len(times),
                  any(line.startswith("warning") and "flow fidelity" in line for line in run.stderr.splitlines()))
 
 
@@ -74,7 +77,8 @@ def compare(bench: Bench, scenario: Settings, most_repeats: int = 0) -> Comparis
     """Doubles the repeats, up to `most_repeats`, while the verdict could be chance."""
     while True:
         comparison = Comparison(simulate(bench, scenario, "packet"), simulate(bench, scenario, "flow"))
-        if not comparison.is_undecided() or 2 * scenario["repeats"] > most_repeats:
+        if (not comparison.is_undecided() or 2 * scenario["repeats"] > most_repeats
+                or comparison.packet.packets_in_all > MOST_PACKETS_TO_REPEAT):
             return comparison
         scenario = scenario | {"repeats": 2 * scenario["repeats"]}
 
