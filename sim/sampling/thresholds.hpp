@@ -10,10 +10,10 @@ namespace fabricsim::threshold {
 
 // What a run may cost
 
-/// About two CPU minutes. A run that has no more packets than this is sampled for precision alone.
-inline constexpr double packets_always_affordable = 120e6;
+/// About a minute and a half of CPU time. A run that has no more packets than this is sampled for precision alone.
+inline constexpr double packets_always_affordable = 80e6;
 /// A larger one plays at most this share of each collective, beyond what it has never seen.
-inline constexpr double least_played_share = 1.0 / 64;
+inline constexpr double least_played_share = 1.0 / 128;
 
 // Segments
 
@@ -43,11 +43,11 @@ inline constexpr double crowding_step = 1.5;
 /// A collective that starts beside fewer than this share of another's segments makes those untypical.
 inline constexpr double rare_company = 1.0 / 8;
 /// Windows and rates take about so much traffic to settle, at the start and after a change of the faults: a thousand
-/// round trips, or twenty of DCQCN's increases.
+/// round trips.
 inline constexpr Time settling_time = 6ms;
-/// DCQCN's rates wander for far longer. A collective is played for this long, or for this share of its time if less.
-inline constexpr Time drift_time = 40ms;
-inline constexpr double drift_share = 1.0 / 4;
+/// DCQCN takes far longer, since it adds a few Mb/s at a time. It gets this long, but at most half of the traffic that
+/// is left, or of the played share.
+inline constexpr Time slow_settling_time = 80ms;
 /// Congestion control has forgotten a skip after this long. DCQCN's alpha decays over about 14 ms.
 inline constexpr Time congestion_memory = 14ms;
 
@@ -58,6 +58,9 @@ inline constexpr double stalled_slices = 16;
 inline constexpr Time stalled_time = 100us;
 /// Background traffic goes on for so many of a played segment's lengths, to be warm for the next one.
 inline constexpr double background_lengths = 2;
+/// In a run of one job, a collective that has had its share sends this part of it again as background traffic, each
+/// time that another is first sampled. Under loss the last samples come late, and would keep the whole fabric busy.
+inline constexpr double background_share = 1.0 / 4;
 /// A collective that moves less than this part of the played share of its job's bytes gets no background traffic.
 inline constexpr double minor_volume = 1.0 / 4;
 
