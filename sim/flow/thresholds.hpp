@@ -138,7 +138,7 @@ inline constexpr std::size_t most_fault_states = 8;
 /// Assumed. What flow fidelity represents only roughly gets a warning if it takes this share of a job's transfers'
 /// time.
 inline constexpr double notable_share = 0.1;
-/// Fitted, so that the random scenarios with seeds below 1,300 give no large error in silence. Two jobs get a warning
+/// Fitted by eye to the silent errors among the random scenarios with seeds below 1,300. Two jobs get a warning
 /// at this smaller share, because the delay that one causes the other is often underestimated.
 inline constexpr double notable_delay = 0.02;
 /// Fitted likewise. Beyond this loss on a path, a result is only a rough guide. The warning's text quotes it.
