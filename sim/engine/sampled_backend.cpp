@@ -60,8 +60,9 @@ double SampledBackend::share_done(Time now, double all_bytes) const {
     played += by_job[job];
     if (!jobs_[job].has_collectives) plain_left -= by_job[job];
   }
-  for (const Sampler::Series& series : sampler_.all())
+  for (const Sampler::Series& series : sampler_.all()) {
     plain_left -= series.times * static_cast<double>(series.volume.sent);
+  }
   return played / (1 + played + std::max(0.0, plain_left) + bytes_left_to_play());
 }
 

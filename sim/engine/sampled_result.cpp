@@ -88,8 +88,9 @@ void SampledBackend::extend_to_whole_run(RunResult& result) {
         estimate_time_error(sampler_, index, *traffic_[index], job.start.value(), compute,
                             has_hashed_routes(experiment_, index, job.flows), random_.stream("error", index));
     // It met the others as their samples had left them.
-    if (!jobs_[index].has_skipped && job.end > first_skip_)
+    if (!jobs_[index].has_skipped && job.end > first_skip_) {
       job.time_error = std::hypot(*job.time_error, 2 * threshold::rough_error);
+    }
   }
   add_caveats(result);
   result.share_played = result.packets > 0 ? packets_played / static_cast<double>(result.packets) : 1;

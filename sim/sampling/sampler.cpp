@@ -5,6 +5,16 @@
 #include "sampling/thresholds.hpp"
 
 namespace fabricsim {
+namespace {
+
+/// Whether congestion control would be as it is if nothing had been skipped: it has been warmed up, or has forgotten.
+bool is_over_skips(const Sampler::Series& series, std::size_t index, Time now,
+                   const Sampler::Surroundings& surroundings) {
+  if (series.last_was_sampled && series.warm_up_left <= Time{}) return true;
+  return !series.outcomes.empty() && index == 0 && now - surroundings.last_skip > threshold::congestion_memory;
+}
+
+}  // namespace
 
 bool acts_on_fabric(const Fault& fault) { return fault.effect != Fault::Effect::slow_gpu && !fault.is_harmless(); }
 
@@ -171,8 +181,7 @@ Sampler::Segment Sampler::choose(Series& series, std::size_t index, std::size_t 
     segment.account = use.warmest ? use.warmest : use.account;
     return segment;
   }
-  const bool is_rested = !is_new && index == 0 && now - surroundings.last_skip > threshold::congestion_memory;
-  const bool is_warm = has_settled && ((series.last_was_sampled && series.warm_up_left <= Time{}) || is_rested);
+  const bool is_warm = has_settled && is_over_skips(series, index, now, surroundings);
   if (is_warm) segment.kind = &exact;
   segment.is_warm_up = has_settled && !is_warm && exact.samples.size(series.id) > 0;
   segment.account = account_of(is_warm || segment.is_warm_up ? exact : broad, series);

@@ -28,8 +28,9 @@ void run_with_twin(const Experiment& experiment, std::uint64_t seed, const Simul
   const auto options_for_half = [&](int half, bool records) {
     SimulationOptions its = options;
     its.records = records;
-    if (options.on_progress)
+    if (options.on_progress) {
       its.on_progress = [&options, half](double share) { options.on_progress((half + share) / 2); };
+    }
     return its;
   };
   const RunResult twin = Child(*healthy, seed, options_for_half(0, false)).collect();

@@ -62,8 +62,9 @@ class StreamSender : public Sender {
     if (sprayer_) prefetch_object(sprayer_.get(), sizeof(Sprayer) + 63);
   }
   void prefetch_records_for(const Packet* reply) const final {
-    if (sprayer_)
+    if (sprayer_) {
       sprayer_->prefetch(reply != nullptr ? static_cast<std::uint16_t>(reply->source_port - source_port_) : 0);
+    }
   }
 
  protected:
