@@ -59,8 +59,7 @@ def assumptions(results: Results) -> Iterator[str]:
     if any(row["fidelity"] == "flow" for point in points for row in point.rows):
         yield say("Flow fidelity shares bandwidth among flows, and does not follow queues or pauses")
     if any(point.is_sampled for point in points):
-        yield say("Sampled fidelity plays some of each collective's repeats as packets, and scales their times and "
-                  "counters to the rest")
+        yield say("Sampled fidelity plays some of each collective's repeats as packets, and scales up their results")
     if all(len(point.rows) == 1 for point in points):
         yield say("There is one seed, so a difference may be chance; set repeats to add more")
     else:

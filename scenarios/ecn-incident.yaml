@@ -1,6 +1,7 @@
 # Two jobs share a rail fabric with half as many uplinks as downlinks. The neighbour's rings collide on some uplinks. With
 # Kmin set above the queue at which PFC begins, nothing is marked, so nothing tells those senders to slow down. The queues stay
-# full and pauses spread through the spines, and the experts' all-to-all, on which every layer waits, is held up by both.
+# full, and pauses spread through the spines. The pauses are the symptom: it is mostly the wait in those queues that holds up
+# the experts' all-to-all, and with it every layer.
 title: Steps are slow and PFC pauses are up. Is the ECN threshold too high?
 
 topology: {kind: rail, hosts: 32, hosts_per_leaf: 8, spines: 4, link: {rate: 400Gbps, delay: 500ns}}

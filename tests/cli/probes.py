@@ -111,7 +111,7 @@ PROBES = {
     "routing": ("spray",),
     "transport": ("irn",),
     "fidelity": ("flow",),
-    "sampling.precision": ("0.01%", *SAMPLED),
+    "sampling.precision": ("0.01%", *SAMPLED, "transport=metaroce"),
     "sampling.share": ("1%", *SAMPLED),
     "stop": ("10us",),
     "record": ("off",),
