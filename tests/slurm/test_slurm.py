@@ -47,7 +47,7 @@ def test_a_job_array_gives_the_files_of_a_local_run_and_adds_only_what_is_missin
     assert (status, "of 8 tasks" in errors, "of 12 runs done" in errors) == (0, True, True)
     _, errors, status = run(tmp_path, "-o", "on the cluster", "--set", "repeats=4", "--threads=2", "--slurm=-t 5 -J x")
     assert (status, "12 of 16 runs kept" in errors, "of 4 tasks" in errors) == (0, True, True)
-    assert len(tables(tmp_path / "here")) == 6
+    assert len(tables(tmp_path / "here")) == 7
     assert tables(tmp_path / "on the cluster") == tables(tmp_path / "here")
     assert "submitted" not in run(tmp_path, "-o", "on the cluster", "--slurm")[1]
 
