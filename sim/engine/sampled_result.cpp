@@ -101,8 +101,8 @@ void SampledBackend::add_caveats(RunResult& result) const {
   if (is_mostly_rough(sampler_) && std::ranges::any_of(result.ports, is_congested)) {
     result.caveats.emplace_back(
         "sampled fidelity could afford only the first milliseconds of the traffic, when congestion is at its worst, so "
-        "pauses and marks may be many times too high, and the diagnosis with them; a higher `sampling.share` plays "
-        "more");
+        "pauses and marks may be many times too high, and the diagnosis with them; times, and above all a slowdown "
+        "against another such run, may be off by more than +/- says; a higher `sampling.share` plays more");
   }
   if (has_met_silence_) {
     result.caveats.emplace_back(
