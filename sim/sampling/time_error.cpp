@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "core/errors.hpp"
+#include "sampling/thresholds.hpp"
 
 namespace fabricsim {
 namespace {
