@@ -1,5 +1,5 @@
 // The constants were measured with `./dev bench --only estimates` and the larger cases of docs/performance.md. They
-// decide only the order of runs and whether one fits, never a result.
+// decide the order of runs, whether one fits, and what `auto` takes to be quickest.
 
 #include <algorithm>
 

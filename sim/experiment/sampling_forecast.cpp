@@ -1,4 +1,4 @@
-// The constants were chosen with the cases of bench/sampled_cases.py in view. They decide estimates, never a result.
+// The constants were chosen with the cases of bench/sampled_cases.py in view. They decide only estimates.
 
 #include "experiment/sampling_forecast.hpp"
 

@@ -4,7 +4,8 @@
 
 // Every number that steers sampled fidelity. docs/sampling.md defines the terms.
 //
-// All are assumed (chosen by judgement). Their joint effect is checked against packet fidelity by the benchmark.
+// They are assumed (chosen by judgement), but for `route_luck`, `slow_settling_time` and `slow_sampling_time`, which
+// are fitted by eye to packet runs. The benchmark checks their joint effect, partly on those same runs.
 
 namespace fabricsim::threshold {
 

@@ -33,7 +33,7 @@ std::optional<FidelityChoice> choose_fidelity(const std::vector<Case*>& cases, s
   const double flow = longest(flow_cost);
   const double sampled =
       longest([&](const Experiment& experiment, const Workload& work) { return sampled_cost(experiment, work, seed); });
-  // The estimates are good to a factor of 2, and a smaller saving is not worth an error.
+  // The estimates can be off by a factor of 2 or more, so a smaller saving is not worth an error.
   const double worth_it = packet / 2;
   const std::optional<std::string> doubt = first_doubt_about_flow(cases);
 
