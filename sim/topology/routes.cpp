@@ -43,6 +43,28 @@ std::vector<std::uint32_t> distances_from(const SwitchGraph& graph, const std::v
   return distance;
 }
 
+/// Sorted.
+std::vector<NodeId> neighbours_of(const SwitchGraph& graph, const std::vector<NodeId>& switches) {
+  std::vector<NodeId> found;
+  for (const NodeId node : switches) {
+    for (const auto edge : boost::make_iterator_range(out_edges(node, graph))) found.push_back(target(edge, graph));
+  }
+  std::ranges::sort(found);
+  found.erase(std::ranges::unique(found).begin(), found.end());
+  return found;
+}
+
+/// Each switch of the two groups has some of those, and is none of them.
+bool have_same_neighbours(const SwitchGraph& graph, const std::vector<NodeId>& some,
+                          const std::vector<NodeId>& others) {
+  const std::vector<NodeId> neighbours = neighbours_of(graph, some);
+  const auto is_beside = [&](NodeId node) {
+    return out_degree(node, graph) > 0 && !std::ranges::binary_search(neighbours, node);
+  };
+  return std::ranges::all_of(some, is_beside) && std::ranges::all_of(others, is_beside) &&
+         neighbours == neighbours_of(graph, others);
+}
+
 }  // namespace
 
 Routes::Routes(const Topology& topology, const std::vector<PortId>& dead)
@@ -100,27 +122,36 @@ void Routes::fill_table(const std::vector<std::vector<NodeId>>& homes) {
   std::vector<Hops> latest(topology_->switches());
   std::vector<PortIndex> closer;
 
-  for (std::size_t home = 0; home < homes_; ++home) {
-    const std::vector<std::uint32_t> distance = distances_from(graph, homes[home]);
-    for (std::uint32_t from = 0; from < distance.size(); ++from) {
-      Hops& entry = table_[from * homes_ + home];
-      if (distance[from] == 0) entry.first = at_home;
-      if (distance[from] == 0 || distance[from] == unreached) continue;
-      closer.clear();
-      for (const auto edge : boost::make_iterator_range(out_edges(from, graph))) {
-        if (distance[target(edge, graph)] < distance[from]) closer.push_back(graph[edge]);
-      }
-      // Most homes have the same next hops as the one before, and share its entry.
-      if (const Hops last = latest[from];
-          std::ranges::equal(closer, std::span(ports_).subspan(last.first, last.count))) {
-        entry = last;
-        continue;
-      }
-      const Hops fresh{static_cast<std::uint32_t>(ports_.size()), static_cast<std::uint32_t>(closer.size())};
-      const auto [set, is_new] = shared.try_emplace(closer, fresh);
-      if (is_new) ports_.insert(ports_.end(), closer.begin(), closer.end());
-      entry = latest[from] = set->second;
+  const auto find_hops = [&](std::uint32_t from, const std::vector<std::uint32_t>& distance) -> Hops {
+    if (distance[from] == 0 || distance[from] == unreached) return {distance[from] == 0 ? at_home : 0, 0};
+    closer.clear();
+    for (const auto edge : boost::make_iterator_range(out_edges(from, graph))) {
+      if (distance[target(edge, graph)] < distance[from]) closer.push_back(graph[edge]);
     }
+    // Most homes have the same next hops as the one before, and share its entry.
+    if (std::ranges::equal(closer, std::span(ports_).subspan(latest[from].first, latest[from].count)))
+      return latest[from];
+    const Hops fresh{static_cast<std::uint32_t>(ports_.size()), static_cast<std::uint32_t>(closer.size())};
+    const auto [set, is_new] = shared.try_emplace(closer, fresh);
+    if (is_new) ports_.insert(ports_.end(), closer.begin(), closer.end());
+    return latest[from] = set->second;
+  };
+
+  std::vector<std::uint32_t> distance;
+  std::vector<Hops> column(topology_->switches());
+  for (std::size_t home = 0; home < homes_; ++home) {
+    std::vector<NodeId> changed;
+    if (home > 0 && have_same_neighbours(graph, homes[home - 1], homes[home])) {
+      // As for the leaves of one pod. From any further away, the routes are the same.
+      changed = neighbours_of(graph, homes[home]);
+      for (const NodeId node : homes[home - 1]) distance[changed.emplace_back(node)] = 2;
+      for (const NodeId node : homes[home]) distance[changed.emplace_back(node)] = 0;
+    } else {
+      distance = distances_from(graph, homes[home]);
+      std::ranges::copy(std::views::iota(NodeId{0}, topology_->switches()), std::back_inserter(changed));
+    }
+    for (const NodeId from : changed) column[from] = find_hops(from, distance);
+    for (std::size_t from = 0; from < column.size(); ++from) table_[from * homes_ + home] = column[from];
   }
 }
 

@@ -15,6 +15,36 @@ constexpr double unhindered_us = 4e6 * 4178 / 4096 * 80e-6 + 15;
 
 }  // namespace
 
+TEST_CASE("a switch's next hops are all its ports that lead closer, with or without a dead cable") {
+  for (const char* shape : {"topology={kind: fat-tree, k: 4}",
+                            "topology={kind: multi-plane, planes: 2, leaves: 3, spines: 2, hosts_per_leaf: 2}"}) {
+    const Study study = load_study(permutation, {shape});
+    const Topology& topology = study.cases().front().experiment->topology();
+    for (const PortId dead : {topology.port_id(0, 0), topology.port_id(topology.nodes() - 1, 0)}) {
+      const Routes routes(topology, {dead});
+      const auto works = [&](PortId id) { return id != dead && topology.port(id).opposite != dead; };
+      for (NodeId nic = 0; nic < topology.nics(); ++nic) {
+        // Bellman and Ford's.
+        std::vector<int> distance(topology.nodes(), 100);
+        distance[nic] = 0;
+        for (NodeId round = 0; round < topology.switches(); ++round) {
+          for (const PortId id : topology.switch_ports() | std::views::filter(works)) {
+            const Port& port = topology.port(id);
+            distance[port.node] = std::min(distance[port.node], distance[port.peer] + 1);
+          }
+        }
+        std::size_t wrong = 0;
+        for (const PortId id : topology.switch_ports()) {
+          const Port& port = topology.port(id);
+          const bool is_listed = std::ranges::count(routes.next_hops(port.node, nic), topology.index_of(id)) == 1;
+          wrong += is_listed != (works(id) && distance[port.peer] < distance[port.node]) ? 1 : 0;
+        }
+        CHECK(wrong == 0);
+      }
+    }
+  }
+}
+
 TEST_CASE("ECMP collides, and pinned routes do not") {
   const int seed = GENERATE(1, 2, 3);
   const std::string seeded = "seed=" + std::to_string(seed);
