@@ -5,7 +5,7 @@ import json
 import statistics
 
 from cost import SCENARIOS, Bench, verdict
-from sampled_cases import WITH_LOSS, WITHOUT_LOSS, Scenario
+from sampled_cases import DRAWN_WITH_LOSS, DRAWN_WITHOUT_LOSS, WITH_LOSS, WITHOUT_LOSS, Scenario
 
 Row = dict[str, str]
 
@@ -64,12 +64,17 @@ def intervals_that_hold(bench: Bench, name: str, scenario: Scenario) -> list[boo
     return held
 
 
-def against_packets(bench: Bench) -> bool:
-    print("\nSampled fidelity against packets")
-    verdicts = [compare_without_loss(bench, name, scenario) for name, scenario in WITHOUT_LOSS.items()]
-    held = [each for name, scenario in WITH_LOSS.items() for each in intervals_that_hold(bench, name, scenario)]
+def compare_jobs(bench: Bench, which: str, without_loss: dict[str, Scenario], with_loss: dict[str, Scenario]) -> bool:
+    print(f"\nSampled fidelity against packets, on {which}")
+    verdicts = [compare_without_loss(bench, name, scenario) for name, scenario in without_loss.items()]
+    held = [each for name, scenario in with_loss.items() for each in intervals_that_hold(bench, name, scenario)]
     verdicts.append(verdict("intervals under loss", f"{sum(held)} of {len(held)} held", statistics.mean(held) >= 0.9))
     return all(verdicts)
+
+
+def against_packets(bench: Bench) -> bool:
+    return all([compare_jobs(bench, "jobs drawn at random", DRAWN_WITHOUT_LOSS, DRAWN_WITH_LOSS),
+                compare_jobs(bench, "the jobs that it was developed on", WITHOUT_LOSS, WITH_LOSS)])
 
 
 def time_sampled_fidelity(bench: Bench) -> bool:

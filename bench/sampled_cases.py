@@ -1,5 +1,6 @@
 """The jobs on which sampled fidelity is compared with packets. Each is small enough to play whole."""
 
+import random
 from typing import Any
 
 Scenario = dict[str, Any]
@@ -12,7 +13,7 @@ IRN = {"transport": {"kind": "irn", "qps": 2}}
 LINK = {"rate": "400Gbps", "delay": "500ns"}
 RAILS = {"topology": {"kind": "rail", "hosts": 8, "hosts_per_leaf": 2, "spines": 2, "link": LINK}, "host": "h100"}
 # One GPU of each host takes part, so that packets are few and the links between leaves are shared.
-LEAVES = {"topology": {"kind": "leaf-spine", "leaves": 4, "spines": 2, "hosts_per_leaf": 4, "link": LINK},
+LEAVES: Scenario = {"topology": {"kind": "leaf-spine", "leaves": 4, "spines": 2, "hosts_per_leaf": 4, "link": LINK},
           "host": {"kind": "h100", "gpus": 1, "nics": 1}}
 
 
@@ -86,3 +87,25 @@ WITH_LOSS = {
     "pipeline, DCQCN, 0.01%": SMALL_PIPELINE | DCQCN | loss("0.01%"),
     "pipeline, PFC alone, 0.1%": SMALL_PIPELINE | PFC | loss("0.1%"),
 }
+
+
+def draw_training(seed: int, has_loss: bool) -> Scenario:
+    """A job that the method was not developed on. One with loss is smaller, since it is run with several seeds."""
+    dice = random.Random(seed)
+    width = dice.choice([512, 640] if has_loss else [896, 1280])
+    layers = dice.choice([12, 20, 28])
+    job = dice.choice([
+        training(layers, width, {}, sharding="zero3"),
+        training(layers, width, {}, bucket=4 * width * width, sharding=dice.choice(["none", "zero1"])),
+        training(layers // 2, width, {"tp": 2}, sharding="zero1", sequence=2048, global_batch=32),
+        training(8, width, {"pp": dice.choice([2, 4])}, sequence=4096, global_batch=192, sharding="zero1"),
+        training(layers // 2, width, {"ep": 8}, experts=8, sequence=2048, global_batch=48)])
+    fabric = {"spines": dice.choice([2, 3, 4]), "link": LINK | {"rate": dice.choice(["200Gbps", "400Gbps"])}}
+    transport = dice.choice([DCQCN, DCQCN, PFC, METAROCE, IRN])
+    faults = loss(dice.choice(["0.02%", "0.05%", "0.2%"])) if has_loss else {}
+    placed = job | {"placement": dice.choice(["spread", "random"])}
+    return LEAVES | {"topology": LEAVES["topology"] | fabric} | transport | faults | jobs(train=placed)
+
+
+DRAWN_WITHOUT_LOSS = {f"job {seed}": draw_training(seed, False) for seed in range(20)}
+DRAWN_WITH_LOSS = {f"job {seed}": draw_training(seed, True) for seed in range(100, 112)}

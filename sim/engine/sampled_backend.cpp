@@ -30,7 +30,7 @@ SampledBackend::SampledBackend(const Experiment& experiment, Random random, cons
     jobs_.push_back({&ledger_.open(job), &ledger_.open(job)});
     traffic[job]->for_each_plan([&](const Plan& plan, double times) {
       if (plan.phases.empty()) return;
-      sampler_.add(job, plan, times, settles_slowly(*experiment.jobs()[job].transport));
+      sampler_.add(job, plan, times, *experiment.jobs()[job].transport, experiment.topology().capacity(0));
       jobs_[job].has_collectives = true;
     });
   }
@@ -122,15 +122,20 @@ void SampledBackend::on_silence(const Sampler::Series& series, Time now) {
   JobState& job = jobs_[series.job];
   if (std::exchange(progress_[series.id].held_at, job.slices) == job.slices || !series.uses_network()) return;
   series.plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes /*volume*/) {
-    job.held_since.try_emplace(hop.connection, now);
+    Hold& held = job.holds.try_emplace(hop.connection, Hold{now}).first->second;
+    if (std::ranges::count(held.silent, &series) == 0) held.silent.push_back(&series);
   });
 }
 
 void SampledBackend::on_slice_posted(Time now, std::size_t job, PeerConnectionId connection, Id id) {
   ++jobs_[job].slices;
-  if (const auto held = jobs_[job].held_since.extract(connection)) {
-    hold(id, held.mapped(), background_.last_silence(now));
+  const auto held = jobs_[job].holds.extract(connection);
+  if (!held) return;
+  Time until = held.mapped().since;
+  for (const Sampler::Series* const series : held.mapped().silent) {
+    until = std::max(until, series->presence.under_way > 0 ? now : series->presence.ended);
   }
+  hold(id, held.mapped().since, std::min(until, background_.last_silence(now)));
 }
 
 void SampledBackend::on_segment_end(const Sampler::Segment& segment, Time now) {
@@ -160,7 +165,7 @@ void SampledBackend::settle(Time now) {
     counts.values[Counts::retransmits] = static_cast<double>(fabric().endpoint(nic).retransmits);
     counts.values[Counts::timeouts] = static_cast<double>(fabric().endpoint(nic).timeouts);
   }
-  ledger_.settle(std::move(totals));
+  ledger_.settle(now, std::move(totals));
 }
 
 /// Each sample that is being played keeps its first few snapshots, and later ones replace them at random.

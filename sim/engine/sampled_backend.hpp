@@ -49,7 +49,7 @@ class SampledBackend : public PacketBackend {
     first_skip_ = std::min(first_skip_, now);
   }
   /// While a collective sends nothing, its senders would recover a rate that they should not have. They are held as
-  /// they are until their next slice.
+  /// they are until their next slice, or until the last such collective ends.
   void on_silence(const Sampler::Series& series, Time now);
   void on_slice_posted(Time now, std::size_t job, PeerConnectionId connection, Id id);
   void on_segment_end(const Sampler::Segment& segment, Time now);
@@ -63,6 +63,12 @@ class SampledBackend : public PacketBackend {
   double timeout_chance(Id id);
 
  private:
+  /// A connection that has sent nothing since a collective of its own fell silent.
+  struct Hold {
+    Time since;
+    std::vector<const Sampler::Series*> silent{};
+  };
+
   struct JobState {
     Ledger::Account* once;
     Ledger::Account* background;
@@ -70,7 +76,7 @@ class SampledBackend : public PacketBackend {
     bool has_skipped = false;
     double extra_bytes = 0;
     std::int64_t slices = 0;
-    std::unordered_map<PeerConnectionId, Time> held_since{};
+    std::unordered_map<PeerConnectionId, Hold> holds{};
   };
 
   /// The fabric at one moment while a sample was played.

@@ -186,9 +186,11 @@ class SampledOperation : public Operation, public Background::Skipped {
 
   void end_segment() {
     const double bytes = work() * static_cast<double>(series_.volume.sent);
+    const auto for_each_slice = [this](PeerConnectionId connection) {
+      return backend_.timeout_chance(job_.opened(connection));
+    };
     backend_.sampler().finish(segment_, job_.now(),
-                              {bytes_at_risk_ > 0 ? timeout_chance_ * bytes / bytes_at_risk_ : 0,
-                               to_seconds(job_.plan().transport->first_timeout()) / work()});
+                              {bytes_at_risk_ > 0 ? timeout_chance_ * bytes / bytes_at_risk_ : 0, for_each_slice});
     // A player runs ahead of its slowest thread block, so it may have sent some of the skipped bytes already.
     if (has_skipped_ && (is_last() || (!segment_.is_played && owed(1) > 0))) {
       backend_.on_skipped(*account_, owed(1));
@@ -216,6 +218,7 @@ class SampledOperation : public Operation, public Background::Skipped {
 
   void end_playing() {
     --account_->segments_open;
+    if (timeout_chance_ > 0) account_->timers_run_until = job_.now() + from_seconds(series_.timer);
     if (!is_minor_) backend_.background().on_played_end(segment_);
     if (!backend_.sampler().wants_more(segment_)) return;
     backend_.background().keep_warm(job_.now() + scaled(series_.shortest, threshold::background_lengths));

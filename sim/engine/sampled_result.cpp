@@ -55,8 +55,7 @@ bool has_hashed_routes(const Experiment& experiment, std::size_t job, const std:
   const auto has_choice = [&](const FlowResult& flow) {
     return fabric.path(flow.from, flow.to, 1, plan.lane).branches;
   };
-  return plan.transport->spread().paths == 1 && !fabric.routes_per_packet(plan.lane) &&
-         std::ranges::any_of(flows, has_choice);
+  return !fabric.spreads_packets(*plan.transport, plan.lane) && std::ranges::any_of(flows, has_choice);
 }
 
 /// Whether most of the collectives' time had to be taken from samples that were too few or too short.
@@ -106,9 +105,8 @@ void SampledBackend::add_caveats(RunResult& result) const {
   }
   if (has_met_silence_) {
     result.caveats.emplace_back(
-        "a flow began while sampled fidelity was skipping a collective, and so found the queues empty; for the times "
-        "of "
-        "short flows, use `fidelity: packet`");
+        "a flow began while sampled fidelity was skipping a collective, and so found the queues empty; for the "
+        "times of short flows, use `fidelity: packet`");
   }
 }
 

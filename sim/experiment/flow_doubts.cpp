@@ -27,15 +27,14 @@ std::optional<std::string> what_it_leaves_out(const Experiment& experiment, cons
 /// Then a dead link takes only some of a QP's packets.
 bool spreads_packets(const Experiment& experiment) {
   return std::ranges::any_of(experiment.jobs(), [&](const Experiment::JobPlan& job) {
-    return job.transport->spread().paths > 1 || experiment.provisioning().routes_per_packet(job.lane);
+    return experiment.provisioning().spreads_packets(*job.transport, job.lane);
   });
 }
 
 std::optional<std::string> rough_fault(const Experiment& experiment) {
-  const auto bits = static_cast<double>(8 * experiment.provisioning().largest_frame());
   for (const FaultPlan::Placed& placed : experiment.faults().faults()) {
     const Fault& fault = *placed.fault;
-    const double loss = fault.loss.rate.value_or(bits * fault.loss.bit_error_rate.value_or(0));
+    const double loss = fault.loss.chance_for(experiment.provisioning().largest_frame());
     if (fault.effect == Fault::Effect::loss && loss > threshold::most_validated_loss) {
       return fmt::format("a loss of over {:g}%, as in faults.{}", 100 * threshold::most_validated_loss, placed.name);
     }

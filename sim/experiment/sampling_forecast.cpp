@@ -5,7 +5,6 @@
 #include "experiment/estimate.hpp"
 #include "sampling/sampler.hpp"
 #include "sampling/thresholds.hpp"
-#include "transport/stream.hpp"
 
 namespace fabricsim {
 namespace {
@@ -22,11 +21,6 @@ double changes_within(const FaultSchedule& schedule, Time length) {
 
 }  // namespace
 
-bool settles_slowly(const Transport& transport) {
-  const auto* const stream = dynamic_cast<const StreamTransport*>(&transport);
-  return stream != nullptr && stream->cc().cnp_interval().has_value();
-}
-
 SamplingForecast::SamplingForecast(const Experiment& experiment, const std::vector<std::unique_ptr<Traffic>>& traffic) {
   double packets = 0;
   double plain_bytes = 0;
@@ -34,7 +28,7 @@ SamplingForecast::SamplingForecast(const Experiment& experiment, const std::vect
   Time length{};
   for (const Experiment::JobPlan& job : experiment.jobs()) {
     const Traffic& its = *traffic[job.index];
-    if (settles_slowly(*job.transport)) {
+    if (job.transport->settles_slowly()) {
       settling_bytes_ = static_cast<double>(experiment.topology().capacity(0).bytes_in(threshold::slow_settling_time));
     }
     const double before = collective_bytes;

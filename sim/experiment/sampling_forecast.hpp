@@ -4,9 +4,6 @@
 
 namespace fabricsim {
 
-/// Whether its congestion control is DCQCN, whose rates take tens of milliseconds to settle.
-bool settles_slowly(const Transport& transport);
-
 /// How much of a run sampled fidelity may play as packets, and how much it probably will.
 class SamplingForecast {
  public:

@@ -62,10 +62,14 @@ FaultSchedule FaultSchedule::noticed_after(Time delay) const {
   return {start + delay, std::min(never, end + delay), period, duration};
 }
 
+double LossRule::chance_for(Bytes frame) const {
+  return rate.value_or(-std::expm1(8 * static_cast<double>(frame) * std::log1p(-bit_error_rate.value_or(0))));
+}
+
 bool LossProcess::drops(const LossRule& rule, const Packet& packet) {
   ++seen_;
   if (rule.chosen) return rule.chosen(packet);
-  if (rule.bit_error_rate) return random_.chance(-std::expm1(8.0 * packet.bytes * std::log1p(-*rule.bit_error_rate)));
+  if (rule.bit_error_rate) return random_.chance(rule.chance_for(packet.bytes));
   if (rule.every_nth) return seen_ % *rule.every_nth == 0;
   if (!rule.rate) return std::ranges::find(rule.nth, seen_) != rule.nth.end();
   if (!rule.burst || *rule.rate == 1) return random_.chance(*rule.rate);

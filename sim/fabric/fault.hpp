@@ -33,6 +33,8 @@ struct LossRule {
   Victims packets = Victims::all;
   std::function<bool(const Packet&)> chosen{};  ///< For probes, which choose the packets to drop.
 
+  /// Of losing a frame at random; 0 if the rule chooses its packets.
+  double chance_for(Bytes frame) const;
   bool applies_to(const Packet& packet) const {
     return !packet.is_link_frame() &&
            (packets == Victims::all || (packets == Victims::data) == (packet.kind == PacketKind::data));

@@ -71,6 +71,10 @@ class Provisioning {
   Routing::Mode routing_mode(std::size_t lane) const;
   /// Whether the switches choose a port for each packet.
   bool routes_per_packet(std::size_t lane) const;
+  /// Whether they or the NIC send one QP's packets by several routes.
+  bool spreads_packets(const Transport& transport, std::size_t lane) const {
+    return transport.spread().paths > 1 || routes_per_packet(lane);
+  }
   Bytes largest_frame() const { return largest_frame_; }
 
   const PortRules& rules(PortId port) const { return *rules_[port]; }

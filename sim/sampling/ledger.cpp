@@ -15,6 +15,14 @@ void Counts::add(const Counts& more, double factor) {
   for (std::size_t index = 0; index < size; ++index) values.at(index) += factor * more.values.at(index);
 }
 
+Counts Counts::of_congestion() const {
+  Counts counts = *this;
+  counts.values[retransmits] = counts.values[timeouts] = 0;
+  counts.values.at(index_of(&PortCounters::drops_fault)) = counts.values.at(index_of(&PortCounters::out_of_sequence)) =
+      0;
+  return counts;
+}
+
 void Counts::correct(PortCounters& port) const {
   for (std::size_t index = 0; const auto count : whole_numbers) {
     port.*count = std::max<std::int64_t>(0, port.*count + std::llround(values.at(index++)));
@@ -93,7 +101,7 @@ void Ledger::share_time_use() {
   }
 }
 
-void Ledger::settle(std::vector<Counts> totals) {
+void Ledger::settle(Time now, std::vector<Counts> totals) {
   const std::vector<Claim> overall = list_claims();
   for (PortId port = 0; port < totals.size(); ++port) {
     if (totals[port].values == settled_[port].values) continue;
@@ -113,10 +121,11 @@ void Ledger::settle(std::vector<Counts> totals) {
   settled_ = std::move(totals);
   share_time_use();
 
-  // A segment that is still open keeps a claim, since it may be waiting for a timer.
+  // A connection that may be waiting for a timer keeps a claim.
   for (Account* const account : recent_) {
     for (double& weight : std::views::values(account->weights)) weight = std::max(1.0, weight * threshold::weight_kept);
-    if (account->segments_open == 0) std::erase_if(account->weights, [](const auto& each) { return each.second == 1; });
+    if (account->segments_open > 0 || now < account->timers_run_until) continue;
+    std::erase_if(account->weights, [](const auto& each) { return each.second == 1; });
   }
   std::erase_if(recent_, [](const Account* account) { return account->weights.empty(); });
 }
@@ -136,9 +145,12 @@ std::vector<Counts> Ledger::corrections(const std::map<const Account*, double>& 
     const double late = on_wire_late > 0 ? account.extra_late + (account.lateness > 0 ? more : 0) : 0;
     const double of_whole = (account.extra + more - late) / (account.played + late);
     const double of_late = late == 0 ? 0 : (1 + of_whole) * late / account.played * on_wire / on_wire_late;
+    const double evenly = (account.extra + more) / account.played;
     for (const auto& [port, sums] : account.counts) {
-      all[port].add(sums.all, of_whole);
-      all[port].add(sums.late, of_late);
+      all[port].add(sums.all, evenly);
+      if (late == 0) continue;
+      all[port].add(sums.all.of_congestion(), of_whole - evenly);
+      all[port].add(sums.late.of_congestion(), of_late);
     }
   }
   return all;

@@ -22,10 +22,13 @@ struct Counts {
   Counts() = default;
   explicit Counts(const PortCounters& port);
 
-  double of(std::int64_t PortCounters::* count) const {
-    return values.at(std::ranges::find(whole_numbers, count) - whole_numbers.begin());
+  static std::size_t index_of(std::int64_t PortCounters::* count) {
+    return std::ranges::find(whole_numbers, count) - whole_numbers.begin();
   }
+  double of(std::int64_t PortCounters::* count) const { return values.at(index_of(count)); }
   void add(const Counts& more, double factor);
+  /// Without the counts that follow a fault's losses.
+  Counts of_congestion() const;
   /// Adds these to the port's, and keeps each at 0 or more.
   void correct(PortCounters& port) const;
 
@@ -39,7 +42,7 @@ class Ledger {
  public:
   /// Congestion control stands still during a skip, so what is played of a burst of traffic is in effect its beginning,
   /// and what is skipped its end, when DCQCN has cut its rates further. The first burst's skipped bytes therefore take
-  /// after its late samples. Those of a later burst take after the whole.
+  /// after its late samples, but for their losses. Those of a later burst take after the whole.
   struct Account {
     struct Sums {
       Counts all;
@@ -57,6 +60,7 @@ class Ledger {
     TimeUse time_use{};
     std::map<Paths::Id, double> weights{};  ///< Recent bytes, by connection.
     int segments_open = 0;
+    Time timers_run_until{};  ///< Those that its closed segments may have started.
 
     /// A segment in its name begins, in this burst of its job's traffic.
     void on_segment(int burst, bool is_sample);
@@ -72,7 +76,7 @@ class Ledger {
   /// What is under way will be counted once, whoever sent it.
   void disown_recent();
   /// Shares out what has been counted since the last call. `totals` are by port.
-  void settle(std::vector<Counts> totals);
+  void settle(Time now, std::vector<Counts> totals);
 
   /// By port, what must be added to the fabric's counts. `pending` has bytes that are about to be added to `extra`.
   std::vector<Counts> corrections(const std::map<const Account*, double>& pending = {}) const;

@@ -30,17 +30,18 @@ double SamplingSettings::played_share(double packets) const {
 Sampler::Sampler(const SamplingSettings& settings, double played_share, const FaultPlan& faults, Random random)
     : settings_(settings), played_share_(played_share), faults_(faults), random_(random) {}
 
-void Sampler::add(std::size_t job, const Plan& plan, double times, bool settles_slowly) {
+void Sampler::add(std::size_t job, const Plan& plan, double times, const Transport& transport, Rate nic_rate) {
   const PlanVolume volume(plan);
   const auto [found, is_new] =
       class_numbers_.try_emplace({job, plan.ranks, plan.method.algorithm, volume.moved}, classes_.size());
   if (is_new) classes_.emplace_back();
-  by_plan_[&plan] = &series_.emplace_back(Series{plan, static_cast<Samples::PlanId>(series_.size()), job, found->second,
-                                                 volume, Segments(plan, times, played_share_), times,
-                                                 played_share_ < 1 ? times * played_share_ : INFINITY});
+  by_plan_[&plan] = &series_.emplace_back(Series{
+      plan, static_cast<Samples::PlanId>(series_.size()), job, found->second, volume,
+      Segments(plan, times, played_share_), times, to_seconds(transport.first_timeout()),
+      to_seconds(nic_rate.time_for(volume.sent / plan.ranks)), played_share_ < 1 ? times * played_share_ : INFINITY});
   classes_[found->second].members.push_back(&series_.back());
   classes_[found->second].moved += times * static_cast<double>(volume.moved);
-  jobs_[job].settles_slowly = settles_slowly;
+  jobs_[job].settles_slowly = transport.settles_slowly();
   jobs_[job].moved += times * static_cast<double>(volume.moved);
 }
 
@@ -105,32 +106,23 @@ bool Sampler::can_wait_to_settle(const Series& series) const {
 bool Sampler::check_settled(const Series& series, Time now, const Surroundings& surroundings) {
   JobState& job = jobs_[series.job];
   const auto is_at_rest = [&](const JobState& its) { return !its.presence.since(now - threshold::congestion_memory); };
-  if (is_at_rest(job) && !classes_[series.plan_class].has_settled) job.settled_until = {};
+  if (is_at_rest(job) && !classes_[series.plan_class].has_settled) job.settling.restart();
 
   Time departure = surroundings.last_message;
   for (const JobState& other : std::views::values(jobs_)) {
     if (&other != &job && is_at_rest(other)) departure = std::max(departure, other.presence.ended);
   }
-  if (departure > job.last_departure && can_wait_to_settle(series)) {
-    job.last_departure = departure;
-    job.settled_until = {};
-    ++job.departures;
-  }
-  return now < job.settled_until;
+  if (can_wait_to_settle(series)) job.settling.on_departure(departure);
+  return job.settling.has_settled(now);
 }
 
 void Sampler::follow_settling(const Segment& segment, Time now) {
   Series& series = *segment.series;
-  JobState& job = jobs_[series.job];
-  const std::pair state(segment.faults_change, job.departures);
-  if (std::exchange(series.settling_for, state) != state) series.settling = {};
-  series.settling += now - segment.start;
-
   const double left =
       series.times * static_cast<double>(series.segments.size()) - static_cast<double>(series.outcomes.size());
   const Time wanted =
       can_wait_to_settle(series) ? std::min(threshold::slow_settling_time, scaled(now - segment.start, left)) : Time{};
-  if (series.settling >= std::max(threshold::settling_time, wanted)) job.settled_until = segment.faults_change;
+  jobs_[series.job].settling.on_played(series.settling, now - segment.start, wanted, segment.faults_change);
 }
 
 void Sampler::allow_more_background() {
@@ -154,24 +146,25 @@ Sampler::Segment Sampler::choose(Series& series, std::size_t index, std::size_t 
   const std::optional<std::vector<bool>> faults = faults_in_force(now);
   if (!faults || surroundings.last_message >= since) return segment;
 
-  const KindKey key{series.plan_class, *faults, index == 0};
+  const KindKey key{series.plan_class, *faults, index == 0 && !series.segments.hide_launch()};
   if (!kinds_.contains(key) && !is_minor(series)) allow_more_background();
   Kind& broad = *(segment.broad = &kinds_[key]);
   const bool has_settled = !series.uses_network() || check_settled(series, now, surroundings);
   KindKey exact_key = with_context(key, series, since);
   exact_key.channels_finished = finished;
-  exact_key.departures = jobs_[series.job].departures;
+  exact_key.departures = jobs_[series.job].settling.departures();
   Kind& exact = kinds_[exact_key];
+  const bool must_skip = series.has_stalled || series.played >= series.allowance;
   if (has_settled && is_known(exact, series)) {
     segment.kind = &exact;
     segment.is_rough = series.segments.are_short();
-  } else if (series.played >= series.allowance && broad.samples.size(series.id) > 0) {
+  } else if (must_skip && broad.samples.size(series.id) > 0) {
     segment.kind = exact.samples.size(series.id) > 1 && !broad.samples.is_lossy() ? &exact : &broad;
     segment.is_rough = segment.kind == &broad || series.segments.are_short();
   }
   // Background traffic would cost as much.
-  segment.is_company = segment.kind != nullptr && surroundings.is_sampling && series.played < series.allowance;
-  if (segment.is_company) {
+  segment.is_company = segment.kind != nullptr && surroundings.is_sampling && !must_skip;
+  if (segment.is_company || (!series.has_stalled && broad.uses[series.id].stragglers.is_in_doubt())) {
     segment.kind = nullptr;
     segment.is_rough = false;
   }
@@ -207,6 +200,8 @@ void Sampler::on_collective_start(Series& series, Time now) {
 }
 
 void Sampler::on_collective_end(Series& series, Time now) {
+  series.has_stalled = false;
+  series.stalls = {};
   for (Presence* const presence : {&series.presence, &classes_[series.plan_class].presence}) {
     *presence = {presence->under_way - 1, now};
   }
@@ -218,32 +213,62 @@ void Sampler::start(Segment& segment, Time now) {
   segment.start = series.last_start = now;
   if (segment.is_played) return;
   const double pace = segment.kind->samples.draw(series.id, segment.kind->uses.at(series.id).skipped++, random_);
-  segment.length = from_seconds(pace * series.segments.work(segment.index));
+  const double work = series.segments.work(segment.index);
+  if (const std::optional<Stalls>& stalls = segment.broad->uses[series.id].stalls) {
+    if (series.stalls.first != segment.broad) {
+      series.stalls = {segment.broad, stalls->draw_in_series(segment.broad->timeouts.share(), random_)};
+    }
+    segment.stalled = work * series.timer * series.stalls.second;
+  }
+  segment.length = from_seconds(pace * work + segment.stalled);
   ++segment.kind->skipped;
   if (segment.length < segment.faults_change - now) return;
   segment = {.series = &series, .index = segment.index, .start = now};
 }
 
-void Sampler::finish(const Segment& segment, Time now, const Samples::Timeout& timeout) {
+/// What a played segment adds to the samples.
+std::vector<double> Sampler::paces_of(const Segment& segment, Time length, const Risk& risk) {
   Series& series = *segment.series;
-  const double work = series.segments.work(segment.index);
-  const double seconds = to_seconds(now - segment.start);
-  const bool is_sample = segment.is_played && segment.account && is_typical(segment, now);
+  const double pace = to_seconds(length) / series.segments.work(segment.index);
+  if (!series.segments.are_short()) return {pace};
+  Kind& broad = *segment.broad;
+  Kind::Use& use = broad.uses[series.id];
+  if (risk.timeout_chance > 0 && series.counts_timeouts_apart()) {
+    if (!use.stalls) use.stalls.emplace(series.plan, risk.for_each_slice);
+    series.has_stalled = to_seconds(length) > threshold::timed_out_share * series.timer;
+    broad.timeouts.add(risk.timeout_chance, series.has_stalled);
+  }
+  if (!series.has_stalled) return use.stragglers.admit(pace, length, broad.samples);
+  if (broad.samples.size(series.id) > 0) return {};
+  return {broad.samples.size() > 0 ? broad.samples.median() : series.fastest_pace};
+}
+
+void Sampler::finish(const Segment& segment, Time now, const Risk& risk) {
+  Series& series = *segment.series;
+  const Time length = now - segment.start;
+  const bool is_sample = segment.is_played && segment.account && !series.has_stalled && is_typical(segment, now);
   series.last_was_sampled = is_sample;
   series.warm_up_left = !can_wait_to_settle(series) ? Time{}
                         : !segment.is_played        ? threshold::settling_time
-                                                    : series.warm_up_left - (now - segment.start);
-  series.shortest = std::min(series.shortest, now - segment.start);
-  const Kind* const source = !segment.is_played ? segment.kind : is_sample ? segment.broad : nullptr;
-  series.outcomes.push_back({source, static_cast<float>(seconds), segment.is_played, segment.is_rough});
+                                                    : series.warm_up_left - length;
+  series.shortest = std::min(series.shortest, length);
+  const std::vector<double> paces = is_sample ? paces_of(segment, length, risk) : std::vector<double>{};
+  const Kind* const source = !segment.is_played                    ? segment.kind
+                             : paces.empty() || series.has_stalled ? nullptr
+                                                                   : segment.broad;
+  const bool has_stalls = !segment.is_played && segment.broad->uses[series.id].stalls;
+  series.outcomes.push_back({source, static_cast<float>(to_seconds(length)), segment.is_played, segment.is_rough,
+                             has_stalls ? segment.broad : nullptr, static_cast<float>(segment.stalled)});
   if (!is_sample) return;
 
-  if (series.uses_network()) follow_settling(segment, now);
-  segment.broad->samples.add(series.id, seconds / work, timeout);
+  const Samples::Timeout timeout{series.counts_timeouts_apart() ? 0 : risk.timeout_chance,
+                                 series.timer / series.segments.work(segment.index)};
+  if (series.uses_network() && !series.has_stalled) follow_settling(segment, now);
+  for (const double pace : paces) segment.broad->samples.add(series.id, pace, timeout);
   if (segment.kind == nullptr) return;
   classes_[series.plan_class].has_settled = true;
-  series.sampled += now - segment.start;
-  segment.kind->samples.add(series.id, seconds / work, timeout);
+  series.sampled += length;
+  for (const double pace : paces) segment.kind->samples.add(series.id, pace, timeout);
   segment.broad->uses[series.id].warmest = segment.account;
 }
 
@@ -254,8 +279,8 @@ bool Sampler::is_typical(const Segment& segment, Time now) const {
 bool Sampler::wants_more(const Segment& segment) const {
   const Series& series = *segment.series;
   const double done = static_cast<double>(series.outcomes.size()) / static_cast<double>(series.segments.size());
-  return !segment.is_company && !is_minor(series) && done < series.times && series.played < series.allowance &&
-         (segment.kind == nullptr || !is_known(*segment.kind, series));
+  return !segment.is_company && !series.has_stalled && !is_minor(series) && done < series.times &&
+         series.played < series.allowance && (segment.kind == nullptr || !is_known(*segment.kind, series));
 }
 
 }  // namespace fabricsim

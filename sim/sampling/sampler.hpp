@@ -8,6 +8,10 @@
 #include "sampling/samples.hpp"
 #include "sampling/segments.hpp"
 #include "sampling/settings.hpp"
+#include "sampling/settling.hpp"
+#include "sampling/stalls.hpp"
+#include "sampling/stragglers.hpp"
+#include "transport/transport.hpp"
 
 namespace fabricsim {
 
@@ -27,9 +31,13 @@ class Sampler {
       std::optional<AccountId> account;
       std::optional<AccountId> warmest;  ///< Of a broad kind: that of the plan's latest warm sample.
       std::size_t skipped = 0;
+      // Of a broad kind of short segments, like `timeouts`.
+      Stragglers stragglers;
+      std::optional<Stalls> stalls;
     };
 
     Samples samples;
+    TimeoutCount timeouts;
     std::map<Samples::PlanId, Use> uses;
     double skipped = 0;
   };
@@ -40,6 +48,14 @@ class Sampler {
     float seconds;
     bool was_played;
     bool is_rough;
+    const Kind* stalls_from = nullptr;  ///< If its timeouts were drawn apart from its pace.
+    float stalled = 0;                  ///< The part of `seconds` that is for those.
+  };
+
+  /// What loss may do to a played segment.
+  struct Risk {
+    double timeout_chance;  ///< In all of it, at most.
+    std::function<double(PeerConnectionId)> for_each_slice;
   };
 
   /// Whether, and when last, some of a plan's or a class's collectives were under way.
@@ -59,24 +75,30 @@ class Sampler {
     PlanVolume volume;
     Segments segments;
     double times;
-    double allowance;   ///< How many times it may be played.
-    double played = 0;  ///< Background traffic included.
-    double background_until =
-        INFINITY;  ///< The value of `played` at which it sends no more of that, in a run of one job.
+    double timer;         ///< The seconds that a timeout takes.
+    double fastest_pace;  ///< At the NICs' rate.
+    double allowance;     ///< How many times it may be played.
+    double played = 0;    ///< Background traffic included.
+    /// The value of `played` at which it sends no more of that, in a run of one job.
+    double background_until = INFINITY;
     std::vector<Outcome> outcomes{};
     Presence presence{};
     Time last_start = -never;
     Time shortest = never;  ///< Of its segments.
     bool last_was_sampled = false;
-    Time sampled{};       ///< The length of its warm samples.
+    bool has_stalled = false;  ///< In this run of it, whose ranks are then too far apart for another sample.
+    std::pair<const Kind*, int> stalls{};  ///< In series, as drawn for this run from a broad kind.
+    Time sampled{};                        ///< The length of its warm samples.
     Time warm_up_left{};  ///< Ranks restart in step after a skip, and DCQCN takes a while to get over that.
-    Time settling{};      ///< How long it has been played since the faults or its job's neighbours changed.
-    std::pair<Time, int> settling_for{never, 0};  ///< The next change of the faults, and the neighbours that had left.
+    Settling::Progress settling{};
     // What its channels have gained on the slowest, in so much of the plan.
     Leads gains{segments.channels()};
     double gained_in = 0;
 
     bool uses_network() const { return volume.sent > 0; }
+    bool counts_timeouts_apart() const {
+      return segments.are_short() && timer > threshold::long_timer * fastest_pace * segments.work(0);
+    }
   };
 
   struct Segment {
@@ -94,7 +116,8 @@ class Sampler {
     Time faults_change = never;
     Time chosen_at{};
     Time start{};
-    Time length{};  ///< If it is skipped.
+    Time length{};       ///< If it is skipped.
+    double stalled = 0;  ///< The seconds of that which are for timeouts drawn apart.
   };
 
   /// What else has been going on in the fabric.
@@ -106,7 +129,7 @@ class Sampler {
 
   Sampler(const SamplingSettings& settings, double played_share, const FaultPlan& faults, Random random);
 
-  void add(std::size_t job, const Plan& plan, double times, bool settles_slowly);
+  void add(std::size_t job, const Plan& plan, double times, const Transport& transport, Rate nic_rate);
   Series& series_of(const Plan& plan) { return *by_plan_.at(&plan); }
   const Series& series_of(const Plan& plan) const { return *by_plan_.at(&plan); }
   const std::deque<Series>& all() const { return series_; }
@@ -117,7 +140,7 @@ class Sampler {
   void on_collective_start(Series& series, Time now);
   /// Finds a skipped segment's length. It is played after all if the faults would change meanwhile.
   void start(Segment& segment, Time now);
-  void finish(const Segment& segment, Time now, const Samples::Timeout& timeout);
+  void finish(const Segment& segment, Time now, const Risk& risk);
   void on_collective_end(Series& series, Time now);
 
   /// Counts the job's bursts: stretches of traffic between rests in which congestion control recovers.
@@ -145,11 +168,8 @@ class Sampler {
     double moved = 0;
     Presence presence{};  ///< Of its collectives that use the network.
     int bursts = 0;
-    /// Until when its congestion control is known to have settled, which is the next change of the faults.
-    Time settled_until{};
+    Settling settling;
     bool settles_slowly = false;
-    int departures = 0;  ///< Times that other traffic has ceased, and left its rates to recover.
-    Time last_departure = -never;
   };
 
   struct KindKey {
@@ -174,6 +194,7 @@ class Sampler {
   bool check_settled(const Series& series, Time now, const Surroundings& surroundings);
   bool can_wait_to_settle(const Series& series) const;
   void follow_settling(const Segment& segment, Time now);
+  static std::vector<double> paces_of(const Segment& segment, Time length, const Risk& risk);
   void allow_more_background();
   AccountId account_of(Kind& kind, const Series& series);
 

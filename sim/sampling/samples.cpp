@@ -28,6 +28,13 @@ std::size_t Samples::size(PlanId plan) const {
   return found == by_plan_.end() ? 0 : found->second.paces.size();
 }
 
+double Samples::median() const {
+  std::vector<double> paces = all_;
+  const auto middle = paces.begin() + (std::ssize(paces) - 1) / 2;
+  std::ranges::nth_element(paces, middle);
+  return *middle;
+}
+
 bool Samples::is_lossy() const {
   return timeout_sum_.chance * timeout_sum_.pace > threshold::lossy_share_of_time * sum_ * static_cast<double>(size());
 }

@@ -23,6 +23,7 @@ class Samples {
   std::size_t size() const { return all_.size(); }
   std::size_t size(PlanId plan) const;
   double mean() const { return sum_ / static_cast<double>(size()); }
+  double median() const;
   bool meets_loss() const { return timeout_sum_.chance > 0; }
   /// Whether independent timeouts, and not congestion, make most of the spread.
   bool is_lossy() const;

@@ -40,6 +40,8 @@ Segments::Segments(const Plan& plan, double times, double played_share) : phases
   for (double& work : work_) work /= total;
 }
 
+bool Segments::hide_launch() const { return are_short_ && size() >= threshold::segments_hiding_launch; }
+
 std::size_t Segments::of(std::size_t phase, const Pipeline& pipeline, std::int64_t slice) const {
   const std::int64_t slices = pipeline.schedule.slices();
   return std::ssize(work_) * (static_cast<std::int64_t>(phase) * slices + slice) / (phases_ * slices);

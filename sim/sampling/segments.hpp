@@ -21,6 +21,8 @@ class Segments {
   std::size_t channels() const { return channels_; }
   /// Whether, to save time, they are too short to show the steady pace.
   bool are_short() const { return are_short_; }
+  /// Whether the first can stand for the others, although it includes the launch.
+  bool hide_launch() const;
 
  private:
   std::int64_t phases_;

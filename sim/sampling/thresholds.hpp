@@ -26,6 +26,8 @@ inline constexpr std::int64_t slices_per_steady_segment = 64;
 inline constexpr double segments_per_allowance = 10;
 /// Twice NCCL's window. The pace of fewer would be that of filling the buffers.
 inline constexpr std::int64_t least_slices_per_segment = 8;
+/// Among so many short segments, the launch is too small a part for the first to be a kind of its own.
+inline constexpr std::size_t segments_hiding_launch = 8;
 
 // When a kind is known
 
@@ -35,6 +37,12 @@ inline constexpr std::size_t least_samples = 3;
 /// of its collective's, in case the congestion has drifted.
 inline constexpr double most_reuses = 16;
 inline constexpr double most_reused_share = 1.0 / 8;
+/// A short segment that takes so many times the median of its kind has waited for a straggler.
+inline constexpr double straggling = 1.3;
+/// Its timeouts are counted apart if the timer is so many times what the NIC needs to send it. It has had one if it
+/// lasts this share of the timer, which may have started a little before it.
+inline constexpr double long_timer = 4;
+inline constexpr double timed_out_share = 0.8;
 /// Under loss the precision asked for is so many times wider, since a packet run itself varies by more than that.
 inline constexpr double lossy_tolerance_factor = 2;
 /// A kind is lossy if the timeouts that its chance of loss foretells take this share of its time.

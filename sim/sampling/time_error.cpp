@@ -29,10 +29,24 @@ class Redraw {
 
   double operator()(const Sampler::Series& series, std::size_t number) {
     const Sampler::Outcome& outcome = series.outcomes[number];
-    return on_same_routes(series, number) * (meets_loss(outcome) ? routes_ : 1);
+    return on_same_routes(series, number) * (meets_loss(outcome) ? routes_ : 1) + stalled(series, number) * routes_;
   }
 
  private:
+  /// For timeouts that were counted apart. All the segments of one run share a draw.
+  double stalled(const Sampler::Series& series, std::size_t number) {
+    const Sampler::Kind* const kind = series.outcomes[number].stalls_from;
+    if (kind == nullptr) return 0;
+    const auto [share, is_new] = timeout_shares_.try_emplace(kind);
+    if (is_new) share->second = kind->timeouts.draw_share(random_);
+    auto& [run, in_series] = stalls_[series.id];
+    const std::pair present(kind, number / series.segments.size());
+    if (std::exchange(run, present) != present) {
+      in_series = kind->uses.at(series.id).stalls.value().draw_in_series(share->second, random_);
+    }
+    return series.segments.work(number % series.segments.size()) * series.timer * in_series;
+  }
+
   /// What was played is certain, but for the luck of its losses.
   double on_same_routes(const Sampler::Series& series, std::size_t number) {
     const Sampler::Outcome& outcome = series.outcomes[number];
@@ -48,7 +62,8 @@ class Redraw {
 
     const auto [own, is_new_plan] = plans_.try_emplace({&samples, series.id});
     if (is_new_plan) own->second = standard_normal(random_) * samples.own_error(series.id);
-    const double pace = samples.is_lossy() ? samples.draw(series.id, random_.bits(), random_) : outcome.seconds / work;
+    const double pace = samples.is_lossy() ? samples.draw(series.id, random_.bits(), random_)
+                                           : (outcome.seconds - outcome.stalled) / work;
     const double unseen_error = !outcome.is_rough    ? threshold::unseen_error
                                 : samples.is_lossy() ? threshold::rough_lossy_error
                                                      : threshold::rough_error;
@@ -60,6 +75,9 @@ class Redraw {
   double samples_under_loss_;
   double timeouts_ = random_.exponential(1);  ///< As a multiple of the likeliest rate of those unseen.
   double unseen_ = standard_normal(random_);
+  std::map<const Sampler::Kind*, double> timeout_shares_;
+  std::map<Samples::PlanId, std::pair<std::pair<const Sampler::Kind*, std::size_t>, int>>
+      stalls_;  ///< Of the present run.
   std::map<const Samples*, double> kinds_;
   std::map<std::pair<const Samples*, Samples::PlanId>, double> plans_;
 };

@@ -50,11 +50,9 @@ Mean with_sampling_error(Mean mean, const Summary::Group& group) {
 
 /// The highest chance that a fault drops a full packet at random.
 double random_loss(const Experiment& experiment) {
-  const auto bits = static_cast<double>(8 * experiment.provisioning().largest_frame());
   double most = 0;
   for (const FaultPlan::Placed& placed : experiment.faults().faults()) {
-    const LossRule& loss = placed.fault->loss;
-    const double chance = loss.rate.value_or(bits * loss.bit_error_rate.value_or(0));
+    const double chance = placed.fault->loss.chance_for(experiment.provisioning().largest_frame());
     if (chance < 1) most = std::max(most, chance);
   }
   return most;
