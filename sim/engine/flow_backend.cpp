@@ -44,8 +44,9 @@ class FlowBackend : public NetworkBackend {
         state.size += volume;
       });
     }
+    const bool follows_itself = now <= state.ended + experiment_.servers().host().launch;
     if (state.size > 0) caveats_.begin(state.job);
-    under_way_.emplace(transfers_.begin(now, {.plan = &plan, .connections = &ids}),
+    under_way_.emplace(transfers_.begin(now, {.plan = &plan, .connections = &ids, .follows_itself = follows_itself}),
                        UnderWay{state.job, state.size, std::move(on_transferred)});
   }
 
@@ -99,6 +100,7 @@ class FlowBackend : public NetworkBackend {
     std::uint32_t job = 0;
     Bytes size = 0;  ///< That crosses the network.
     std::int64_t times_done = 0;
+    Time ended = -never;
   };
 
   struct UnderWay {
@@ -118,7 +120,7 @@ class FlowBackend : public NetworkBackend {
       if (fault.effect == Fault::Effect::down || fault.loss.rate == 1) {
         dead.insert(dead.end(), placed.ports.begin(), placed.ports.end());
       }
-      const double loss = fault.loss.rate.value_or(std::min(1.0, 8 * frame * fault.loss.bit_error_rate.value_or(0)));
+      const double loss = fault.loss.chance_for(experiment_.provisioning().largest_frame());
       for (const PortId arrival : placed.ports) {
         const PortId exit = experiment_.topology().port(arrival).opposite;
         result.ports[exit].slowest = std::min(result.ports[exit].slowest, fault.factor);
@@ -182,6 +184,7 @@ class FlowBackend : public NetworkBackend {
       credit(transfer.piece.connection, transfer.piece.size, 1, 1, share);
     } else if (is_whole) {
       ++plans_.at(transfer.plan).times_done;
+      plans_.at(transfer.plan).ended = now;
     } else {
       credit(*transfer.plan, *transfer.connections, 1, share);
     }

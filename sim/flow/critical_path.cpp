@@ -30,6 +30,7 @@ CriticalPath::Outcome CriticalPath::follow(const Phase& phase, const Pipeline& p
     const Turn turn{slice, rules_->prerequisites(slice), size, average > 0 ? size / average : 1};
     for (std::uint32_t block = pipeline.first_block; block < pipeline.end_block; ++block) copy_slice(block, turn);
     if (outcome_.failed_hop) return outcome_;
+    if (slice == 0) note_starts();
     if (!is_whole && slice + 1 == followed / 2) halfway = latest_and_mean(slice).first;
   }
   const auto [latest, mean] = latest_and_mean(followed - 1);
@@ -45,6 +46,27 @@ CriticalPath::Outcome CriticalPath::follow(const Phase& phase, const Pipeline& p
   outcome_.seconds = latest + rest;
   note_finishes(followed - 1, rest);
   return outcome_;
+}
+
+/// A sender waits for its receiver before it posts, but writes over NVLink at once.
+void CriticalPath::note_starts() {
+  for (std::uint32_t block = pipeline_->first_block; block < pipeline_->end_block; ++block) {
+    double& needed = needed_[phase_->blocks[block].rank];
+    if (phase_->inputs_of(block).empty()) needed = 0;
+    for (const std::uint32_t index : phase_->inputs_of(block)) {
+      const Hop& hop = phase_->hops[index];
+      const History& times =
+          hop.crosses_network() ? done_[hop.from - pipeline_->first_block] : hops_[index - first_hop_].arrived;
+      needed = std::min(needed, times.times.front());
+    }
+  }
+}
+
+double CriticalPath::longest_part() const {
+  double longest = 0;
+  for (std::size_t rank = 0; rank < finished_.size(); ++rank)
+    longest = std::max(longest, finished_[rank] - needed_[rank]);
+  return longest;
 }
 
 void CriticalPath::note_finishes(std::int64_t slice, double rest) {

@@ -33,9 +33,14 @@ class CriticalPath {
 
   explicit CriticalPath(const Host& host) : host_(host) {}
 
-  void begin_plan(Rank ranks) { finished_.assign(ranks, 0); }
+  void begin_plan(Rank ranks) {
+    finished_.assign(ranks, 0);
+    needed_.assign(ranks, INFINITY);
+  }
   /// By rank.
   const std::vector<double>& finished() const { return finished_; }
+  /// The longest that any rank is busy, from when the first slice is ready for it.
+  double longest_part() const;
   void begin_phase() { ready_ = finished_; }
   /// `timings` are for the pipeline's hops. Beyond `most_slices`, the pace so far is taken to hold.
   Outcome follow(const Phase& phase, const Pipeline& pipeline, std::span<HopTiming> timings, std::int64_t most_slices,
@@ -65,6 +70,7 @@ class CriticalPath {
   void copy_slice(std::uint32_t block, const Turn& turn);
   double consumed_at(const Hop& hop, std::int64_t count);
   void transmit(std::uint32_t index, double ready, double copying, const Turn& turn);
+  void note_starts();
   void note_finishes(std::int64_t slice, double rest);
   std::pair<double, double> latest_and_mean(std::int64_t slice);
 
@@ -78,6 +84,7 @@ class CriticalPath {
   std::int64_t slices_ = 0;
   std::vector<double> ready_;  ///< By rank, when it began this phase.
   std::vector<double> finished_;
+  std::vector<double> needed_;
   std::vector<History> done_;
   std::vector<HopState> hops_;
   Outcome outcome_;

@@ -4,11 +4,13 @@ namespace fabricsim {
 
 void CrossTraffic::add(Id id, const TransferCost& cost) {
   sources_.emplace(id, cost.source);
+  collectives_ += cost.source.share_in_flight > 0 ? 1 : 0;
   count_demand(cost, 1);
 }
 
 void CrossTraffic::remove(Id id, const TransferCost& cost) {
   sources_.erase(id);
+  collectives_ -= cost.source.share_in_flight > 0 ? 1 : 0;
   count_demand(cost, -1);
 }
 
@@ -52,13 +54,17 @@ PortLoad CrossTraffic::load_at(PortId port, Id viewer, std::optional<Id> left_ou
           source.per_nic * nic_demands_[source.at_nic.resource], work};
 }
 
-/// In a crowd, it matters little whose part is left out, so all share one reading for a while.
+/// A collective overloads a port only while it sends, which is about the share of the time that the port is busy. In a
+/// crowd, it matters little whose part is left out, so all share one reading for a while.
 double CrossTraffic::queue_at_port(PortId port, Id own, Time now) {
-  if (!is_saturated_port(port)) return 0;
-  if (solver_.count_users(port) <= threshold::most_users_told_apart) return read_queue(port, own, now).seconds;
+  const double busy = solver_.utilization(port);
+  if (!is_switch_port(port) || busy < (collectives_ > 0 ? threshold::least_busy_for_queue : threshold::saturated))
+    return 0;
+  const double share = std::min(1.0, busy / threshold::saturated);
+  if (solver_.count_users(port) <= threshold::most_users_told_apart) return share * read_queue(port, own, now).seconds;
   QueueReading& reading = crowded_queues_[port];
   if (reading.stale_at <= now) reading = read_queue(port, own, now);
-  return reading.seconds;
+  return share * reading.seconds;
 }
 
 /// The transfer with most left to send there is taken as typical, and a probe of its transport gives the queue.
@@ -70,8 +76,10 @@ CrossTraffic::QueueReading CrossTraffic::read_queue(PortId port, Id own, Time no
   });
   if (!largest || largest->left == 1 || largest->left == 0) return {0, now + Time{1}};
   PortLoad load = load_at(port, largest->transfer, own, now);
-  const Time lasts = from_seconds(load.seconds / threshold::reviews_per_collective);
   load.seconds /= largest->left;
+  // A queue changes fastest while it builds up.
+  const Time lasts =
+      from_seconds(load.seconds * std::min(1 - largest->left, largest->left / threshold::reviews_per_collective));
   return {sources_.at(largest->transfer).response->congestion(load).queue_at(1 - largest->left),
           now + std::min(lasts, never - now)};
 }
@@ -120,7 +128,7 @@ double CrossTraffic::queueing(Id id, const TransferCost& cost, Time now) {
   double wait = 0;
   for (const Subflow& subflow : *cost.subflows) {
     for (const Use& use : subflow.uses) {
-      if (!is_saturated_port(use.resource)) continue;
+      if (!is_switch_port(use.resource) || solver_.count_users(use.resource) < 2) continue;
       wait += use.seconds * bytes_per_second(use.resource) * subflow.weight * queue_at_port(use.resource, id, now);
     }
   }
@@ -130,7 +138,8 @@ double CrossTraffic::queueing(Id id, const TransferCost& cost, Time now) {
 std::optional<CrossTraffic::Bottleneck> CrossTraffic::bottleneck(Id id, const TransferCost& cost, Time now) const {
   std::optional<std::pair<PortId, PortLoad>> worst;
   for (const Use& use : cost.subflows->front().uses) {
-    if (!is_saturated_port(use.resource)) continue;
+    if (!is_saturated_port(use.resource) || !cost.source.response->cannot_avoid(context_.topology, use.resource))
+      continue;
     const PortLoad load = load_at(use.resource, id, std::nullopt, now);
     if (!worst || load.overload > worst->second.overload) worst = {use.resource, load};
   }

@@ -25,7 +25,7 @@ class CrossTraffic {
  public:
   using Id = MaxMinSolver::Id;
 
-  /// The switch port where a message meets most congestion.
+  /// The switch port where a message meets most congestion that it cannot avoid.
   struct Bottleneck {
     PortId port;
     const Congestion* congestion;
@@ -39,7 +39,10 @@ class CrossTraffic {
   };
 
   CrossTraffic(const FlowContext& context, const MaxMinSolver& solver)
-      : context_(context), solver_(solver), nic_demands_(context.topology.nic_ports()) {}
+      : context_(context),
+        solver_(solver),
+        crowded_queues_(context.topology.ports().size()),
+        nic_demands_(context.topology.nic_ports()) {}
 
   void add(Id id, const TransferCost& cost);
   void remove(Id id, const TransferCost& cost);
@@ -76,7 +79,8 @@ class CrossTraffic {
   const FlowContext& context_;
   const MaxMinSolver& solver_;
   std::unordered_map<Id, Source> sources_;
-  std::unordered_map<PortId, QueueReading> crowded_queues_;
+  std::vector<QueueReading> crowded_queues_;  ///< By port.
+  std::int64_t collectives_ = 0;
   std::vector<double> nic_demands_;  ///< By NIC port: how many times over its transfers would fill it.
 };
 

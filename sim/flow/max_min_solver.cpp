@@ -3,17 +3,18 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/prefetch.hpp"
+
 namespace fabricsim {
 
-/// In a large fabric, each resource and each list of users is a cache miss.
+/// In a large fabric, each resource and each other user's claim is a cache miss.
 void MaxMinSolver::prefetch_ahead(const std::vector<Claim>& claims, const Claim& present) {
   constexpr std::size_t lead = 8;
   const auto index = static_cast<std::size_t>(&present - claims.data());
-  if (index + 2 * lead < claims.size()) __builtin_prefetch(claims[index + 2 * lead].resource);
+  if (index + 2 * lead < claims.size()) prefetch_object(claims[index + 2 * lead].resource, sizeof(Resource));
   if (index + lead >= claims.size()) return;
   const auto& users = claims[index + lead].resource->users;
-  __builtin_prefetch(users.data() + claims[index + lead].user_index);
-  __builtin_prefetch(users.data() + users.size());
+  if (!users.empty()) __builtin_prefetch(users.back().second);
 }
 
 void MaxMinSolver::add(Id id, const std::vector<Subflow>& subflows, double alone, double left, Time now) {

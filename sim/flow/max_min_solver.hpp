@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <set>
 #include <unordered_map>
 #include <vector>
@@ -73,13 +74,13 @@ class MaxMinSolver {
   static constexpr std::uint32_t no_link = ~0U;
 
   struct alignas(64) Resource {
-    std::vector<std::pair<SubflowState*, Claim*>> users{};
     double utilization = 0;
     double weighted_use = 0;
     double spare_capacity = 0;
     double weighted_demand = 0;
     std::uint32_t in_solution = 0;  ///< The number of the last one whose region it was in.
     bool is_bottleneck = false;
+    boost::container::small_vector<std::pair<SubflowState*, Claim*>, 4> users{};
   };
 
   struct Claim {

@@ -267,15 +267,13 @@ double Paths::loss_at(PortId port, const FlowConnection& connection, bool of_dat
   const Framing& framing = connection.transport->framing();
   Packet packet{};
   packet.kind = of_data ? PacketKind::data : PacketKind::ack;
-  const auto bits = static_cast<double>(8 * (of_data ? framing.full() : framing.ack));
   double survives = 1;
   for (const std::uint32_t index : faults_.at(topology_.port(port).opposite)) {
     const Fault& fault = *faults_.faults()[index].fault;
     const bool is_loss = fault.effect == Fault::Effect::loss;
     if (!fault.schedule().active(now_) || (is_loss && !fault.loss.applies_to(packet))) continue;
     met_[index] = true;
-    const double by_bits = -std::expm1(bits * std::log1p(-fault.loss.bit_error_rate.value_or(0)));
-    if (is_loss) survives *= 1 - fault.loss.rate.value_or(by_bits);
+    if (is_loss) survives *= 1 - fault.loss.chance_for(of_data ? framing.full() : framing.ack);
     if (fault.effect == Fault::Effect::down) survives = 0;
   }
   return 1 - survives;

@@ -63,10 +63,10 @@ void LoadCalculator::for_each_use(const HopTraffic& traffic, std::optional<std::
   }
 }
 
-void LoadCalculator::add(const HopTraffic& traffic, std::optional<std::size_t> turn) {
+void LoadCalculator::add(const HopTraffic& traffic, std::optional<std::size_t> turn, double weight) {
   for_each_use(traffic, turn, [&](std::uint32_t resource, double seconds) {
     if (seconds_[resource] == 0 && seconds > 0) touched_.push_back(resource);
-    seconds_[resource] += seconds;
+    seconds_[resource] += weight * seconds;
   });
 }
 
@@ -76,8 +76,8 @@ double LoadCalculator::busiest(const HopTraffic& traffic, std::optional<std::siz
   return most;
 }
 
-PhaseLoad::HopLoad LoadCalculator::load_of(const HopTraffic& traffic) const {
-  PhaseLoad::HopLoad load;
+void LoadCalculator::find_busiest(const HopTraffic& traffic, PhaseLoad::HopLoad& load) const {
+  load = {.first_transit = load.first_transit};
   for_each_use(traffic, std::nullopt, [&](std::uint32_t resource, double) {
     load.busiest = std::max(load.busiest, seconds_[resource]);
     // What PCIe holds back never reaches the switches.
@@ -90,7 +90,6 @@ PhaseLoad::HopLoad LoadCalculator::load_of(const HopTraffic& traffic) const {
   servers_.enter(traffic.hop->gpu_path, 0, 1, [&](ServerModel::Resource resource, double seconds) {
     load.waits_for_proxy |= seconds > 0 && seconds_[ports_ + resource] >= load.busiest;
   });
-  return load;
 }
 
 void LoadCalculator::clear() {
@@ -186,6 +185,56 @@ void LoadCalculator::compute_transits(PhaseLoad& load) {
   }
 }
 
+/// NVLink and PCIe serve whole slices in turn. Channels that have queued for one therefore reach the next one after
+/// another, and wait there only if it is slower. This takes that off the transits, and notes when each hop starts.
+void LoadCalculator::stagger(const Phase& phase, PhaseLoad& load) {
+  struct Arrival {
+    double time = 0;
+    double spread = 0;  ///< From the first channel's to the last one's.
+  };
+  std::vector<Arrival> arrivals(phase.blocks.size());
+  for (std::size_t index = 0; index < traffic_.size(); ++index) {
+    HopTraffic& traffic = traffic_[index];
+    if (traffic.pipeline->schedule.lag() > 0) continue;
+    const Arrival from = arrivals[traffic.hop->from];
+    const std::span transits(&load.transits[load.hops[index].first_transit],
+                             traffic.connection == nullptr ? 1 : turns_of(*traffic.connection));
+    double alone = 0;
+    for_each_use(traffic, 0, [&](std::uint32_t, double seconds) { alone = std::max(alone, seconds); });
+    const double wait = servers_.host().is_plain() ? 0 : std::max(0.0, std::ranges::min(transits) - alone);
+    for (float& transit : transits) transit -= static_cast<float>(std::min(wait, from.spread));
+    traffic.start = from.time;
+    Arrival& to = arrivals[traffic.hop->to];
+    to = {std::max(to.time, from.time + transits.front() / static_cast<double>(traffic.slices)),
+          std::max({to.spread, from.spread, wait})};
+  }
+}
+
+/// In a short chain or tree, hops that are far apart send at different times, each for about `length` seconds. They
+/// slow each other only as far as those overlap.
+void LoadCalculator::discount_by_overlap(double length, PhaseLoad& load) {
+  const double together = threshold::starts_together * length;
+  if (std::ranges::max(traffic_, {}, &HopTraffic::start).start <= together) return;
+  std::vector<std::uint32_t> order(traffic_.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto start_of = [&](std::uint32_t index) { return traffic_[index].start; };
+  std::ranges::stable_sort(order, {}, start_of);
+  const auto after = [&](double time) { return std::ranges::upper_bound(order, time, {}, start_of); };
+  for (auto first = order.begin(); first != order.end();) {
+    const std::span group(first, after(start_of(*first) + together));
+    const double earliest = start_of(group.front());
+    const double latest = start_of(group.back());
+    for (const std::uint32_t index : std::span(after(earliest - length), after(latest + length))) {
+      const double apart = std::max({0.0, earliest - start_of(index), start_of(index) - latest});
+      if (apart < length) add(traffic_[index], std::nullopt, 1 - apart / length);
+    }
+    add_replies();
+    for (const std::uint32_t index : group) find_busiest(traffic_[index], load.hops[index]);
+    clear();
+    first += std::ssize(group);
+  }
+}
+
 PhaseLoad LoadCalculator::compute_load(const Phase& phase, std::span<const Paths::Id> connections) {
   list_traffic(phase, connections);
   close_idle_paths();
@@ -197,8 +246,8 @@ PhaseLoad LoadCalculator::compute_load(const Phase& phase, std::span<const Paths
   double per_qp = 0;
   double per_hop = 1;
   for (const HopTraffic& traffic : traffic_) {
-    load.hops.push_back(load_of(traffic));
-    load.hops.back().first_transit = static_cast<std::uint32_t>(load.transits.size());
+    load.hops.push_back({.first_transit = static_cast<std::uint32_t>(load.transits.size())});
+    find_busiest(traffic, load.hops.back());
     load.transits.resize(load.transits.size() + (traffic.connection == nullptr ? 1 : turns_of(*traffic.connection)));
     per_hop = std::max(per_hop, traffic.payload);
     if (traffic.connection != nullptr) {
@@ -211,6 +260,10 @@ PhaseLoad LoadCalculator::compute_load(const Phase& phase, std::span<const Paths
   for (const std::uint32_t resource : touched_) load.uses.push_back({resource, seconds_[resource]});
   clear();
   compute_transits(load);
+  if (std::ranges::none_of(traffic_, &HopTraffic::depth)) return load;
+  const double length = std::ranges::max(load.transits);
+  stagger(phase, load);
+  discount_by_overlap(length, load);
   return load;
 }
 

@@ -57,19 +57,22 @@ class LoadCalculator {
     std::int64_t in_flight;
     std::uint32_t depth;
     std::size_t first_weight;
+    double start = 0;  ///< Seconds from the phase's start to its first slice, by the transits alone.
   };
 
   void list_traffic(const Phase& phase, std::span<const Paths::Id> connections);
   template <class Action>
   void for_each_use(const HopTraffic& traffic, std::optional<std::size_t> turn, const Action& action) const;
-  void add(const HopTraffic& traffic, std::optional<std::size_t> turn);
+  void add(const HopTraffic& traffic, std::optional<std::size_t> turn, double weight = 1);
   double busiest(const HopTraffic& traffic, std::optional<std::size_t> turn) const;
-  PhaseLoad::HopLoad load_of(const HopTraffic& traffic) const;
+  void find_busiest(const HopTraffic& traffic, PhaseLoad::HopLoad& load) const;
   void clear();
   void close_idle_paths();
   void balance_paths();
   void add_replies();
   void compute_transits(PhaseLoad& load);
+  void stagger(const Phase& phase, PhaseLoad& load);
+  void discount_by_overlap(double length, PhaseLoad& load);
 
   FlowContext& context_;
   const ServerModel& servers_;

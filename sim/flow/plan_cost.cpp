@@ -12,6 +12,12 @@ int round_sharers(double sharers) {
   return 1 << std::lround(std::log2(std::clamp(sharers, 1.0, threshold::most_nic_sharers)));
 }
 
+/// The connection gets one part in so many of its NIC's rate.
+double sharers_of(const TrafficPattern& pattern, const FlowConnection& connection, const HopTiming& timing) {
+  const Bytes size = std::max(pattern.size, connection.transport->framing().mtu);
+  return timing.pace / to_seconds(connection.route->line_rate.time_for(size));
+}
+
 /// One hop, with no other before or after it.
 bool is_plain_send(const Pipeline& pipeline) {
   return pipeline.end_block - pipeline.first_block == 2 && pipeline.schedule.lag() == 0;
@@ -81,6 +87,7 @@ TransferCost PlanCostModel::cost(const Plan& plan, std::span<const Paths::Id> co
     return cost;
   }
   cost.source = source_of(plan, cached, cost.seconds);
+  if (plan.is_chain) cost.period = critical_path_.longest_part();
   note_departures(critical_path_.finished(), cost);
   if (!cached.is_lossy && !met_new_connection_) cached.steady_cost = cost;
   return cost;
@@ -183,27 +190,34 @@ void PlanCostModel::follow(const Phase& phase, const PhaseLoad& load, const Pipe
   const std::int64_t count = pipeline.schedule.slices();
   const auto slices = static_cast<double>(count);
   double lost = 0;
+  double resent = 0;
   for (const std::uint32_t index : hops) {
     const Hop& hop = phase.hops[index];
     if (!hop.crosses_network()) continue;
     const Paths::Id id = connections_[hop.connection];
     const FlowConnection& connection = context_.paths.connection(id);
     const Bytes volume = phase.volume(pipeline, hop);
-    add_start_and_loss(pipeline, volume, id, std::min(count, most_slices), timings_[index - hops.front()], cost);
+    HopTiming& timing = timings_[index - hops.front()];
+    add_start_and_loss(pipeline, volume, id, std::min(count, most_slices), timing, cost);
     cost.timer = to_seconds(connection.transport->first_timeout());
-    const LossSampler& first_qp = timings_[index - hops.front()].qps.front().loss_sampler;
-    lost += connection.steers_round(connection.loss_of(0))
-                ? first_qp.resent_per_message() * slices
-                : WireLoad(*connection.transport, volume, count).packets * connection.loss_of(std::nullopt).data.chance;
+    double in_probes = 0;
+    for (const HopTiming::Qp& qp : timing.qps) {
+      in_probes += qp.loss_sampler.resent_per_message() * slices / static_cast<double>(timing.qps.size());
+    }
+    const double dropped =
+        connection.steers_round(connection.loss_of(0))
+            ? in_probes
+            : WireLoad(*connection.transport, volume, count).packets * connection.loss_of(std::nullopt).data.chance;
+    lost += dropped;
+    resent += std::max(in_probes, dropped == 0 ? 0 : dropped * resent_in_bursts(pipeline, volume, connection, timing));
   }
 
   const CriticalPath::Outcome outcome = critical_path_.follow(phase, pipeline, timings_, most_slices, context_.random);
   const double share_sent = outcome.failed_hop ? outcome.share_followed : 1;
   cost.lost += lost * share_sent;
+  cost.resent += resent * share_sent;
   for (const HopTiming& timing : timings_) {
     for (const HopTiming::Qp& qp : timing.qps) {
-      cost.resent +=
-          qp.loss_sampler.resent_per_message() * slices * share_sent / static_cast<double>(timing.qps.size());
       cost.timeouts += qp.loss_sampler.timeouts() * share_sent / outcome.share_followed;
     }
   }
@@ -212,6 +226,18 @@ void PlanCostModel::follow(const Phase& phase, const PhaseLoad& load, const Pipe
     cost.seconds = outcome.seconds;
   }
   if (!cost.failure) cost.seconds = std::max(cost.seconds, outcome.seconds);
+}
+
+/// For each loss. A probe's QPs all send at once, at the connection's mean rate. A GPU's slices leave in turn and so
+/// much faster, and go-back-N then repeats more.
+double PlanCostModel::resent_in_bursts(const Pipeline& pipeline, Bytes volume, const FlowConnection& connection,
+                                       const HopTiming& timing) {
+  if (servers_.host().is_plain() || connection.transport->flow_control() == FlowControl::none) return 0;
+  TrafficPattern pattern = slice_pattern(pipeline, volume, connection);
+  pattern.window = 1;
+  pattern.sharers = round_sharers(std::min(
+      threshold::slices_at_nic, sharers_of(pattern, connection, timing) * static_cast<double>(timing.together)));
+  return context_.probes.find(connection, pattern).resent_per_loss();
 }
 
 /// Fills in `timings_` for connections that have sent before and lose nothing.
@@ -257,7 +283,7 @@ void PlanCostModel::add_transport(const Pipeline& pipeline, Bytes volume, const 
   }
 
   timing.pace = std::max(timing.pace, alone.loss_free().stream_per_byte * size);
-  if (load.in_fabric <= load.at_nic || !(alone.keeps_to_one_route() || alone.is_trimmed())) return;
+  if (load.in_fabric <= load.at_nic || !alone.cannot_avoid(context_.topology, load.busiest_port)) return;
   const double line_time = 8 * static_cast<double>(std::max<Bytes>(1, volume)) / connection.route->line_rate.bps;
   const double per_nic = load.at_nic / line_time;
   const Congestion& congestion =
@@ -292,9 +318,7 @@ void PlanCostModel::add_start_and_loss(const Pipeline& pipeline, Bytes volume, P
   if (!connection.loss_of(std::nullopt).any()) return;
 
   // The loss probes run at the connection's share of its NIC.
-  const Bytes size = std::max(pattern.size, connection.transport->framing().mtu);
-  const double sharers = timing.pace / to_seconds(connection.route->line_rate.time_for(size));
-  pattern.sharers = round_sharers(sharers);
+  pattern.sharers = round_sharers(sharers_of(pattern, connection, timing));
   Response& response = context_.probes.find(connection, pattern);
   for (std::size_t turn = 0; turn < timing.qps.size(); ++turn) {
     timing.qps[turn].loss_sampler =

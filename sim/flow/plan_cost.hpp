@@ -53,6 +53,8 @@ class PlanCostModel {
   Source source_of(const Plan& plan, const CachedPlan& cached, double seconds);
   void follow(const Phase& phase, const PhaseLoad& load, const Pipeline& pipeline, std::int64_t most_slices,
               TransferCost& cost);
+  double resent_in_bursts(const Pipeline& pipeline, Bytes volume, const FlowConnection& connection,
+                          const HopTiming& timing);
   double follow_without_loss(const Plan& plan, const CachedPlan& cached, const ContentionAt& contention_at);
   void time_hops(const Phase& phase, const PhaseLoad& load, const Pipeline& pipeline, TransferCost& cost);
   void add_transport(const Pipeline& pipeline, Bytes volume, const FlowConnection& connection,

@@ -142,14 +142,27 @@ const Congestion& Response::congestion(const PortLoad& load) {
                           .has_paused = record.paused};
 }
 
+double Response::resent_for_first_packet() {
+  if (!resent_for_first_packet_) {
+    resent_for_first_packet_ = probe_.run(pattern_.window, ForcedDrop{0, 0, 1, ForcedDrop::Reply::none}).resent;
+  }
+  return *resent_for_first_packet_;
+}
+
+/// Near the end of a message fewer packets follow.
+double Response::resent_per_loss() {
+  const auto packets = static_cast<double>(packets_per_piece());
+  const double most = std::min(packets, resent_for_first_packet());
+  return most * (1 - (most - 1) / packets / 2);
+}
+
 /// A go-back-N sender repeats all that it sent while the lost packet's successor waited in the queue. On average that
 /// is at most half of what it has posted.
 double Response::resent_behind_queue(double queue_seconds, double packets_per_second) {
   if (queue_seconds == 0) return 0;
-  if (!goes_back_) goes_back_ = probe_.run(pattern_.window, ForcedDrop{0, 0, 1, ForcedDrop::Reply::none}).resent > 2;
   const auto posted =
       static_cast<double>(packets_per_piece() * divide_up(pattern_.window, pattern_.splits ? 1 : pattern_.qps));
-  return *goes_back_ ? std::min(queue_seconds * packets_per_second, posted / 2) : 0;
+  return resent_for_first_packet() > 2 ? std::min(queue_seconds * packets_per_second, posted / 2) : 0;
 }
 
 /// The number of equally used paths that would give the same chance that two packets take the same one.

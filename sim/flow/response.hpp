@@ -98,7 +98,11 @@ struct Congestion {
   }
   double queue_at(double share_done) const {
     if (queue.empty()) return 0;
-    return queue[std::min(queue.size() - 1, static_cast<std::size_t>(share_done * static_cast<double>(queue.size())))];
+    const double place = share_done * static_cast<double>(queue.size());
+    const auto reading = [&](double index) {
+      return queue[std::min(queue.size() - 1, static_cast<std::size_t>(index))];
+    };
+    return std::lerp(reading(place), reading(place + 1), place - std::floor(place));
   }
 };
 
@@ -130,10 +134,15 @@ class Response {
   const LossFree& loss_free();
   /// The others move their load off a crowded port, which a probe's copy of one route cannot show.
   bool keeps_to_one_route() const { return transport_.spread().paths == 1 && !route_.reorders; }
+  /// Whether a probe shows what it resends at this crowded port, which is so if it has no other way or is trimmed.
+  bool cannot_avoid(const Topology& topology, PortId port) const {
+    return keeps_to_one_route() || route_.trims || topology.is_nic(topology.port(port).peer);
+  }
   const Congestion& congestion(const PortLoad& load);
   /// At the connection's share of its NIC.
   double packets_in_flight() const;
-  bool is_trimmed() const { return route_.trims; }
+  /// The packets that a loss at a random place makes it send again, on an idle route.
+  double resent_per_loss();
   /// The packets that each loss makes a QP send again, beyond those on an idle route.
   double resent_behind_queue(double queue_seconds, double packets_per_second);
   /// How many of its paths a QP keeps in use among so many connections on a NIC. A small window cannot cover them all.
@@ -147,6 +156,7 @@ class Response {
 
  private:
   std::int64_t packets_per_piece() const;
+  double resent_for_first_packet();
   double stall_threshold();
   std::vector<Stall> find_stalls(bool in_last_message);
   const LossSample& sample(Loss loss, bool keeps_stalls, double messages);
@@ -163,7 +173,7 @@ class Response {
   TrafficPattern pattern_;
   Random random_;
   std::optional<LossFree> loss_free_;
-  std::optional<bool> goes_back_;
+  std::optional<double> resent_for_first_packet_;
   std::optional<std::array<std::vector<Stall>, 2>> stalls_;
   std::map<std::pair<Loss, bool>, LossSample> samples_;
   std::map<std::pair<FanIn, std::int64_t>, Congestion> congestions_;

@@ -38,6 +38,10 @@ inline constexpr std::int64_t most_slice_hops_with_loss = 100'000'000;
 inline constexpr std::int64_t least_slices_followed = 32;
 /// Assumed. The slices followed are a multiple of this, which makes those two halves equal.
 inline constexpr std::int64_t slices_followed_multiple = 4;
+/// Assumed. Hops that start within this share of their sending time see the same load.
+inline constexpr double starts_together = 0.25;
+/// Assumed. PCIe hands a NIC one slice at a time, a little faster than it sends them, so about so many share its port.
+inline constexpr double slices_at_nic = 2;
 /// Assumed. Ranks that end within one part in so many of a collective's time leave it together.
 inline constexpr double most_departures = 16;
 /// Assumed. Loss costs a connection less when it has only part of its NIC's rate, so probes run at that part, down to
@@ -69,6 +73,8 @@ inline constexpr std::size_t most_queue_readings = 1024;
 
 /// Assumed. Only a port that is so full can hold a lasting queue.
 inline constexpr double saturated = 0.9;
+/// Assumed. A less busy port has a queue so seldom that it is not looked for.
+inline constexpr double least_busy_for_queue = 0.25;
 /// Assumed. More subflows on one link are a crowd, whose queue one more or less changes little.
 inline constexpr std::size_t most_users_told_apart = 8;
 /// Assumed. In a larger crowd on one link, so many subflows stand for all.

@@ -40,6 +40,7 @@ struct TransferCost {
 
   std::shared_ptr<const std::vector<Subflow>> subflows{};  ///< None in an outage. Uses are sorted by resource.
   double seconds = 0;
+  std::optional<double> period{};    ///< What a chain takes if it follows itself, since its runs then overlap.
   std::optional<Failure> failure{};  ///< If set, `seconds` is when it comes.
   std::optional<Outage> outage{};
   Source source{};

@@ -123,6 +123,10 @@ void Transfers::start(Time now, Id id, Entry& entry) {
   entry.piece.left = entry.left;
   entry.cost =
       entry.plan != nullptr ? plan_costs_.cost(*entry.plan, *entry.connections) : message_cost(context_, entry.piece);
+  if (entry.follows_itself && entry.cost.period) {
+    entry.cost.seconds = *entry.cost.period;
+    entry.cost.departures.reset();
+  }
   if (entry.cost.outage || entry.state == State::cut_off) return hold_up(now, id, entry);
   if (const auto outage = std::exchange(entry.outage, std::nullopt)) counters_.add_outage(*outage, *entry.recovery);
   counters_.add_start(entry.cost);
@@ -190,7 +194,6 @@ void Transfers::meet_congestion(Time now, Id id, Entry& entry) {
   entry.rough.delayed = queueing;
   cost.latency += queueing;
   Response& response = *cost.source.response;
-  if (!response.keeps_to_one_route() && !response.is_trimmed()) return;
   const auto bottleneck = cross_traffic_.bottleneck(id, cost, now);
   if (!bottleneck) return;
   const Congestion& congestion = *bottleneck->congestion;

@@ -17,6 +17,7 @@ struct RoughSeconds {
 struct Transfer {
   const Plan* plan = nullptr;
   const std::vector<Paths::Id>* connections = nullptr;  ///< The plan's.
+  bool follows_itself = false;                          ///< The plan was begun again as soon as it ended.
   MessagePiece piece{};
   double left = 1;  ///< The share still to do, when it last stopped or began to move.
   TransferCost cost{};

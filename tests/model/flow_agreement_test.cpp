@@ -109,6 +109,75 @@ jobs: {chain: {kind: broadcast, size: 4MiB, placement: random}}
   CHECK_THAT(median("fidelity=flow"), near(median("fidelity=packet"), 0.25));
 }
 
+TEST_CASE("at both fidelities a broadcast's iterations overlap, unless its channels order the ranks differently") {
+  const std::string chain = R"(
+topology: {kind: single-switch, hosts: 16, link: {rate: 400Gbps, delay: 1us}}
+jobs: {chain: {kind: broadcast, size: 1MiB, iterations: 20}}
+)";
+  // A hop takes 21.4 us to send, and under 4 more to arrive. The first iteration has 15, and each of the rest adds one.
+  const Pair plain(chain, {});
+  CHECK_THAT(plain.flow.us(), near((15 + 19) * 25, 0.05));
+  CHECK_THAT(plain.flow.us(), near(plain.packet.us(), 0.05));
+  const Pair gpus(chain, {"topology={kind: rail, hosts: 4, hosts_per_leaf: 2}", "host=h100"});
+  CHECK_THAT(gpus.flow.us(), near(gpus.packet.us(), 0.1));
+}
+
+TEST_CASE("at flow fidelity the hops of a chain share a link only while both send") {
+  const Pair pair(R"(
+topology: {kind: leaf-spine, leaves: 2, spines: 1, hosts_per_leaf: 4}
+transport: {kind: rocev2, cc: none}
+jobs: {chain: {kind: broadcast, size: 2MiB, placement: spread}}
+)",
+                  {});
+  CHECK_THAT(pair.flow.us(), near(pair.packet.us(), 0.15));
+}
+
+TEST_CASE("at flow fidelity the channels of an NVLS tree take turns on NVLink") {
+  for (const char* size : {"jobs.sum.size=4MiB", "jobs.sum.size=16MiB"}) {
+    const Pair pair(R"(
+topology: {kind: rail, hosts: 4, hosts_per_leaf: 2}
+host: h100
+jobs: {sum: {kind: all-reduce, algorithm: nvls-tree, size: 1MiB}}
+)",
+                    {size});
+    CHECK_THAT(pair.flow.us(), near(pair.packet.us(), 0.1));
+  }
+}
+
+TEST_CASE("at flow fidelity a small job queues behind a collective that overloads a link in bursts") {
+  const Pair pair(R"(
+topology: {kind: leaf-spine, leaves: 2, spines: 3, hosts_per_leaf: 1}
+host: h100
+transport: uet
+jobs:
+  big: {kind: all-reduce, size: 8MiB, iterations: 3}
+  small: {kind: all-gather, size: 1MiB}
+)",
+                  {});
+  CHECK_THAT(pair.flow.us(1), near(pair.packet.us(1), 0.25));
+}
+
+TEST_CASE("both fidelities resend about as much on GPUs' rings, and in MetaRoCE's incast") {
+  const Pair ring_of_gpus(R"(
+topology: {kind: single-switch, hosts: 8}
+host: {kind: h100, gpus: 1, nics: 1}
+transport: {kind: rocev2, qps: 4, nic: connectx-7}
+jobs: {ring: {kind: all-gather, size: 64MiB, protocol: ll128, iterations: 2}}
+faults: {f: {kind: loss, where: host*, rate: 0.02%}}
+)",
+                          {});
+  const Pair incast(R"(
+topology: {kind: fat-tree, k: 4, link: {rate: 100Gbps}}
+transport: metaroce
+jobs: {burst: {kind: incast, size: 1MB}}
+)",
+                    {});
+  for (const Pair* const pair : {&ring_of_gpus, &incast}) {
+    CHECK(pair->ratio_of_resends() >= 0.5);
+    CHECK(pair->ratio_of_resends() <= 2);
+  }
+}
+
 TEST_CASE("at flow fidelity a crowd of MetaRoCE QPs loads a NIC's ports unevenly") {
   // Each of a NIC's 96 QPs has a window of one packet, and so one plane: 24 to a port, with a deviation of 4.2. The
   // busiest of 256 ports is over two deviations up, so the time is over 4/3 of that for 48 MiB at 400 Gb/s.

@@ -29,6 +29,7 @@ Plan plan_collective(Communicator& group, const Request& request) {
   } else {
     const auto lay = algorithm == Algorithm::ring ? lay_rings : algorithm == Algorithm::tree ? lay_trees : lay_nvls;
     plan.phases.push_back(lay(group, request, plan.method));
+    plan.is_chain = request.collective == Collective::broadcast;
     plan.method.channels = static_cast<int>(plan.phases.front().pipelines.size());
   }
   for (Phase& phase : plan.phases) phase.index_hops();

@@ -77,6 +77,7 @@ struct Plan {
   Method method;
   Rank ranks;
   std::vector<Phase> phases{};
+  bool is_chain = false;  ///< Its first ranks can begin it again while the last are still busy.
 
   /// Calls `action(pipeline, hop, volume)` for each hop over the network.
   template <class Action>
