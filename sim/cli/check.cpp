@@ -63,12 +63,15 @@ void print_sweep(const Study& study) {
 }
 
 void print_cost(const Study& study) {
+  constexpr double packets_sure_to_time_out = 1e8;
   const std::vector<Run> runs = study.runs();
   double packets = 0;
   Cost all{.cpu_seconds = 0.04};  // Loading the program.
   for (const Run& run : runs) {
     packets += study.cases()[run.case_index].workload.packets;
-    all.cpu_seconds += study.cost(run).cpu_seconds;
+    const Case& one = study.case_of(run);
+    const std::size_t ends = one.workload.packets > packets_sure_to_time_out ? one.range_ends.size() : 0;
+    all.cpu_seconds += static_cast<double>(1 + ends) * study.cost(run).cpu_seconds;
     all.memory = std::max(all.memory, study.cost(run).memory);
   }
   fmt::print("\nThe scenario is valid: {} at {} fidelity.\n", counted(runs.size(), "run"), study.describe_fidelity());

@@ -37,6 +37,7 @@ struct Workload {
   double plan_hops = 0;            ///< Counted once for each plan, as are the slices times hops in the next.
   double slice_hops_followed = 0;  ///< At flow fidelity, without loss.
   double size_octaves = 0;         ///< How many doublings the sizes of the lone flows and slices cover.
+  double octave_packets = 0;       ///< In one message of each of those sizes.
   bool has_training = false;
   const Transport* reordered = nullptr;  ///< One that will take the reordering of its packets for loss.
   std::vector<std::string> jobs;         ///< Each in a few words.

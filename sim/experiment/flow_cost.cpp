@@ -18,12 +18,16 @@ bool has_fault(const Experiment& experiment, Fault::Effect effect) {
 double cpu_seconds(const Experiment& experiment, const Workload& work) {
   const Topology& topology = experiment.topology();
   const auto ports = static_cast<double>(topology.ports().size());
-  const double set_up = 0.01 + 3e-6 * ports + 0.1e-6 * std::pow(topology.switches(), 2) + 6e-6 * work.connections;
+  const double set_up = 0.005 + 3e-6 * ports + 0.1e-6 * std::pow(topology.switches(), 2) + 6e-6 * work.connections;
 
   const bool is_lossy = has_fault(experiment, Fault::Effect::loss);
   const bool has_outage = has_fault(experiment, Fault::Effect::down);
+  const bool may_collide = work.main_transport != nullptr && work.main_path.branches &&
+                           !experiment.provisioning().spreads_packets(*work.main_transport, 0);
   const double probes =
-      work.size_octaves * (0.01 + (is_lossy || has_outage ? std::min(0.08, 10e-6 * work.packets) : 0));
+      work.size_octaves * (0.003 + (is_lossy || has_outage ? std::min(0.08, 10e-6 * work.packets) : 0)) +
+      20e-6 * std::min<double>(work.octave_packets, threshold::most_packets_per_piece) +
+      (may_collide ? std::min(0.08, 0.5e-6 * work.packets) : 0);
 
   // A plan is followed once, and again after routing has changed, but with loss each time that it runs.
   const double plans = (1.5e-6 * work.plan_hops + 12e-9 * work.slice_hops_followed) * (has_outage ? 2 : 1);

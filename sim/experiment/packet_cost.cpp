@@ -21,15 +21,18 @@ double resending(const Experiment& experiment, const Workload& work) {
   if (work.reordered != nullptr) sent += round_trip / 4;
 
   // Go-back-N wastes a round trip on a loss. If the NAK or the resend is lost too, it wastes all that it sends until
-  // the timeout, which in a collective is no more than a few slices.
-  const double until_timeout = std::min(
-      round_trip * to_seconds(transport.timeout()) / to_seconds(transport.framing().round_trip(work.main_path)),
-      work.slice_hops > 0 ? 256 : work.packets / work.connections / 2);
+  // the timeout or the next NAK, which in a collective is no more than a few slices. A NIC that cuts its rate on a loss
+  // wastes far less.
+  const Time silence = std::min(transport.first_timeout(), transport.nic().nak_repeat.value_or(never));
+  const double share_of_rate = transport.settles_slowly() && transport.nic().loss_cut > 0 ? 0.15 : 1;
+  const double until_timeout =
+      std::min(round_trip * to_seconds(silence) / to_seconds(transport.framing().round_trip(work.main_path)),
+               work.slice_hops > 0 ? 256 : work.packets / work.connections / 2);
   for (const FaultPlan::Placed& placed : experiment.faults().faults()) {
     const double loss = placed.fault->loss.rate.value_or(0);
     const double share_hit = std::min(1.0, 4.0 * static_cast<double>(placed.ports.size()) /
                                                static_cast<double>(experiment.topology().ports().size()));
-    sent += share_hit * (loss * round_trip + 2 * loss * loss * until_timeout);
+    sent += share_of_rate * share_hit * (loss * round_trip + 2 * loss * loss * until_timeout);
   }
   return sent;
 }

@@ -46,6 +46,7 @@ class WorkloadCounter {
   void add_size(const Experiment::JobPlan& job, Bytes size) {
     octaves_ |= std::bit_floor(static_cast<std::uint64_t>(divide_up(size, job.transport->framing().mtu)));
     total.size_octaves = std::popcount(octaves_);
+    total.octave_packets = static_cast<double>(octaves_);
   }
 
   void add_plan(const Experiment::JobPlan& job, const Plan& plan, double times) {
@@ -80,8 +81,7 @@ class WorkloadCounter {
   /// The first connection that has a choice of routes stands for all.
   bool takes_reordering_for_loss(const Experiment::JobPlan& plan, const std::vector<Traffic::Demand>& demands) const {
     const Provisioning& fabric = experiment_.provisioning();
-    const bool nic_sprays = plan.transport->spread().paths > 1;
-    if (!nic_sprays && !fabric.routes_per_packet(plan.lane)) return false;
+    if (!fabric.spreads_packets(*plan.transport, plan.lane)) return false;
     for (const Traffic::Demand& demand : demands) {
       const PathFacts route = fabric.path(demand.from, demand.to, 1, plan.lane);
       if (route.branches) return !plan.transport->tolerates_reordering(route);
