@@ -97,7 +97,7 @@ def draw_training(seed: int, has_loss: bool) -> Scenario:
     job = dice.choice([
         training(layers, width, {}, sharding="zero3"),
         training(layers, width, {}, bucket=4 * width * width, sharding=dice.choice(["none", "zero1"])),
-        training(layers // 2, width, {"tp": 2}, sharding="zero1", sequence=2048, global_batch=32),
+        training(layers // 2, width - width % 256, {"tp": 2}, sharding="zero1", sequence=2048, global_batch=32),
         training(8, width, {"pp": dice.choice([2, 4])}, sequence=4096, global_batch=192, sharding="zero1"),
         training(layers // 2, width, {"ep": 8}, experts=8, sequence=2048, global_batch=48)])
     fabric = {"spines": dice.choice([2, 3, 4]), "link": LINK | {"rate": dice.choice(["200Gbps", "400Gbps"])}}

@@ -94,7 +94,7 @@ inline constexpr double unseen_error = 0.0075;
 inline constexpr double rough_error = 0.05;
 inline constexpr double rough_lossy_error = 0.15;
 /// Under loss the interval is for the mean over seeds, and a seed also decides which QPs are hashed onto the lossy
-/// links. This is the standard deviation of a collective's time from that.
+/// links, and which collide. This is the standard deviation of a collective's time from that.
 inline constexpr double route_luck = 0.1;
 
 }  // namespace fabricsim::threshold

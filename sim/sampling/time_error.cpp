@@ -28,8 +28,7 @@ class Redraw {
         samples_under_loss_(samples_under_loss) {}
 
   double operator()(const Sampler::Series& series, std::size_t number) {
-    const Sampler::Outcome& outcome = series.outcomes[number];
-    return on_same_routes(series, number) * (meets_loss(outcome) ? routes_ : 1) + stalled(series, number) * routes_;
+    return (on_same_routes(series, number) + stalled(series, number)) * (series.uses_network() ? routes_ : 1);
   }
 
  private:
@@ -162,11 +161,13 @@ class Replay : public Network {
 double estimate_time_error(const Sampler& sampler, std::size_t job, Traffic& traffic, Time start,
                            const ComputeTime& compute, bool has_hashed_routes, Random random) {
   bool has_skipped = false;
+  bool has_loss = false;
   double under_loss = 0;
   for (const Sampler::Series& series : sampler.all()) {
     if (series.job != job) continue;
     for (const Sampler::Outcome& outcome : series.outcomes) {
       has_skipped = has_skipped || !outcome.was_played;
+      has_loss = has_loss || meets_loss(outcome) || outcome.stalls_from != nullptr;
       if (outcome.was_played && meets_loss(outcome)) ++under_loss;
     }
   }
@@ -176,7 +177,8 @@ double estimate_time_error(const Sampler& sampler, std::size_t job, Traffic& tra
   const double reference = Replay(sampler, start, compute, as_run).seconds_for(traffic);
   double squares = 0;
   for (int replay = 0; replay < threshold::replays; ++replay) {
-    const Redraw redraw(random.stream("replay", replay), has_hashed_routes ? threshold::route_luck : 0, under_loss);
+    const Redraw redraw(random.stream("replay", replay), has_loss && has_hashed_routes ? threshold::route_luck : 0,
+                        under_loss);
     const double seconds = Replay(sampler, start, compute, redraw).seconds_for(traffic);
     squares += std::pow(seconds / reference - 1, 2);
   }
