@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from cost import Bench, verdict
 from random_scenarios import Settings, draw_scenario
 
-# The model was developed on the seeds below 1,300.
-FRESH_SEEDS = range(2000, 2200)
+# The model was developed on the seeds below 2,200.
+FRESH_SEEDS = range(3000, 3200)
 FAR_OFF = 0.25
 MOST_FAR_OFF = 0.05
-MOST_REPEATS = 160
-MOST_PACKETS_TO_REPEAT = 2_000_000  # In all of a scenario's runs so far.
+MOST_REPEATS = 1280
+MOST_PACKETS_TO_REPEAT = 4_000_000  # In all of a scenario's runs so far.
 LEAST_RESENDS_COMPARED = 50
 
 
