@@ -59,11 +59,14 @@ class SliceObserver {
 
   /// The slices before this one count as copied, sent and received.
   virtual std::int64_t first_slice(std::size_t phase, const Pipeline& pipeline) const = 0;
+  /// Whether a thread block must wait before it copies this slice.
+  virtual bool is_too_far_ahead(std::size_t phase, const Pipeline& pipeline, std::int64_t slice) const = 0;
   /// A thread block is done with a slice.
   virtual void on_copied(std::size_t phase, const Pipeline& pipeline, std::int64_t slice) = 0;
   virtual void on_sent(PeerConnectionId connection, Bytes size) = 0;
 
-  bool has_stopped = false;  ///< Then no more slices are copied or sent.
+  bool has_stopped = false;                    ///< Then no more slices are copied or sent.
+  std::vector<std::function<void()>> waiting;  ///< Each lets a thread block that was too far ahead try again.
 };
 
 /// Sends each slice as a message, and waits as NCCL's kernels and proxy threads do.

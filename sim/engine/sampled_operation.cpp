@@ -120,6 +120,7 @@ class SampledOperation : public Operation, public Background::Skipped {
     if (!was_played) begin_playing();
     set_silent(false);
     if (!player_ || is_background_) start_player();
+    if (series_.segments.are_short()) player_->allow_up_to(segment_.index + threshold::most_segments_ahead);
     end_segment_if_played();
   }
 
@@ -130,6 +131,7 @@ class SampledOperation : public Operation, public Background::Skipped {
     has_skipped_ = true;
     if (player_) {
       is_background_ = true;
+      player_->allow_up_to(series_.segments.size());
     } else if (wants_background()) {
       start_background();
     } else {

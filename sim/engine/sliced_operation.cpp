@@ -166,6 +166,7 @@ class SlicedOperation : public Collectives::Listener {
     if (!may_work(progress, block) || has_stopped()) return;
     BlockState& state = progress.blocks[block];
     const Pipeline& pipeline = state.rules.pipeline();
+    if (observer_ && observer_->is_too_far_ahead(progress.number, pipeline, state.done)) return wait(progress, block);
     const auto payload = static_cast<double>(pipeline.schedule.size(block - pipeline.first_block, state.done));
     const Time copying = from_seconds(state.rules.copy_seconds(progress.phase.blocks[block], payload));
     Time end = job_.now() + copying;
@@ -180,6 +181,16 @@ class SlicedOperation : public Collectives::Listener {
     for (const std::uint32_t index : neighbours) later(arrival, [this, &progress, index] { arrive(progress, index); });
     state.busy = true;
     later(end, [this, &progress, block] { complete(progress, block); });
+  }
+
+  void wait(Progress& progress, std::uint32_t block) {
+    progress.blocks[block].busy = true;
+    observer_->waiting.emplace_back([this, known = weak_from_this(), &progress, block] {
+      const auto alive = known.lock();
+      if (!alive) return;
+      progress.blocks[block].busy = false;
+      work(progress, block);
+    });
   }
 
   void complete(Progress& progress, std::uint32_t block) {

@@ -64,8 +64,9 @@ void CriticalPath::note_starts() {
 
 double CriticalPath::longest_part() const {
   double longest = 0;
-  for (std::size_t rank = 0; rank < finished_.size(); ++rank)
+  for (std::size_t rank = 0; rank < finished_.size(); ++rank) {
     longest = std::max(longest, finished_[rank] - needed_[rank]);
+  }
   return longest;
 }
 

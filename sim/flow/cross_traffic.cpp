@@ -58,8 +58,8 @@ PortLoad CrossTraffic::load_at(PortId port, Id viewer, std::optional<Id> left_ou
 /// crowd, it matters little whose part is left out, so all share one reading for a while.
 double CrossTraffic::queue_at_port(PortId port, Id own, Time now) {
   const double busy = solver_.utilization(port);
-  if (!is_switch_port(port) || busy < (collectives_ > 0 ? threshold::least_busy_for_queue : threshold::saturated))
-    return 0;
+  const double least_busy = collectives_ > 0 ? threshold::least_busy_for_queue : threshold::saturated;
+  if (!is_switch_port(port) || busy < least_busy) return 0;
   const double share = std::min(1.0, busy / threshold::saturated);
   if (solver_.count_users(port) <= threshold::most_users_told_apart) return share * read_queue(port, own, now).seconds;
   QueueReading& reading = crowded_queues_[port];
@@ -138,8 +138,9 @@ double CrossTraffic::queueing(Id id, const TransferCost& cost, Time now) {
 std::optional<CrossTraffic::Bottleneck> CrossTraffic::bottleneck(Id id, const TransferCost& cost, Time now) const {
   std::optional<std::pair<PortId, PortLoad>> worst;
   for (const Use& use : cost.subflows->front().uses) {
-    if (!is_saturated_port(use.resource) || !cost.source.response->cannot_avoid(context_.topology, use.resource))
+    if (!is_saturated_port(use.resource) || !cost.source.response->cannot_avoid(context_.topology, use.resource)) {
       continue;
+    }
     const PortLoad load = load_at(use.resource, id, std::nullopt, now);
     if (!worst || load.overload > worst->second.overload) worst = {use.resource, load};
   }

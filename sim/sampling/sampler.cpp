@@ -164,7 +164,7 @@ Sampler::Segment Sampler::choose(Series& series, std::size_t index, std::size_t 
   }
   // Background traffic would cost as much.
   segment.is_company = segment.kind != nullptr && surroundings.is_sampling && !must_skip;
-  if (segment.is_company || (!series.has_stalled && broad.uses[series.id].stragglers.is_in_doubt())) {
+  if (segment.is_company || broad.uses[series.id].stragglers.is_in_doubt()) {
     segment.kind = nullptr;
     segment.is_rough = false;
   }
@@ -239,6 +239,7 @@ std::vector<double> Sampler::paces_of(const Segment& segment, Time length, const
     broad.timeouts.add(risk.timeout_chance, series.has_stalled);
   }
   if (!series.has_stalled) return use.stragglers.admit(pace, length, broad.samples);
+  use.stragglers.drop_doubt();
   if (broad.samples.size(series.id) > 0) return {};
   return {broad.samples.size() > 0 ? broad.samples.median() : series.fastest_pace};
 }

@@ -23,6 +23,8 @@ class Stragglers {
     return is_in_doubt_ ? std::vector<double>{} : std::exchange(paces_, {});
   }
 
+  /// A timeout has hidden whether the plan caught up.
+  void drop_doubt() { is_in_doubt_ = false; }
   /// Whether the latest was set aside, so that only another can tell.
   bool is_in_doubt() const { return is_in_doubt_; }
 

@@ -26,6 +26,9 @@ inline constexpr std::int64_t slices_per_steady_segment = 64;
 inline constexpr double segments_per_allowance = 10;
 /// Twice NCCL's window. The pace of fewer would be that of filling the buffers.
 inline constexpr std::int64_t least_slices_per_segment = 8;
+/// While a short segment waits for a straggler or a timer, the other ranks may run only so many further. Their packets
+/// would cost far more than the sample.
+inline constexpr std::size_t most_segments_ahead = 2;
 /// Among so many short segments, the launch is too small a part for the first to be a kind of its own.
 inline constexpr std::size_t segments_hiding_launch = 8;
 
