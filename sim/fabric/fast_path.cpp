@@ -17,11 +17,7 @@ namespace fabricsim {
     return arrivals;
   }
 
-  for (PortIndex index = 0; index < port_count(); ++index) {
-    context_->inboxes.prefetch_address(ports_[index].peer, arrivals.start + ports_[index].latency);
-    store_.prefetch_front(ports_[index].control);
-    store_.prefetch_front(lane_states_[index].queue);
-  }
+  prefetch_departures(arrivals.start, end);
   SwitchScratch& scratch = context_->scratch;
   bool any_slow = false;
   for (PortIndex index = 0; index < port_count(); ++index) {
@@ -38,6 +34,19 @@ namespace fabricsim {
     last += scratch.loads[scratch.egress_ports[Arrivals::index(key)]].needs_slow_path ? 1 : 0;
   }
   return {arrivals.start, {scratch.slow_path_keys.data(), last}, arrivals.packets};
+}
+
+void Switch::prefetch_departures(Time start, Time end) const {
+  std::vector<std::uint32_t>& heads = context_->scratch.queue_heads;
+  heads.clear();
+  for (PortIndex index = 0; index < port_count(); ++index) {
+    const PacketStore::Queue& queue = lane_states_[index].queue;
+    context_->inboxes.prefetch_address(ports_[index].peer, start + ports_[index].latency);
+    store_.prefetch_front(ports_[index].control);
+    store_.prefetch_front(queue);
+    if (queue.head != queue.tail && !queue.empty()) heads.push_back(queue.head);
+  }
+  store_.prefetch_queues(heads, fastest_.bytes_in(end - start) / largest_frame_ + 1);
 }
 
 /// Groups the arrivals by egress port. Returns false if some packet has no route.

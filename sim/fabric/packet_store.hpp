@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "transport/packet.hpp"
@@ -44,8 +45,20 @@ class PacketStore {
     return cell.packet;
   }
 
-  void prefetch_front(const Queue& queue) const {
-    __builtin_prefetch(cells_.data() + (queue.empty() ? 0 : queue.head));
+  void prefetch_front(const Queue& queue) const { prefetch_cell(queue.empty() ? 0 : queue.head); }
+
+  /// Fetches so many packets of each queue that starts at one of `heads`, which it overwrites. Only a cell says where
+  /// the next one is, so the queues are followed side by side, and their cache misses overlap.
+  void prefetch_queues(std::span<std::uint32_t> heads, std::int64_t packets) const {
+    for (; packets > 1 && !heads.empty(); --packets) {
+      std::size_t kept = 0;
+      for (const std::uint32_t index : heads) {
+        const std::uint32_t next = heads[kept] = cells_[index].next;
+        prefetch_cell(next == none ? index : next);
+        kept += next == none ? 0 : 1;
+      }
+      heads = heads.first(kept);
+    }
   }
 
   const Packet& front(const Queue& queue) const { return cells_[queue.head].packet; }
@@ -63,6 +76,13 @@ class PacketStore {
     Packet packet;
     std::uint32_t next;
   };
+
+  /// It may lie across two cache lines.
+  void prefetch_cell(std::uint32_t index) const {
+    const auto* const start = reinterpret_cast<const char*>(cells_.data() + index);
+    __builtin_prefetch(start);
+    __builtin_prefetch(start + sizeof(Cell) - 1);
+  }
 
   [[gnu::noinline]] void grow() {
     free_ = static_cast<std::uint32_t>(cells_.size());

@@ -49,6 +49,7 @@ class Switch : public Node {
   std::uint64_t flow_hash(const Packet& packet) const;
 
   Arrivals run_fast_path(const Arrivals& arrivals, Time end);
+  void prefetch_departures(Time start, Time end) const;
   bool list_by_port(Arrivals arrivals);
   bool is_buffer_uncongested(Time window) const;
   bool is_port_uncongested(PortIndex index, Bytes arriving) const;

@@ -24,6 +24,7 @@ struct SwitchScratch {
 
   std::vector<Load> loads;  ///< By port.
   std::vector<std::uint64_t> slow_path_keys;
+  std::vector<std::uint32_t> queue_heads;
 
   void make_room(std::size_t arrivals) {
     if (egress_ports.size() > arrivals) return;

@@ -56,8 +56,9 @@ int Stalls::Risk::draw_in_series(double share, Random& random) const {
     int before = 0;
     for (const Timeout& earlier : timeouts | std::views::reverse) {
       if (earlier.most_so_far <= before) break;
-      if (slice - earlier.slice >= slices_to_reach(earlier.sender, sender))
+      if (slice - earlier.slice >= slices_to_reach(earlier.sender, sender)) {
         before = std::max(before, earlier.in_series);
+      }
     }
     timeouts.push_back(
         {slice, sender, before + 1, std::max(before + 1, timeouts.empty() ? 0 : timeouts.back().most_so_far)});

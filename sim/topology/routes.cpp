@@ -129,8 +129,9 @@ void Routes::fill_table(const std::vector<std::vector<NodeId>>& homes) {
       if (distance[target(edge, graph)] < distance[from]) closer.push_back(graph[edge]);
     }
     // Most homes have the same next hops as the one before, and share its entry.
-    if (std::ranges::equal(closer, std::span(ports_).subspan(latest[from].first, latest[from].count)))
+    if (std::ranges::equal(closer, std::span(ports_).subspan(latest[from].first, latest[from].count))) {
       return latest[from];
+    }
     const Hops fresh{static_cast<std::uint32_t>(ports_.size()), static_cast<std::uint32_t>(closer.size())};
     const auto [set, is_new] = shared.try_emplace(closer, fresh);
     if (is_new) ports_.insert(ports_.end(), closer.begin(), closer.end());
