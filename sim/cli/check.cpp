@@ -83,8 +83,8 @@ void print_cost(const Study& study) {
   if (const std::size_t ends = study.count_with_range_ends() - study.cases().size(); ends > 0) {
     fmt::print(
         "If timers of unknown length expire, up to {} run twice more, at the ends of their range; `ranges: off` spares "
-        "that.\n",
-        counted(ends / 2, "case"));
+        "that. The estimate counts them only where a run has over {} packets.\n",
+        counted(ends / 2, "case"), readable(packets_sure_to_time_out));
   }
 }
 

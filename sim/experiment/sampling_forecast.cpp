@@ -69,9 +69,11 @@ double SamplingForecast::expected_share(const Plan& plan, double times) const {
   // Segments for each state of the faults: to settle and to know each kind, and the fewest that can stand for others.
   constexpr double to_know = 12;
   constexpr double to_see = 2;
-  constexpr double with_background = 1.4;
   if (plan.phases.empty() || times <= 0) return 0;
-  const double segments = times * static_cast<double>(Segments(plan, times, allowed_share_).size());
+  const Segments parts(plan, times, allowed_share_);
+  const double segments = times * static_cast<double>(parts.size());
+  // Ranks that run ahead of a short segment add to the background traffic.
+  const double with_background = parts.are_short() ? 2 : 1.4;
   const double to_settle = settling_bytes_ * plan.ranks / (1 + times * static_cast<double>(PlanVolume(plan).sent));
   const double wanted =
       is_lossy_ ? 1 : fault_states_ * (std::min(to_settle, 0.25) + to_know / segments) + 1 / threshold::most_reuses;
