@@ -75,14 +75,18 @@ std::optional<std::string> compare_patience(const Study& study, const std::vecto
 /// Of the runs at sampled fidelity, if there are any.
 std::optional<std::string> describe_sampling(const std::vector<const Summary::Group*>& groups) {
   std::set<double> shares;
+  bool has_skipped = false;
   for (const Summary::Group* group : groups) {
     for (const Summary::Row* row : *group) {
       const RunResult& run = *row->run->result;
-      if (run.fidelity == Fidelity::sampled && !run.has_crashed()) shares.insert(std::min(1.0, run.share_played));
+      if (run.fidelity != Fidelity::sampled || run.has_crashed()) continue;
+      // Background traffic can make up for more than was skipped.
+      has_skipped = has_skipped || run.share_played != 1;
+      shares.insert(std::min(1.0, run.share_played));
     }
   }
   if (shares.empty()) return std::nullopt;
-  if (*shares.begin() == 1) return "Sampled fidelity found nothing to skip, so it played every packet.";
+  if (!has_skipped) return "Sampled fidelity found nothing to skip, so it played every packet.";
   const auto percent = [](double share) { return fmt::format("{:.{}f}%", 100 * share, share < 0.1 ? 1 : 0); };
   const std::string least = percent(*shares.begin());
   const std::string most = percent(*shares.rbegin());

@@ -120,7 +120,8 @@ class SampledOperation : public Operation, public Background::Skipped {
     if (!was_played) begin_playing();
     set_silent(false);
     if (!player_ || is_background_) start_player();
-    if (series_.segments.are_short()) player_->allow_up_to(segment_.index + threshold::most_segments_ahead);
+    const bool limits_lead = series_.segments.are_short() && (segment_.account || has_skipped_);
+    player_->allow_up_to(limits_lead ? segment_.index + threshold::most_segments_ahead : series_.segments.size());
     end_segment_if_played();
   }
 
@@ -172,7 +173,21 @@ class SampledOperation : public Operation, public Background::Skipped {
     }
     counted_bytes_ += static_cast<double>(size);
     bytes_at_risk_ += static_cast<double>(size);
-    timeout_chance_ += backend_.timeout_chance(id);
+    const double chance = backend_.timeout_chance(id);
+    timeout_chance_ += chance;
+    if (chance > 0 && series_.counts_timeouts_apart() && !timed_out_.contains(id)) timed_out_[id] = timed_out(id);
+  }
+
+  double timed_out(NetworkBackend::Id id) const { return backend_.time_use(id, job_.now())[SenderActivity::timeout]; }
+
+  /// Over the connections, since the last call.
+  double newly_timed_out() {
+    double seconds = 0;
+    for (auto& [id, before] : timed_out_) {
+      const double total = timed_out(id);
+      seconds += total - std::exchange(before, total);
+    }
+    return seconds;
   }
 
   /// The last ends when its ranks have left.
@@ -191,8 +206,9 @@ class SampledOperation : public Operation, public Background::Skipped {
     const auto for_each_slice = [this](PeerConnectionId connection) {
       return backend_.timeout_chance(job_.opened(connection));
     };
+    const double chance = bytes_at_risk_ > 0 ? timeout_chance_ * bytes / bytes_at_risk_ : 0;
     backend_.sampler().finish(segment_, job_.now(),
-                              {bytes_at_risk_ > 0 ? timeout_chance_ * bytes / bytes_at_risk_ : 0, for_each_slice});
+                              {chance, for_each_slice, segment_.is_played ? newly_timed_out() : 0});
     // A player runs ahead of its slowest thread block, so it may have sent some of the skipped bytes already.
     if (has_skipped_ && (is_last() || (!segment_.is_played && owed(1) > 0))) {
       backend_.on_skipped(*account_, owed(1));
@@ -269,8 +285,9 @@ class SampledOperation : public Operation, public Background::Skipped {
   std::optional<Background::Place> silent_at_;
   double work_done_ = 0;
   double counted_bytes_ = 0;
-  double bytes_at_risk_ = 0;   ///< Sent in this segment.
-  double timeout_chance_ = 0;  ///< Summed over those messages.
+  double bytes_at_risk_ = 0;                        ///< Sent in this segment.
+  double timeout_chance_ = 0;                       ///< Summed over those messages.
+  std::map<NetworkBackend::Id, double> timed_out_;  ///< Each lossy connection's seconds, as last read.
 };
 
 }  // namespace

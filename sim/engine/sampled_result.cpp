@@ -58,12 +58,13 @@ bool has_hashed_routes(const Experiment& experiment, std::size_t job, const std:
   return !fabric.spreads_packets(*plan.transport, plan.lane) && std::ranges::any_of(flows, has_choice);
 }
 
-/// Whether most of the collectives' time had to be taken from samples that were too few or too short.
+/// Whether most of the collectives' bytes had to be taken from samples that were too few or too short.
 bool is_mostly_rough(const Sampler& sampler) {
   double balance = 0;
   for (const Sampler::Series& series : sampler.all()) {
-    for (const Sampler::Outcome& outcome : series.outcomes) {
-      balance += outcome.is_rough ? outcome.seconds : -outcome.seconds;
+    for (std::size_t number = 0; const Sampler::Outcome& outcome : series.outcomes) {
+      const double work = series.segments.work(number++ % series.segments.size());
+      balance += (outcome.is_rough ? work : -work) * static_cast<double>(series.volume.sent);
     }
   }
   return balance > 0;
@@ -97,11 +98,14 @@ void SampledBackend::extend_to_whole_run(RunResult& result) {
 
 void SampledBackend::add_caveats(RunResult& result) const {
   const auto is_congested = [](const PortCounters& port) { return port.pauses + port.ecn_marked > 0; };
-  if (is_mostly_rough(sampler_) && std::ranges::any_of(result.ports, is_congested)) {
-    result.caveats.emplace_back(
-        "sampled fidelity could afford only the first milliseconds of the traffic, when congestion is at its worst, so "
-        "pauses and marks may be many times too high, and the diagnosis with them; times, and above all a slowdown "
-        "against another such run, may be off by more than +/- says; a higher `sampling.share` plays more");
+  if (is_mostly_rough(sampler_)) {
+    result.caveats.push_back(fmt::format(
+        "sampled fidelity could afford only the first milliseconds of the traffic, so times may be off by more than "
+        "+/- says{}; a higher `sampling.share` plays more",
+        std::ranges::any_of(result.ports, is_congested)
+            ? "; congestion is then at its worst, so pauses and marks may be many times too high, and the diagnosis "
+              "with them"
+            : ""));
   }
   if (has_met_silence_) {
     result.caveats.emplace_back(

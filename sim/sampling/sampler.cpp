@@ -146,7 +146,8 @@ Sampler::Segment Sampler::choose(Series& series, std::size_t index, std::size_t 
   const std::optional<std::vector<bool>> faults = faults_in_force(now);
   if (!faults || surroundings.last_message >= since) return segment;
 
-  const KindKey key{series.plan_class, *faults, index == 0 && !series.segments.hide_launch()};
+  const bool is_first = series.plan.is_chain ? is_new : index == 0 && !series.segments.hide_launch();
+  const KindKey key{series.plan_class, *faults, is_first};
   if (!kinds_.contains(key) && !is_minor(series)) allow_more_background();
   Kind& broad = *(segment.broad = &kinds_[key]);
   const bool has_settled = !series.uses_network() || check_settled(series, now, surroundings);
@@ -235,13 +236,15 @@ std::vector<double> Sampler::paces_of(const Segment& segment, Time length, const
   Kind::Use& use = broad.uses[series.id];
   if (risk.timeout_chance > 0 && series.counts_timeouts_apart()) {
     if (!use.stalls) use.stalls.emplace(series.plan, risk.for_each_slice);
-    series.has_stalled = to_seconds(length) > threshold::timed_out_share * series.timer;
+    series.has_stalled = risk.timed_out > 0 && to_seconds(length) > threshold::timed_out_share * series.timer;
     broad.timeouts.add(risk.timeout_chance, series.has_stalled);
   }
   if (!series.has_stalled) return use.stragglers.admit(pace, length, broad.samples);
   use.stragglers.drop_doubt();
   if (broad.samples.size(series.id) > 0) return {};
-  return {broad.samples.size() > 0 ? broad.samples.median() : series.fastest_pace};
+  const double usual = broad.samples.size() > 0 ? broad.samples.median() : series.fastest_pace;
+  const double own = pace - risk.timed_out / series.segments.work(segment.index);
+  return {own > threshold::slow_beside_timeouts * usual ? own : usual};
 }
 
 void Sampler::finish(const Segment& segment, Time now, const Risk& risk) {

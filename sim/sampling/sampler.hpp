@@ -52,10 +52,11 @@ class Sampler {
     float stalled = 0;                  ///< The part of `seconds` that is for those.
   };
 
-  /// What loss may do to a played segment.
+  /// What loss may do to a played segment, and what it did.
   struct Risk {
     double timeout_chance;  ///< In all of it, at most.
     std::function<double(PeerConnectionId)> for_each_slice;
+    double timed_out;  ///< The seconds that its connections waited for timers that expired, added up.
   };
 
   /// Whether, and when last, some of a plan's or a class's collectives were under way.
@@ -175,7 +176,9 @@ class Sampler {
   struct KindKey {
     std::size_t plan_class;
     std::vector<bool> faults;
-    bool is_first;  ///< The first segment of a collective includes its launch, and the filling of its pipeline.
+    /// The first segment of a collective includes its launch, and the filling of its pipeline. A chain's later runs
+    /// may find that full.
+    bool is_first;
     // A broad kind has none of the rest.
     std::vector<bool> classes_beside{};
     std::int64_t crowding = -1;

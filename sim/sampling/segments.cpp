@@ -23,8 +23,10 @@ Segments::Segments(const Plan& plan, double times, double played_share) : phases
           ? 1
           : as_many_as(threshold::segments_per_allowance / (times * played_share),
                        phases_ * std::max<std::int64_t>(1, schedule.slices() / threshold::least_slices_per_segment));
-  are_short_ = affordable > steady && (phases_ > 1 || schedule.slices() / affordable < schedule.round());
-  work_.resize(std::max(steady, affordable));
+  are_short_ =
+      !plan.is_chain && affordable > steady && (phases_ > 1 || schedule.slices() / affordable < schedule.round());
+  // A chain would have to fill again after each skip, which may take longer than all its sending.
+  work_.resize(plan.is_chain ? 1 : std::max(steady, affordable));
   if (phases_ == 1 && size() > 1) channels_ = plan.phases.front().pipelines.size();
 
   for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {

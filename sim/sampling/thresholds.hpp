@@ -46,6 +46,8 @@ inline constexpr double straggling = 1.3;
 /// lasts this share of the timer, which may have started a little before it.
 inline constexpr double long_timer = 4;
 inline constexpr double timed_out_share = 0.8;
+/// Recovering from one may take so many times the usual pace. A segment that is slower still has a slow route too.
+inline constexpr double slow_beside_timeouts = 2;
 /// Under loss the precision asked for is so many times wider, since a packet run itself varies by more than that.
 inline constexpr double lossy_tolerance_factor = 2;
 /// A kind is lossy if the timeouts that its chance of loss foretells take this share of its time.

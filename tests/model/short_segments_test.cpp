@@ -93,6 +93,47 @@ TEST_CASE("a slow link is not taken for a straggler") {
   CHECK_THAT(slowed(briefly) / 100, near(slowed({"fidelity=packet"}) / 10, 0.1));
 }
 
+const std::string small_ring = R"(
+topology: {kind: leaf-spine, leaves: 2, spines: 4, hosts_per_leaf: 4}
+transport: {kind: rocev2, nic: connectx-7}
+jobs: {ring: {kind: all-reduce, size: 256MiB, placement: spread, algorithm: ring}}
+fidelity: sampled
+sampling: {share: 1%}
+)";
+
+TEST_CASE("a slow link is not taken for a timeout where one could happen") {
+  const Trial sampled(small_ring, {"faults.slow={kind: degrade, where: host0, factor: 3%}",
+                                   "faults.loss={kind: loss, where: spine0, rate: 0.0001%}"});
+  // 2 x 7/8 x 256 MiB at 12 Gb/s, and 2% for the headers.
+  CHECK_THAT(sampled.us(), near(319'000, 0.2));
+}
+
+TEST_CASE("short segments that cannot be skipped give the packets' result") {
+  Changes changes{"faults.counted={kind: loss, where: spine0, every_nth: 50}", "jobs.ring.size=64MiB",
+                  "faults.random={kind: loss, where: spine*, rate: 1%}"};
+  const Trial sampled(small_ring, changes);
+  changes.insert(changes.end(), {"fidelity=packet", "sampling=null"});
+  const Trial packet(small_ring, changes);
+  REQUIRE(packet.result().timeouts > 0);
+  CHECK(sampled.us() == packet.us());
+}
+
+TEST_CASE("a run that rests on short segments warns, also if outages take most of its time") {
+  const Trial sampled(small_ring, {"jobs.ring.algorithm=tree",
+                                   "faults.flap={kind: down, where: spine0, start: 2ms, period: 8ms, duration: 2ms}"});
+  CHECK_THAT(sampled.result().caveats.at(0), Catch::Contains("times may be off"));
+}
+
+TEST_CASE("a broadcast's first iteration, which fills the chain, stands for no other") {
+  const std::string chain = R"(
+topology: {kind: leaf-spine, leaves: 8, spines: 8, hosts_per_leaf: 8}
+transport: infiniband
+jobs: {chain: {kind: broadcast, size: 4MiB, iterations: 20}}
+)";
+  CHECK_THAT(Trial(chain, {"fidelity=sampled", "sampling.share=1%"}).us(),
+             near(Trial(chain, {"fidelity=packet"}).us(), 0.1));
+}
+
 }  // namespace
 }  // namespace short_segments_test
 }  // namespace fabricsim
