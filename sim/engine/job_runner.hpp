@@ -66,6 +66,7 @@ class JobRunner final : public Network {
   // For its collectives, or its program.
   const Experiment& experiment() const { return context_.experiment; }
   const Experiment::JobPlan& plan() const { return plan_; }
+  bool is_open(ConnectionId connection) const { return connections_[connection].is_open(); }
   /// The back end's number for a connection that has sent something.
   NetworkBackend::Id opened(ConnectionId connection) const { return opened_[connection]; }
   Time occupy(ServerModel::Resource resource, Time since, Time duration) {

@@ -75,7 +75,7 @@ class SampledOperation : public Operation, public Background::Skipped {
     if (!is_minor_) backend_.background().on_played_start(segment_);
     account_ = &backend_.account_of(segment_);
     ++account_->segments_open;
-    timeout_chance_ = bytes_at_risk_ = 0;
+    timeout_chance_ = bytes_at_risk_ = slices_at_risk_ = 0;
   }
 
   void make_player() {
@@ -118,6 +118,7 @@ class SampledOperation : public Operation, public Background::Skipped {
     }
     if (!segment_.is_played) return skip();
     if (!was_played) begin_playing();
+    timed_out_before_ = timed_out();
     set_silent(false);
     if (!player_ || is_background_) start_player();
     const bool limits_lead = series_.segments.are_short() && (segment_.account || has_skipped_);
@@ -173,20 +174,18 @@ class SampledOperation : public Operation, public Background::Skipped {
     }
     counted_bytes_ += static_cast<double>(size);
     bytes_at_risk_ += static_cast<double>(size);
-    const double chance = backend_.timeout_chance(id);
-    timeout_chance_ += chance;
-    if (chance > 0 && series_.counts_timeouts_apart() && !timed_out_.contains(id)) timed_out_[id] = timed_out(id);
+    ++slices_at_risk_;
+    timeout_chance_ += backend_.timeout_chance(id);
   }
 
-  double timed_out(NetworkBackend::Id id) const { return backend_.time_use(id, job_.now())[SenderActivity::timeout]; }
-
-  /// Over the connections, since the last call.
-  double newly_timed_out() {
+  /// The seconds that the plan's connections have waited for timers so far, if those are counted apart.
+  double timed_out() const {
+    if (!series_.counts_timeouts_apart() || job_.experiment().faults().faults().empty()) return 0;
     double seconds = 0;
-    for (auto& [id, before] : timed_out_) {
-      const double total = timed_out(id);
-      seconds += total - std::exchange(before, total);
-    }
+    series_.plan.for_each_crossing([&](const Pipeline& /*pipeline*/, const Hop& hop, Bytes /*volume*/) {
+      if (!job_.is_open(hop.connection)) return;
+      seconds += backend_.time_use(job_.opened(hop.connection), job_.now())[SenderActivity::timeout];
+    });
     return seconds;
   }
 
@@ -204,11 +203,12 @@ class SampledOperation : public Operation, public Background::Skipped {
   void end_segment() {
     const double bytes = work() * static_cast<double>(series_.volume.sent);
     const auto for_each_slice = [this](PeerConnectionId connection) {
-      return backend_.timeout_chance(job_.opened(connection));
+      return job_.is_open(connection) ? backend_.timeout_chance(job_.opened(connection))
+                                      : timeout_chance_ / slices_at_risk_;
     };
     const double chance = bytes_at_risk_ > 0 ? timeout_chance_ * bytes / bytes_at_risk_ : 0;
     backend_.sampler().finish(segment_, job_.now(),
-                              {chance, for_each_slice, segment_.is_played ? newly_timed_out() : 0});
+                              {chance, for_each_slice, segment_.is_played ? timed_out() - timed_out_before_ : 0});
     // A player runs ahead of its slowest thread block, so it may have sent some of the skipped bytes already.
     if (has_skipped_ && (is_last() || (!segment_.is_played && owed(1) > 0))) {
       backend_.on_skipped(*account_, owed(1));
@@ -285,9 +285,10 @@ class SampledOperation : public Operation, public Background::Skipped {
   std::optional<Background::Place> silent_at_;
   double work_done_ = 0;
   double counted_bytes_ = 0;
-  double bytes_at_risk_ = 0;                        ///< Sent in this segment.
-  double timeout_chance_ = 0;                       ///< Summed over those messages.
-  std::map<NetworkBackend::Id, double> timed_out_;  ///< Each lossy connection's seconds, as last read.
+  double bytes_at_risk_ = 0;  ///< Sent in this segment.
+  double slices_at_risk_ = 0;
+  double timeout_chance_ = 0;    ///< Summed over those slices.
+  double timed_out_before_ = 0;  ///< When this segment began.
 };
 
 }  // namespace
