@@ -14,7 +14,7 @@ LINK = {"rate": "400Gbps", "delay": "500ns"}
 RAILS = {"topology": {"kind": "rail", "hosts": 8, "hosts_per_leaf": 2, "spines": 2, "link": LINK}, "host": "h100"}
 # One GPU of each host takes part, so that packets are few and the links between leaves are shared.
 LEAVES: Scenario = {"topology": {"kind": "leaf-spine", "leaves": 4, "spines": 2, "hosts_per_leaf": 4, "link": LINK},
-          "host": {"kind": "h100", "gpus": 1, "nics": 1}}
+                    "host": {"kind": "h100", "gpus": 1, "nics": 1}}
 
 
 def training(layers: int, hidden: int, parallel: dict[str, int], experts: int = 1, **more: Any) -> Scenario:
@@ -101,7 +101,8 @@ def draw_training(seed: int, has_loss: bool) -> Scenario:
         training(8, width, {"pp": dice.choice([2, 4])}, sequence=4096, global_batch=192, sharding="zero1"),
         training(layers // 2, width, {"ep": 8}, experts=8, sequence=2048, global_batch=48)])
     fabric = {"spines": dice.choice([2, 3, 4]), "link": LINK | {"rate": dice.choice(["200Gbps", "400Gbps"])}}
-    transport = dice.choice([DCQCN, DCQCN, PFC, METAROCE, IRN])
+    transports: list[Scenario] = [DCQCN, DCQCN, PFC, METAROCE, IRN]
+    transport = dice.choice(transports)
     faults = loss(dice.choice(["0.02%", "0.05%", "0.2%"])) if has_loss else {}
     placed = job | {"placement": dice.choice(["spread", "random"])}
     return LEAVES | {"topology": LEAVES["topology"] | fabric} | transport | faults | jobs(train=placed)
