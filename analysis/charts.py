@@ -94,13 +94,13 @@ def has_events(study: Study) -> bool:
 
 def worth_mapping(study: Study) -> str:
     """What to colour the topology by, if the trouble has a place in it."""
-    found = [row for rows in study.diagnosis.values() for row in rows]
+    found = [row for point in study.focus for row in study.diagnosis[point]]
     kinds = {row["finding"] for row in found}
     if study.focus[0].settings["topology"]["kind"] == "single-switch":
         return ""
     if "pause_tree" in kinds or any("deadlock" in point.unfinished for point in study.focus):
         return "pauses"
-    if "lossy_link" in kinds:
+    if kinds & {"lossy_link", "outage"}:
         return "drops"
     inside = any(row["finding"] == "bottleneck" and is_between_switches(row["subject"]) for row in found)
     return "load" if inside and study.has_a_leader(study.focus) or kinds & {"hash_collision", "slow_link"} else ""

@@ -18,10 +18,11 @@ def say(template: str, **values: object) -> str:
     return CATALOGUE.get(template, template).format(**values)
 
 
-def listed(items: Iterable[str], most: int = 4) -> str:
+def listed(items: Iterable[str], most: int = 4, in_all: int = 0) -> str:
+    """`in_all` counts them, if only the first are given."""
     names = list(items)
     if len(names) > most:
-        names[most - 1:] = [say("{count} more", count=len(names) - most + 1)]
+        names[most - 1:] = [say("{count} more", count=max(in_all, len(names)) - most + 1)]
     if len(names) < 2:
         return "".join(names)
     return say("{first} and {last}", first=say(", ").join(names[:-1]), last=names[-1])

@@ -4,14 +4,13 @@ import statistics
 from collections import Counter
 
 from analysis import places, text
-from analysis.language import listed, say
+from analysis.diagnosis import CONGESTION, FAULTS, advice, cause, kind_of
+from analysis.language import listed, paragraph, say
 from analysis.metrics import metric_of
 from analysis.results import Point, Row
 from analysis.study import Study
 
 NOTABLE_SHARE = 0.05
-# A slow part explains the congestion around it, pauses reach beyond theirs, and the busiest link is no fault at all.
-PRECEDENCE = {"slow_link": -3, "slow_rank": -3, "pause_tree": -2, "bottleneck": 1}
 
 
 def states() -> dict[str, str]:
@@ -47,43 +46,43 @@ def largest(parts: dict[str, float], names: dict[str, str]) -> str:
                           for part, amount in Counter(parts).most_common() if amount > NOTABLE_SHARE * total)
 
 
-def cause(row: Row) -> str:
-    subject, value = places.with_arrow(row["subject"]), float(row["value"] or 0)
-    return {
-        "pause_tree": say("A pause tree began at {port} and paused {victims}, for {time} in all", port=subject,
-                          victims=listed(places.with_arrow(row["others"]).split(), 3), time=text.duration(value)),
-        "hash_collision": say("Flows collided on {port}, which carried {ratio}× the mean of its equal-cost links",
-                              port=subject, ratio=text.number(value)),
-        "lossy_link": say("{place} accounts for {share} of the drops", place=subject, share=text.percent(value)),
-        "slow_link": say("{port} ran at only {share} of its nominal rate", port=subject, share=text.percent(value))
-        if places.is_port(row["subject"]) else
-        say("{link} carried only {share} of what the rest could", link=subject, share=text.percent(value)),
-        "incast": say("Senders converged on {port}", port=subject)
-        + say(", whose queue reached {size}", size=text.size(value)) * bool(value),
-        "slow_rank": say("{gpu} took {ratio}× as long to compute as its peers", gpu=subject, ratio=text.number(value)),
-        "bottleneck": say("The busiest link was {port}, {share} full on average", port=subject,
-                          share=text.percent(value)),
-    }.get(row["finding"], "")
+def findings(study: Study, point: Point, kinds: list[str]) -> list[list[Row]]:
+    """In the order of `kinds`, each with its rows from the seeds that show it."""
+    groups: dict[str, list[Row]] = {}
+    for row in study.diagnosis[point]:
+        if row["finding"] in kinds:
+            groups.setdefault(kind_of(row), []).append(row)
+    return sorted(groups.values(), key=lambda rows: kinds.index(rows[0]["finding"]))
 
 
-def causes(study: Study, point: Point) -> list[str]:
-    """Each finding once, from the first seed that shows it."""
-    found: dict[str, list[Row]] = {}
-    timeouts = metric_of("timeouts").means([point]).get(point, 0)
-    # Loss is listed earlier if it made timers expire.
-    precedence = PRECEDENCE | {"lossy_link": -1 if timeouts >= 1 else 0}
-    for row in sorted(study.diagnosis[point], key=lambda row: precedence.get(row["finding"], 0)):
-        found.setdefault(row["finding"], []).append(row)
-    sentences = []
-    for finding, rows in found.items():
-        seeds = len({row["seed"] for row in rows})
-        if words := cause(rows[0]):
-            if finding == "lossy_link" and timeouts >= 1:
-                words += (say(", and a timer expired") if round(timeouts) == 1 else
-                          say(", and timers expired {count} times", count=f"{timeouts:,.0f}"))
-            how_often = say(" (in {count} of {all} seeds)", count=seeds, all=len(point.rows))
-            sentences.append(words + how_often * (seeds < len(point.rows)))
-    return sentences
+def healthy_twin(study: Study, point: Point) -> Point | None:
+    """A case in which no fault was found, if this one has one; of the same design if possible."""
+    if not findings(study, point, FAULTS):
+        return None
+    healthy = [other for other in study.points if not other.unfinished and not findings(study, other, FAULTS)]
+    healthy.sort(key=lambda other: (other.design != point.design, other.values != point.values))
+    return next(iter(healthy), None)
+
+
+def stated(point: Point, rows: list[Row]) -> str:
+    """From the first seed that shows it."""
+    words, timeouts = cause(rows[0]), metric_of("timeouts").means([point]).get(point, 0)
+    if rows[0]["finding"] in ("lossy_link", "outage") and timeouts >= 1:
+        words += (say(", and a timer expired") if round(timeouts) == 1 else
+                  say(", and timers expired {count} times", count=f"{timeouts:,.0f}"))
+    seeds = len({row["seed"] for row in rows})
+    return words + say(" (in {count} of {all} seeds)", count=seeds, all=len(point.rows)) * (seeds < len(point.rows))
+
+
+def step_growth(study: Study, point: Point, healthy: Point) -> str:
+    """The part of a step that grew most."""
+    now, before = step_parts(point), step_parts(healthy)
+    part = max(now.keys() & before.keys(), default=None, key=lambda part: now[part] - before[part])
+    if part is None or now[part] - before[part] < NOTABLE_SHARE * sum(before.values()):
+        return ""
+    return say("A step has {now} of {part}, against {before} with {name}", part=activities()[part],
+               now=text.duration(now[part]), before=text.duration(before[part]),
+               name=study.quoted(healthy, [point, healthy]))
 
 
 def counters(point: Point) -> str:
@@ -96,17 +95,34 @@ def counters(point: Point) -> str:
 
 
 def reasons(study: Study, point: Point) -> list[str]:
-    """The most important come first, as the terminal shows only those."""
+    """What differs from a healthy run comes first, as the terminal shows only the first few."""
     details = [row["detail"] for row in point.rows if row.get("detail")]
     parts, shares = step_parts(point), time_shares(study, point)
     spent = say("Connections spent their time {parts}", parts=largest(shares, states())) if any(shares.values()) else ""
     nccl = {column: point.rows[0].get(column) for column in ("algorithm", "protocol", "channels")}
-    unhindered = shares.get("sending", 0) > 0.9
+    healthy = healthy_twin(study, point)
+    usual = {row["finding"] for row in study.diagnosis[healthy]} if healthy else set(CONGESTION)
+    congestion = findings(study, point, [*CONGESTION, "bottleneck"])
+    new, as_usual = ([stated(point, rows) for rows in congestion
+                      if (rows[0]["finding"] in usual | {"bottleneck"}) == is_usual] for is_usual in (False, True))
     return list(filter(None, [
         say("It did not finish: {detail}", detail=details[0]) if details else "",
+        *(stated(point, rows) for rows in findings(study, point, FAULTS)),
+        *new,
+        step_growth(study, point, healthy) if healthy else "",
         say("A step is {parts}", parts=largest(parts, activities())) if any(parts.values()) else "",
-        *([*causes(study, point), spent] if unhindered else [spent, *causes(study, point)]),
+        *([*as_usual, spent] if shares.get("sending", 0) > 0.9 else [spent, *as_usual]),
         say("NCCL ran {algorithm} with the {protocol} protocol on {channels} channels", **nccl)
         if all(nccl.values()) else "",
         counters(point),
     ]))
+
+
+def remedies(study: Study, points: list[Point], kinds: list[str]) -> list[str]:
+    """For each sort of finding among the cases: where it is, how it would show, and what to change."""
+    found: dict[str, list[Row]] = {}
+    for point in points:
+        for first, *_ in findings(study, point, kinds):
+            found.setdefault(kind_of(first), []).append(first)
+    return [say("{name}: {words}", name=listed(dict.fromkeys(places.with_arrow(row["subject"]) for row in rows), 3),
+                words=paragraph(advice(rows[0]))) for rows in found.values()]

@@ -10,13 +10,14 @@ import jinja2
 from analysis import captions, style, text
 from analysis.assumptions import assumptions
 from analysis.charts import choose_charts, studies_of
+from analysis.diagnosis import CONGESTION, FAULTS
 from analysis.files import replace_file
 from analysis.findings import span
 from analysis.inverse import inverse
 from analysis.language import paragraph, say
 from analysis.means import Spread
 from analysis.metrics import ESTIMATE, STEP, TIME
-from analysis.reasons import reasons
+from analysis.reasons import reasons, remedies
 from analysis.results import Point, load_results
 from analysis.study import Study
 
@@ -48,6 +49,10 @@ def why(study: Study, most_sentences: int | None = None) -> tuple[str, list[str]
     heading += say(" (links and ports are the whole run's)") * (len(study.results.jobs) > 1)
     return heading, [say("{name}: {words}", name=study.name(point, points), words=paragraph(found[:most_sentences]))
                      for point in points if (found := reasons(study, point))]
+
+
+def for_operators(study: Study, kinds: list[str]) -> tuple[str, list[str]]:
+    return say("What an operator would see, and what to change"), remedies(study, study.few(MOST_CASES), kinds)
 
 
 def estimates(study: Study) -> Table:
@@ -116,7 +121,8 @@ def short_form(studies: list[Study], charts: list[style.Chart]) -> str:
     lines = ["", say("Answer"), *(f"  {paragraph(answer)}" for answer in answers(charts)[:4])]
     question, crossings = inverse(studies[0])
     heading, causes = why(studies[0], most_sentences=2)
-    for title, items in ((question, crossings), (say("{name}: {words}", name=say("Why"), words=heading), causes)):
+    for title, items in ((question, crossings), (say("{name}: {words}", name=say("Why"), words=heading), causes),
+                         for_operators(studies[0], FAULTS)):
         lines += [title, *(f"  {item}" for item in items)] if items else []
     lines = ["  " * line.startswith("  ") + text.one_line(line) for line in lines]
     lines += ["", *(f"Chart:   {folder / 'charts' / chart.name}.png (and .svg, .pdf)" for chart in charts)]
@@ -141,7 +147,7 @@ def write_report(folder: Path) -> str:
         "complete": results.manifest["complete"],
         "answers": answers(charts),
         "inverses": [entry for entry in map(inverse, studies) if entry[1]],
-        "whys": [entry for entry in map(why, studies) if entry[1]],
+        "whys": [entry for entry in [*map(why, studies), for_operators(studies[0], FAULTS + CONGESTION)] if entry[1]],
         "charts": charts,
         "embedded": embedded,
         "estimates": [table for table in map(estimates, studies) if table.rows],

@@ -120,5 +120,5 @@ class Study:
 
     @cached_property
     def diagnosis(self) -> dict[Point, list[Row]]:
-        rows = self.results.read("diagnosis.csv", self.focus, every_seed=True)
+        rows = self.results.read("diagnosis.csv", self.points, every_seed=True)
         return {point: [row for row in own if row["job"] in ("", self.job)] for point, own in rows.items()}

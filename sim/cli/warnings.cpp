@@ -37,11 +37,26 @@ void warn_of_needless_timeouts(const Study& study, const std::vector<Run>& runs)
        "first timeout");
 }
 
+void warn_of_unused_fabric(const Study& study, const std::vector<Run>& runs) {
+  const auto is_of_fabric = [](const std::string& key) {
+    return std::ranges::any_of(std::array{"topology.link", "topology.uplink", "switch", "routing", "transport"},
+                               [&](const char* start) { return key.starts_with(start); });
+  };
+  const auto stayed_inside = [](const Run& run) {
+    const auto has_no_flows = [](const JobResult& job) { return job.status == Status::ok && job.flows.empty(); };
+    return std::ranges::all_of(run.result->jobs, has_no_flows);
+  };
+  const auto key = std::ranges::find_if(study.scenario().swept_keys, is_of_fabric);
+  if (key == study.scenario().swept_keys.end() || runs.empty() || !std::ranges::all_of(runs, stayed_inside)) return;
+  warn(fmt::format("no byte crosses the fabric, so the sweep of {} changes nothing", *key));
+}
+
 }  // namespace
 
 void warn_of_results(const Study& study, const std::vector<Run>& runs) {
   warn_of_idle_faults(study, runs);
   warn_of_needless_timeouts(study, runs);
+  warn_of_unused_fabric(study, runs);
   std::map<std::string, std::vector<const Run*>> caveats;
   for (const Run& run : runs) {
     for (const std::string& caveat : run.result->caveats) caveats[caveat].push_back(&run);

@@ -68,9 +68,13 @@ class FlowBackend : public NetworkBackend {
   void fill_counters(RunResult& result) override {
     for (const auto& [id, transfer] : transfers_.stop_all(result.end)) account_for(result.end, id, transfer, false);
     for (const auto& [plan, state] : plans_) credit(*plan, *state.ids, state.times_done, 1);
-    for (const double bytes : counters_.sent) result.ports.push_back({.tx_bytes = std::llround(bytes)});
+    for (PortId id = 0; id < counters_.sent.size(); ++id) {
+      result.ports.push_back(
+          {.tx_bytes = std::llround(counters_.sent[id]), .sending = from_seconds(counters_.sending[id])});
+    }
     result.host_busy = counters_.host_busy;
-    add_faults(result);
+    add_drops(result);
+    add_link_downs(result);
     result.caveats = caveats_.list();
     result.messages = std::llround(counters_.messages);
     result.retransmits = std::llround(counters_.resent);
@@ -109,8 +113,20 @@ class FlowBackend : public NetworkBackend {
     OnTransferred on_transferred{};
   };
 
-  /// What the ports' counters would show of the faults, for the diagnosis.
-  void add_faults(RunResult& result) const {
+  void add_link_downs(RunResult& result) const {
+    for (const FaultPlan::Placed& placed : experiment_.faults().faults()) {
+      if (placed.fault->effect != Fault::Effect::down) continue;
+      const auto [times, length] = placed.fault->schedule().in_force_until(result.end);
+      for (const PortId arrival : placed.ports) {
+        PortCounters& port = result.ports[arrival];
+        port.link_downs += times;
+        port.down = std::min(result.end, port.down + length);
+      }
+    }
+  }
+
+  /// Places the packets that were lost.
+  void add_drops(RunResult& result) const {
     const auto frame = static_cast<double>(experiment_.provisioning().largest_frame());
     std::vector<PortId> dead;
     double unplaced = counters_.lost;
@@ -123,7 +139,6 @@ class FlowBackend : public NetworkBackend {
       const double loss = fault.loss.chance_for(experiment_.provisioning().largest_frame());
       for (const PortId arrival : placed.ports) {
         const PortId exit = experiment_.topology().port(arrival).opposite;
-        result.ports[exit].slowest = std::min(result.ports[exit].slowest, fault.factor);
         result.ports[arrival].drops_fault += std::llround(loss * counters_.sent[exit] / frame);
         unplaced -= loss * counters_.sent[exit] / frame;
       }
@@ -136,6 +151,10 @@ class FlowBackend : public NetworkBackend {
     for (const PortId arrival : dead) {
       result.ports[arrival].drops_fault +=
           std::llround((counters_.lost_in_outages + std::max(0.0, unplaced)) * carried(arrival) / total);
+    }
+    for (const FaultPlan::Placed& placed : experiment_.faults().faults()) {
+      if (placed.fault->effect != Fault::Effect::loss) continue;
+      for (const PortId arrival : placed.ports) result.ports[arrival].crc_errors = result.ports[arrival].drops_fault;
     }
   }
 

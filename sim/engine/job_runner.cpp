@@ -221,7 +221,9 @@ JobResult JobRunner::result() const {
   if (result.training) result.training->seconds = traffic_.seconds();
   result.spans = traffic_.spans();
   result.time_shares = time_shares();
-  if (result.training) result.straggler = context_.servers.slowest_of(traffic_.facts.gpus);
+  if (result.training) {
+    for (const GpuId gpu : traffic_.facts.gpus) result.compute_paces.emplace_back(gpu, context_.servers.pace_of(gpu));
+  }
   if (const std::string waits = traffic_.describe_waits(experiment().servers()); !waits.empty()) {
     result.detail += "; " + waits;
   }

@@ -124,9 +124,9 @@ void SampledBackend::extend_counters(RunResult& result) {
     extra.correct(port);
     // No estimate may go beyond what the port could do.
     port.paused = std::min(port.paused, result.end);
-    port.tx_bytes =
-        std::min(port.tx_bytes,
-                 experiment_.topology().port(id++).rate.bytes_in(std::max(result.end, port.busy_until) - result.start));
+    const Time length = std::max(result.end, port.busy_until) - result.start;
+    port.sending = std::min(port.sending, length);
+    port.tx_bytes = std::min(port.tx_bytes, experiment_.topology().port(id++).rate.bytes_in(length));
     dropped += port.drops_fault + port.drops_buffer;
   }
   const auto extend = [&](std::int64_t& count, Counts::Other which) {

@@ -29,15 +29,9 @@ Time ServerState::compute(std::span<const GpuId> gpus, Time start, Time work) {
   return end;
 }
 
-std::optional<Straggler> ServerState::slowest_of(const std::vector<GpuId>& gpus) const {
-  std::optional<Straggler> slowest;
-  for (const GpuId gpu : gpus) {
-    const auto found = slowed_.find(gpu);
-    if (found == slowed_.end() || found->second.work == 0) continue;
-    const double slowness = found->second.took / found->second.work;
-    if (!slowest || slowness > slowest->slowness) slowest = {gpu, slowness};
-  }
-  return slowest;
+double ServerState::pace_of(GpuId gpu) const {
+  const auto found = slowed_.find(gpu);
+  return found == slowed_.end() || found->second.work == 0 ? 1 : found->second.took / found->second.work;
 }
 
 Time ServerState::compute(const Slowed& gpu, Time start, Time work) {

@@ -18,7 +18,8 @@ class ServerState {
   Time compute(std::span<const GpuId> gpus, Time start, Time work);
 
   const std::vector<double>& busy_seconds() const { return busy_seconds_; }
-  std::optional<Straggler> slowest_of(const std::vector<GpuId>& gpus) const;
+  /// The seconds that it has taken for each second's work.
+  double pace_of(GpuId gpu) const;
   /// Whether this fault slowed some compute.
   bool has_met(const std::string& fault) const { return met_.contains(fault); }
 

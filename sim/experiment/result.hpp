@@ -28,12 +28,6 @@ struct FlowResult {
   std::optional<Time> end{};  ///< When the sender had its last ACK.
 };
 
-/// The GPU whose compute took longest for its work.
-struct Straggler {
-  GpuId gpu;
-  double slowness;
-};
-
 struct Series {
   std::string name{};
   std::string subject{};
@@ -52,7 +46,7 @@ struct JobResult {
   std::optional<Time> estimate{};             ///< By a closed form, of an iteration or a step on the healthy fabric.
   std::optional<double> time_error{};         ///< At sampled fidelity: half the 95% interval, as a share of the time.
   std::optional<TimeShares> time_shares{};    ///< Of its connections' time.
-  std::optional<Straggler> straggler{};
+  std::vector<std::pair<GpuId, double>> compute_paces{};  ///< Seconds taken for each second's work.
   std::vector<Span> spans{};
   std::vector<FlowResult> flows{};
   bool is_program = false;

@@ -2,28 +2,9 @@
 
 #include <vector>
 
-#include "core/units.hpp"
+#include "topology/port_counters.hpp"
 
 namespace fabricsim {
-
-/// What an operator would read off one port.
-struct PortCounters {
-  Bytes tx_bytes = 0;
-  Time busy_until{};
-  std::int64_t tx_pause = 0;
-  std::int64_t rx_pause = 0;
-  std::int64_t pauses = 0;  ///< Times that it went from running to paused.
-  Time paused{};
-  std::int64_t ecn_marked = 0;
-  std::int64_t cnp_sent = 0;
-  std::int64_t out_of_sequence = 0;
-  std::int64_t drops_fault = 0;
-  std::int64_t drops_buffer = 0;  ///< The watchdog's included.
-  std::int64_t drops_watchdog = 0;
-  std::int64_t trims = 0;
-  Bytes peak_queue = 0;
-  double slowest = 1;  ///< The least share of its nominal rate that it has run at.
-};
 
 /// What is sampled while a run goes on.
 struct PortReading {

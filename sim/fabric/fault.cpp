@@ -57,6 +57,14 @@ Time FaultSchedule::next_change(Time now) const {
   return std::min(end, now - into_period + (into_period < duration ? duration : period));
 }
 
+std::pair<std::int64_t, Time> FaultSchedule::in_force_until(Time now) const {
+  const Time span = std::min(now, end) - start;
+  if (span <= Time{}) return {0, {}};
+  const std::int64_t whole = span / period;
+  const Time rest = span % period;
+  return {whole + (rest > Time{} ? 1 : 0), whole * std::min(duration, period) + std::min(rest, duration)};
+}
+
 FaultSchedule FaultSchedule::noticed_after(Time delay) const {
   if (delay >= std::min(duration, end - start)) return {.start = never};
   return {start + delay, std::min(never, end + delay), period, duration};

@@ -17,6 +17,8 @@ struct FaultSchedule {
 
   bool active(Time now) const { return now >= start && now < end && (now - start) % period < duration; }
   Time next_change(Time now) const;
+  /// How many times it has come into force before `now`, and for how long in all.
+  std::pair<std::int64_t, Time> in_force_until(Time now) const;
   /// The schedule as routing sees it: `delay` later, and never active if the fault lasts less than that.
   FaultSchedule noticed_after(Time delay) const;
 };

@@ -87,6 +87,7 @@ void Nic::fire_timer() {
 void Nic::receive(Time now, Packet& packet, std::size_t /*arrival*/) {
   if (packet.kind != PacketKind::data && packet.kind != PacketKind::trimmed) {
     ++consumed_;
+    if (endpoint_.ignores_marks && packet.kind == PacketKind::cnp) ++details_[packet.port].counters.cnp_ignored;
     qps_.sending[packet.qp].sender->receive(now, packet);
     poll_sender(now, packet.qp);
     context_->attachments.release(packet);
@@ -100,6 +101,7 @@ void Nic::receive(Time now, Packet& packet, std::size_t /*arrival*/) {
 void Nic::accept_data(Time now, Packet& data) {
   ++consumed_;
   if (uses_credits(data.lane)) free_credit(now, data);
+  if (data.marks != 0) ++details_[data.port].counters.marks_received;
   qps_.receiving[data.qp].receiver->receive(now, data);
   poll_receiver(now, data.qp);
   context_->attachments.release(data);

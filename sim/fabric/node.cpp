@@ -52,8 +52,18 @@ void Node::set_up_port(PortIndex index) {
 }
 
 void Node::set_rate(PortIndex index, Rate rate) {
-  details_[index].rate = rate;
+  PortDetail& detail = details_[index];
+  detail.counters.sending = time_sending(index);
+  detail.counters.tx_bytes = ports_[index].tx_bytes;
+  detail.rate = rate;
   ports_[index].byte_time = static_cast<std::uint64_t>(std::ceil(8e12 * 65536 / rate.bps));
+}
+
+/// The port's counters hold its time and bytes up to the last change of its rate.
+Time Node::time_sending(PortIndex index) const {
+  const PortDetail& detail = details_[index];
+  const Bytes since = ports_[index].tx_bytes - detail.counters.tx_bytes;
+  return detail.counters.sending + (since > 0 ? detail.rate.time_for(since) : Time{});
 }
 
 void Node::schedule(Task task) {
@@ -92,10 +102,12 @@ Time Node::update_faults(Time now, PortIndex index) {
   PortDetail& detail = details_[index];
   for (PortFault& here : detail.faults) here.active = here.fault->schedule().active(now);
   ports_[index].faulty = std::ranges::any_of(detail.faults, &PortFault::active);
+  if (in.down && !detail.down) ++detail.counters.link_downs;
+  detail.counters.down = detail.time_down(now);
+  detail.down_counted_at = now;
   detail.down = in.down;
   detail.incoming_rate = in.rate;
   set_rate(index, out.rate);
-  detail.counters.slowest = std::min(detail.counters.slowest, out.rate / topology.port(id).rate);
 
   if (detail.severed != (in.down || out.down)) {
     detail.severed = !detail.severed;
@@ -121,6 +133,7 @@ bool Node::filter_ingress(Time now, Packet& packet) {
     here.met = true;
     if (is_loss && here.loss.drops(here.fault->loss, packet)) lost = true;
   }
+  if (lost && !detail.down) ++detail.counters.crc_errors;
   if (lost) drop_for_fault(now, packet);
   return !lost;
 }
@@ -140,6 +153,8 @@ PortCounters Node::counters(PortIndex index, Time now) const {
   const PortDetail& detail = details_[index];
   PortCounters counters = detail.counters;
   counters.tx_bytes = ports_[index].tx_bytes;
+  counters.sending = time_sending(index);
+  counters.down = detail.time_down(now);
   counters.busy_until = ports_[index].free_at;
   counters.paused = detail.time_paused(now);
   return counters;

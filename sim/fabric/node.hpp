@@ -99,9 +99,13 @@ class Node {
     bool down = false;     ///< The incoming direction is down.
     bool severed = false;  ///< Either direction is down.
     Time paused_since{};
+    Time down_counted_at{};
     std::vector<PortFault> faults;
     PortCounters counters;
 
+    Time time_down(Time now) const {
+      return counters.down + (down && now > down_counted_at ? now - down_counted_at : Time{});
+    }
     Time time_paused(Time now) const {
       return counters.paused + (paused != 0 && now > paused_since ? now - paused_since : Time{});
     }
@@ -247,6 +251,7 @@ class Node {
 
   void set_up_port(PortIndex index);
   void set_rate(PortIndex index, Rate rate);
+  Time time_sending(PortIndex index) const;
   void update_faults(Time now);
   Time update_faults(Time now, PortIndex index);
   void request_link_frame(Time now, PortIndex index);

@@ -187,7 +187,7 @@ void Switch::depart(Time now, PortIndex index, Packet& data) {
 }
 
 [[gnu::noinline]] void Switch::write_telemetry(Time now, PortIndex index, const Packet& data) {
-  Telemetry* const telemetry = context_->attachments.telemetry(data);
+  InbandTelemetry* const telemetry = context_->attachments.telemetry(data);
   if (telemetry == nullptr || telemetry->count == telemetry->hops.size()) return;
   telemetry->hops.at(telemetry->count++) = {fabric_context_.provisioning.topology().port_id(id_, index), now,
                                             ports_[index].tx_bytes, lane_at(index, data.lane).queue.bytes,

@@ -6,7 +6,8 @@ namespace fabricsim {
 
 /// What the NICs' and ports' counters would show, as far as flow fidelity can estimate it.
 struct FlowCounters {
-  FlowCounters(std::size_t ports, std::size_t host_resources) : sent(ports), host_busy(host_resources) {}
+  FlowCounters(std::size_t ports, std::size_t host_resources)
+      : sent(ports), sending(ports), host_busy(host_resources) {}
 
   void add_start(const TransferCost& cost) {
     lost += cost.lost_at_first;
@@ -24,6 +25,7 @@ struct FlowCounters {
         const double seconds = share * use.seconds / static_cast<double>(cost.subflows->size());
         if (use.resource < sent.size()) {
           sent[use.resource] += seconds * paths.rate(use.resource).bps / 8;
+          sending[use.resource] += seconds;
         } else {
           host_busy[use.resource - sent.size()] += seconds;
         }
@@ -37,7 +39,8 @@ struct FlowCounters {
     timeouts += outage.connections * recovery.timeouts;
   }
 
-  std::vector<double> sent;  ///< Bytes, by port.
+  std::vector<double> sent;     ///< Bytes, by port.
+  std::vector<double> sending;  ///< Seconds, like the next.
   std::vector<double> host_busy;
   double messages = 0;
   double lost = 0;  ///< Packets, like the next two.

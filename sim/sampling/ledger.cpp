@@ -9,6 +9,7 @@ namespace fabricsim {
 Counts::Counts(const PortCounters& port) {
   for (std::size_t index = 0; const auto count : whole_numbers) values.at(index++) = static_cast<double>(port.*count);
   values[seconds_paused] = to_seconds(port.paused);
+  values[seconds_sending] = to_seconds(port.sending);
 }
 
 void Counts::add(const Counts& more, double factor) {
@@ -18,8 +19,9 @@ void Counts::add(const Counts& more, double factor) {
 Counts Counts::of_congestion() const {
   Counts counts = *this;
   counts.values[retransmits] = counts.values[timeouts] = 0;
-  counts.values.at(index_of(&PortCounters::drops_fault)) = counts.values.at(index_of(&PortCounters::out_of_sequence)) =
-      0;
+  for (const auto count : {&PortCounters::drops_fault, &PortCounters::crc_errors, &PortCounters::out_of_sequence}) {
+    counts.values.at(index_of(count)) = 0;
+  }
   return counts;
 }
 
@@ -28,6 +30,7 @@ void Counts::correct(PortCounters& port) const {
     port.*count = std::max<std::int64_t>(0, port.*count + std::llround(values.at(index++)));
   }
   port.paused = std::max(Time{}, port.paused + from_seconds(values[seconds_paused]));
+  port.sending = std::max(Time{}, port.sending + from_seconds(values[seconds_sending]));
 }
 
 void Ledger::Account::on_segment(int burst, bool is_sample) {

@@ -13,11 +13,12 @@ namespace fabricsim {
 /// The counts of one port that add up over time. A NIC's own are kept with its first port's.
 struct Counts {
   static constexpr std::array whole_numbers{
-      &PortCounters::tx_bytes,    &PortCounters::tx_pause,       &PortCounters::rx_pause,
-      &PortCounters::pauses,      &PortCounters::ecn_marked,     &PortCounters::cnp_sent,
-      &PortCounters::drops_fault, &PortCounters::drops_buffer,   &PortCounters::drops_watchdog,
-      &PortCounters::trims,       &PortCounters::out_of_sequence};
-  enum Other : std::uint8_t { seconds_paused = whole_numbers.size(), retransmits, timeouts, size };
+      &PortCounters::tx_bytes,       &PortCounters::tx_pause,        &PortCounters::rx_pause,
+      &PortCounters::pauses,         &PortCounters::ecn_marked,      &PortCounters::cnp_sent,
+      &PortCounters::drops_fault,    &PortCounters::drops_buffer,    &PortCounters::drops_watchdog,
+      &PortCounters::trims,          &PortCounters::out_of_sequence, &PortCounters::crc_errors,
+      &PortCounters::marks_received, &PortCounters::cnp_ignored};
+  enum Other : std::uint8_t { seconds_paused = whole_numbers.size(), seconds_sending, retransmits, timeouts, size };
 
   Counts() = default;
   explicit Counts(const PortCounters& port);

@@ -16,8 +16,7 @@ namespace fabricsim {
 // Writer and reader are the same program, so plain structs can cross as their bytes.
 template <class Archive, class Plain>
   requires std::is_same_v<Plain, PortCounters> || std::is_same_v<Plain, FrameCounts> ||
-           std::is_same_v<Plain, CollectiveSize> || std::is_same_v<Plain, TrainingReport> ||
-           std::is_same_v<Plain, Straggler> || std::is_same_v<Plain, Span>
+           std::is_same_v<Plain, CollectiveSize> || std::is_same_v<Plain, TrainingReport> || std::is_same_v<Plain, Span>
 void serialize(Archive& archive, Plain& plain) {
   archive(cereal::binary_data(&plain, sizeof plain));
 }
@@ -35,8 +34,8 @@ void serialize(Archive& archive, Series& series) {
 template <class Archive>
 void serialize(Archive& archive, JobResult& job) {
   archive(job.status, job.detail, job.start, job.end, job.iterations, job.collective, job.training,
-          job.time_without_faults, job.estimate, job.time_error, job.time_shares, job.straggler, job.spans, job.flows,
-          job.is_program, job.is_programs_fault);
+          job.time_without_faults, job.estimate, job.time_error, job.time_shares, job.compute_paces, job.spans,
+          job.flows, job.is_program, job.is_programs_fault);
 }
 
 template <class Archive>

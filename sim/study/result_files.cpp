@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "core/csv.hpp"
-#include "study/diagnosis.hpp"
+#include "study/telemetry.hpp"
 
 namespace fabricsim {
 namespace {
@@ -52,7 +52,8 @@ class CsvWriter {
   void write_ports(const std::vector<Run>& runs) {
     write_header(
         "node,peer,tx_bytes,utilization,tx_pause,rx_pause,paused_us,ecn_marked,cnp_sent,out_of_sequence,drops_fault,"
-        "drops_buffer,peak_queue_bytes,drops_watchdog,trims,port");
+        "drops_buffer,peak_queue_bytes,drops_watchdog,trims,port,sending_us,crc_errors,link_downs,down_us,marks_"
+        "received,cnp_ignored");
     for (const Run& run : runs) {
       const std::string start = row_start(run);
       for (PortId id = 0; run.result && id < run.result->ports.size(); ++id) {
@@ -86,11 +87,12 @@ class CsvWriter {
   }
 
   void write_diagnoses(const std::vector<Run>& runs) {
-    write_header("job,finding,subject,value,others");
+    write_header("job,finding,subject,value,others,count");
     for (const Run& run : finished(runs)) {
-      for (const Finding& finding : diagnose(*study_.cases()[run.case_index].experiment, *run.result)) {
-        out_ << fmt::format("{},{},{},{},{:.6g},{}\n", row_start(run), csv_field(finding.job), finding.kind,
-                            csv_field(finding.subject), finding.value, csv_field(join(finding.others, " ")));
+      for (const Finding& finding : findings_of(*study_.cases()[run.case_index].experiment, *run.result)) {
+        out_ << fmt::format("{},{},{},{},{:.6g},{},{}\n", row_start(run), csv_field(finding.job), finding.kind,
+                            csv_field(finding.subject), finding.value, csv_field(join(finding.others, " ")),
+                            finding.count ? std::to_string(*finding.count) : "");
       }
     }
   }
@@ -114,10 +116,15 @@ class CsvWriter {
     const PortCounters& counters = result.ports[id];
     // A frame that is still leaving when the run ends has been counted whole.
     const double capacity = port.rate.bps / 8 * to_seconds(std::max(result.end, counters.busy_until) - result.start);
-    out_ << fmt::format(
-        "{},{},{},{},{:.6g},{},{}\n", start, csv_field(topology.name(port.node)), csv_field(topology.name(port.peer)),
-        counters.tx_bytes, capacity > 0 ? static_cast<double>(counters.tx_bytes) / capacity : 0,
-        result.is_flow() ? ",,,,,,,,,," : packet_counts(counters, topology.is_nic(port.node)), topology.index_of(id));
+    out_ << fmt::format("{},{},{},{},{:.6g},{},{},{},{},{},{},{}\n", start, csv_field(topology.name(port.node)),
+                        csv_field(topology.name(port.peer)), counters.tx_bytes,
+                        capacity > 0 ? static_cast<double>(counters.tx_bytes) / capacity : 0,
+                        result.is_flow() ? ",,,,,,,,,," : packet_counts(counters, topology.is_nic(port.node)),
+                        topology.index_of(id), microseconds(counters.sending), counters.crc_errors, counters.link_downs,
+                        microseconds(counters.down),
+                        result.is_flow() || !topology.is_nic(port.node)
+                            ? ","
+                            : fmt::format("{},{}", counters.marks_received, counters.cnp_ignored));
   }
 
   static std::string packet_counts(const PortCounters& counters, bool on_nic) {

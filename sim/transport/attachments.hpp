@@ -13,7 +13,7 @@ struct Attachment {
   bool has_sack;
   bool has_telemetry;
   Sack sack;
-  Telemetry telemetry;
+  InbandTelemetry telemetry;
 };
 
 /// Side storage for what is too large to travel in a Packet. Whoever consumes or drops a packet releases its share.
@@ -36,7 +36,7 @@ class Attachments {
     return packet.attachment != 0 && at(packet.attachment).has_sack ? &at(packet.attachment).sack : nullptr;
   }
 
-  Telemetry* telemetry(const Packet& packet) {
+  InbandTelemetry* telemetry(const Packet& packet) {
     return packet.attachment != 0 && at(packet.attachment).has_telemetry ? &at(packet.attachment).telemetry : nullptr;
   }
 

@@ -73,7 +73,7 @@ struct Sack {
 };
 
 /// What the switches on a packet's route wrote into it.
-struct Telemetry {
+struct InbandTelemetry {
   struct Hop {
     std::uint32_t port;
     Time time;

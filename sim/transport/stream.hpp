@@ -19,7 +19,7 @@ class StreamTransport : public Transport {
     return {static_cast<int>(entropies_.value_or(1)), spraying_ == Spraying::reps || spraying_ == Spraying::mixed,
             source_port_ == SourcePort::shared};
   }
-  bool settles_slowly() const override { return cc_->cnp_interval().has_value(); }
+  bool uses_dcqcn() const override { return cc_->cnp_interval().has_value(); }
   Bytes largest_frame() const override { return Transport::largest_frame() + cc_->telemetry_size(); }
 
   const CongestionControl& cc() const { return *cc_; }

@@ -53,8 +53,9 @@ class Transport : public Kinded {
   /// Whether one QP spreads over all of a NIC's ports.
   virtual bool uses_all_ports() const = 0;
   virtual Spread spread() const = 0;
-  /// Whether its congestion control is DCQCN, whose rates take tens of milliseconds to settle.
-  virtual bool settles_slowly() const { return false; }
+  virtual bool uses_dcqcn() const { return false; }
+  /// DCQCN's rates take tens of milliseconds to settle.
+  bool settles_slowly() const { return uses_dcqcn(); }
   /// Time in the host's network stack at each end, beyond `host.latency`.
   virtual Time stack_latency() const { return {}; }
   virtual Bytes largest_frame() const { return std::max(framing_.largest(), framing_.ack); }

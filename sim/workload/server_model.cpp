@@ -23,17 +23,18 @@ ServerModel::ServerModel(const Host& host, const Topology& topology, const Place
 
 std::string ServerModel::name(GpuId gpu) const { return fmt::format("host{}.gpu{}", host_of(gpu), gpu % gpus_); }
 
-std::optional<std::string> ServerModel::name_if_impaired(Resource resource) const {
+HostLink ServerModel::describe(Resource resource) const {
+  using Kind = HostLink::Kind;
   if (resource >= first_of_host(0)) {
     const Resource shared = resource - first_of_host(0);
-    return fmt::format("host{} {}", shared / shared_parts,
-                       shared % shared_parts < socket_out ? "host bridge" : "socket link");
+    if (shared % shared_parts < socket_out) return {Kind::host_bridge, shared / shared_parts, 0, host_.host_bridge};
+    return {Kind::socket_link, shared / shared_parts, 0, host_.socket_link};
   }
   const GpuId gpu = resource / parts;
   const Resource part = resource % parts;
-  if (part < pcie_out && gpu_links_[gpu].nvlink < host_.nvlink) return name(gpu) + " NVLink";
-  if (part >= pcie_out && part < proxy && gpu_links_[gpu].pcie < host_.pcie) return name(gpu) + " PCIe";
-  return std::nullopt;
+  if (part == proxy) return {Kind::proxy, host_of(gpu), gpu % gpus_, {}};
+  if (part < pcie_out) return {Kind::nvlink, host_of(gpu), gpu % gpus_, gpu_links_[gpu].nvlink};
+  return {Kind::pcie, host_of(gpu), gpu % gpus_, gpu_links_[gpu].pcie};
 }
 
 std::ranges::iota_view<NodeId, NodeId> ServerModel::nics_of(GpuId gpu) const {

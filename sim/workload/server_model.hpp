@@ -1,5 +1,6 @@
 #pragma once
 
+#include "topology/host_link.hpp"
 #include "topology/places.hpp"
 #include "workload/host.hpp"
 
@@ -43,8 +44,7 @@ class ServerModel {
 
   Resource resources() const { return host_.is_plain() ? 0 : first_of_host(topology_.hosts()); }
 
-  /// Such as "host3.gpu2 NVLink", if the resource is slower than the hosts' usual ones or serves only misplaced NICs.
-  std::optional<std::string> name_if_impaired(Resource resource) const;
+  HostLink describe(Resource resource) const;
 
   // Each calls `use(resource, seconds)` for the resources that so many bytes, in so many messages, keep busy.
 

@@ -125,8 +125,40 @@ default,2,copy,time,timeout,0.6,
 default,2,,lossy_link,spine1,0.9,
 """)
     assert why(studies_of(load_results(workspace.results))[0])[1] == [
-        "copy: Connections spent their time 70% waiting on a timeout, 30% sending. "
-        "spine1 accounts for 90% of the drops (in 1 of 2 seeds)."]
+        "copy: spine1 accounts for 90% of the drops (in 1 of 2 seeds). "
+        "Connections spent their time 70% waiting on a timeout, 30% sending."]
+
+
+INCIDENT = """
+topology: {kind: rail, hosts: 4, hosts_per_leaf: 2}
+host: {kind: h100, gpus: 2, nics: 2}
+nccl: {algorithm: ring}
+jobs: {train: {kind: training, compute: 100us, size: 32MiB, placement: spread}}
+ranges: off
+designs:
+  healthy: {}
+  pcie: {host: {at: {host3.gpu1: {pcie: 48Gbps}}}}
+  storm: {faults: {f: {kind: pause-storm, where: host3.nic1, period: 200us, duration: 170us}}}
+  optic: {faults: {f: {kind: degrade, where: spine1, factor: 10%}}}
+  flap: {faults: {f: {kind: down, where: spine1, start: 150us, period: 3ms, duration: 500us}}}
+"""
+
+
+def test_the_terminal_leads_with_each_fault_and_says_what_to_look_at(workspace):
+    said = workspace.fabricsim("run", workspace.write(INCIDENT)).stdout
+    for lead in ["healthy: A step is", "pcie: host3.gpu1 PCIe carried only", "storm: host3.nic1 is a slow receiver",
+                 "optic: spine1 ran at only 10%", "flap: spine1 flapped", "spine1: link_down_events_phy rises"]:
+        assert f"\n  {lead}" in said
+    assert "accounts for" not in said
+    assert re.search(r"A step has .* of data-parallel traffic, against .* with “healthy”",
+                     (workspace.results / "report.md").read_text(encoding="utf-8"))
+
+
+def test_a_sweep_of_a_fabric_that_nothing_crosses_gets_a_warning(workspace):
+    scenario = """{topology: {kind: rail, hosts: 2}, host: h100, jobs: {a: {kind: all-reduce, hosts: 1, size: 1MiB}},
+                   sweep: {topology.link.rate: [100Gbps, 400Gbps]}}"""
+    assert "no byte crosses the fabric" in workspace.run(scenario).stderr
+    assert "no byte" not in workspace.run(scenario.replace("hosts: 1", "hosts: 2")).stderr
 
 
 def test_the_report_is_whole_self_contained_and_reproducible(workspace):

@@ -1,5 +1,4 @@
-#include "study/diagnosis.hpp"
-
+#include "study/telemetry.hpp"
 #include "support/catch.hpp"
 #include "support/trial.hpp"
 
@@ -13,7 +12,7 @@ jobs: {copy: {kind: permutation, shift: 4, size: 10MB}}
 )";
 
 std::vector<Finding> findings_of(const Trial& trial) {
-  return diagnose(*trial.study().cases().front().experiment, trial.result());
+  return findings_of(*trial.study().cases().front().experiment, trial.result());
 }
 
 /// "kind subject", for each cause.
@@ -72,7 +71,9 @@ TEST_CASE("a slow link inside a host is named") {
     CHECK(causes("seed=1").empty());
     // The far NIC's buffer fills, and only packets have its pauses.
     Causes far_nic{"slow_link host1 socket link"};
-    if (fidelity == std::string("fidelity=packet")) far_nic.emplace_back("pause_tree host1.nic2->leaf2");
+    if (fidelity == std::string("fidelity=packet")) {
+      far_nic.insert(far_nic.end(), {"slow_receiver host1.nic2", "pause_tree host1.nic2->leaf2"});
+    }
     CHECK(causes("host.at={host1.gpu2: {nic_path: other-socket}}") == far_nic);
     CHECK(causes("host.at={host0.gpu5: {nvlink: 900Gbps}}") == Causes{"slow_link host0.gpu5 NVLink"});
   }
@@ -104,13 +105,71 @@ TEST_CASE("a pause tree is traced to the port that began it") {
   CHECK(storm.others.front() == "leaf1->host6");
 }
 
+TEST_CASE("a pause tree's root is the port that stays congested, not the one with the highest peak") {
+  // The pauses of leaf1 hold up a burst, which then queues briefly at host8.
+  const Trial trial(R"(
+topology: {kind: leaf-spine, leaves: 2, spines: 1, hosts_per_leaf: 8, link: {rate: 100Gbps}, uplink: {rate: 800Gbps}}
+switch: {buffer: 32MiB, ecn: {kmin: 6400kB}}
+nccl: {algorithm: tree}
+jobs:
+  train: {kind: training, compute: 2ms, size: 16MiB, steps: 3, hosts: [host0, host1, host8, host9], placement: spread}
+  checkpoint: {kind: checkpoint, size: 240MB, hosts: [host2..host5], storage: [host15]}
+)");
+  CHECK(causes_of(trial) ==
+        Causes{"queue_without_marks leaf1->host15", "pause_tree leaf1->host15", "incast leaf1->host15"});
+}
+
+TEST_CASE("an outage is not taken for loss, and is counted") {
+  // Down from 100 us for 50 us in every 200, until 700 us: three times.
+  for (const char* fidelity : {"fidelity=packet", "fidelity=flow"}) {
+    const Trial trial(
+        healthy_fabric,
+        {fidelity, "transport=irn",
+         "faults.f={kind: down, where: leaf0--spine1, start: 100us, end: 700us, period: 200us, duration: 50us}"});
+    const Finding first = findings_of(trial).front();
+    CHECK(std::tie(first.kind, first.count) == std::tuple("outage", 3));
+    CHECK_THAT(first.value, near(150, 1e-9));
+    CHECK(trial.total(&PortCounters::drops_fault) > 0);
+    CHECK(trial.total(&PortCounters::crc_errors) == 0);
+  }
+}
+
+TEST_CASE("each break in DCQCN's loop has its own finding, and a transport without DCQCN has none") {
+  const auto first = [](Changes changes) {
+    changes.emplace_back("jobs.copy={kind: incast, senders: 3, size: 20MB}");
+    return causes_of(Trial(healthy_fabric, changes)).front();
+  };
+  CHECK(first({"faults.f={kind: no-cnp, where: host0}"}) == "marks_without_cnps host0");
+  CHECK(first({"faults.f={kind: no-cnp, where: host7}"}) == "cnps_ignored host7");
+  CHECK(first({"switch.ecn=off"}) == "queue_without_marks leaf0->host0");
+  CHECK(first({"switch.ecn=off", "transport.cc=none"}).ends_with("leaf0->host0"));
+  CHECK_FALSE(first({"switch.ecn=off", "transport.cc=none"}).starts_with("queue_without_marks"));
+}
+
+TEST_CASE("sampled fidelity scales the time that a slow link sends with its bytes") {
+  const Trial trial(healthy_fabric,
+                    {"fidelity=sampled", "transport.cc=none", "faults.f={kind: degrade, where: host3, factor: 25%}",
+                     "jobs.copy={kind: all-reduce, size: 1MiB, iterations: 100}"});
+  REQUIRE(trial.result().share_played < 0.5);
+  const Finding first = findings_of(trial).front();
+  CHECK(first.kind == "slow_link");
+  CHECK_THAT(first.value, near(0.25, 0.01));
+}
+
 TEST_CASE("the slowest rank is named") {
   const Trial trial(
       "{topology: {kind: rail, hosts: 2}, host: h100, jobs: {train: {kind: training, compute: 10ms, size: 1MB}}}",
       {"faults.a={kind: slow-gpu, where: host0.gpu1, factor: 90%}",
        "faults.b={kind: slow-gpu, where: host1.gpu5, factor: 50%}"});
   CHECK(causes_of(trial) == Causes{"slow_rank host1.gpu5"});
-  CHECK_THAT(trial.job().straggler.value().slowness, near(2, 1e-6));
+  CHECK_THAT(findings_of(trial).front().value, near(2, 1e-6));
+}
+
+TEST_CASE("no rank is named if all are as slow") {
+  CHECK(causes_of(Trial("{topology: {kind: rail, hosts: 2}, host: h100, jobs: {train: {kind: training, compute: 10ms, "
+                        "size: 1MB}}}",
+                        {"faults.a={kind: slow-gpu, where: host*, factor: 50%}"}))
+            .empty());
 }
 
 TEST_CASE("a connection's time goes to what held it up") {

@@ -90,7 +90,7 @@ TEST_CASE("DCTCP cuts by half of alpha") {
 TEST_CASE("HPCC scales its rate by eta over the busiest hop's load") {
   const ControllerBench cc("{kind: hpcc, rate_ai: 1Mbps}");
   // One round trip at line rate with a bandwidth-delay product queued is a load of 2.
-  Telemetry telemetry{.count = 1, .hops = {}};
+  InbandTelemetry telemetry{.count = 1, .hops = {}};
   for (const int round : {1, 2}) {
     telemetry.hops[0] = {7, round * 10us, round * Bytes{125'000}, 125'000, gbps(100)};
     cc.controller->on_ack({round * 10us, 10us, 1000, 0, false, &telemetry});

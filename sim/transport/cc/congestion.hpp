@@ -15,7 +15,7 @@ struct AckReport {
   Bytes acknowledged;
   Bytes in_flight;  ///< After this ACK.
   bool marked;
-  const Telemetry* telemetry;
+  const InbandTelemetry* telemetry;
 };
 
 struct LossReport {
@@ -75,7 +75,7 @@ class CongestionControl : public Kinded {
   virtual bool is_clocked_by_acks() const { return true; }
   /// If set, the receiver answers marks with CNPs, at most one in this interval.
   virtual std::optional<Time> cnp_interval() const { return std::nullopt; }
-  /// If not 0, packets grow by this much and switches write Telemetry into them.
+  /// If not 0, packets grow by this much and switches write InbandTelemetry into them.
   virtual Bytes telemetry_size() const { return 0; }
 };
 

@@ -45,12 +45,12 @@ class HpccController : public Controller {
 
  private:
   /// Averages in the load of the busiest hop. Returns false if no hop has been seen twice.
-  bool measure(const Telemetry& telemetry) {
+  bool measure(const InbandTelemetry& telemetry) {
     double busiest = -1;
     Time interval{};
     for (std::size_t index = 0; index < std::min(telemetry.count, previous_.count); ++index) {
-      const Telemetry::Hop& hop = telemetry.hops.at(index);
-      const Telemetry::Hop& before = previous_.hops.at(index);
+      const InbandTelemetry::Hop& hop = telemetry.hops.at(index);
+      const InbandTelemetry::Hop& before = previous_.hops.at(index);
       if (hop.port != before.port || hop.time <= before.time) continue;
       const double sending = static_cast<double>(hop.sent - before.sent) / to_seconds(hop.time - before.time);
       const double draining = static_cast<double>(std::min(hop.queued, before.queued)) / to_seconds(period_);
@@ -70,7 +70,7 @@ class HpccController : public Controller {
   Time reference_set_at_{};
   double load_ = 1;
   int stage_ = 0;
-  Telemetry previous_{};
+  InbandTelemetry previous_{};
 };
 
 class Hpcc : public CongestionControl {
