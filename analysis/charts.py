@@ -98,7 +98,7 @@ def worth_mapping(study: Study) -> str:
     kinds = {row["finding"] for row in found}
     if study.focus[0].settings["topology"]["kind"] == "single-switch":
         return ""
-    if "pause_tree" in kinds or any("deadlock" in point.unfinished for point in study.focus):
+    if kinds & {"pause_tree", "pause_cycle"} or any("deadlock" in point.unfinished for point in study.focus):
         return "pauses"
     if kinds & {"lossy_link", "outage"}:
         return "drops"

@@ -4,10 +4,9 @@ from analysis import places, text
 from analysis.language import listed, say
 from analysis.results import Row
 
-# A cause comes before its effects.
 FAULTS = ["slow_rank", "outage", "lossy_link", "slow_link", "slow_receiver", "marks_without_cnps", "cnps_ignored",
           "queue_without_marks"]
-CONGESTION = ["pause_tree", "incast", "hash_collision"]
+CONGESTION = ["pause_tree", "pause_cycle", "incast", "hash_collision"]
 
 
 def kind_of(row: Row) -> str:
@@ -16,10 +15,13 @@ def kind_of(row: Row) -> str:
     return "slow_host_link" if is_inside else row["finding"]
 
 
-def pause_tree(row: Row) -> str:
+def pauses(row: Row) -> str:
     node = row["subject"].split("->")[0]
     words = {"node": node, "port": places.with_arrow(row["subject"]), "time": text.duration(float(row["value"])),
              "victims": listed(places.with_arrow(row["others"]).split(), 3, int(row.get("count") or 0))}
+    if row["finding"] == "pause_cycle":
+        return say("These ports paused each other in a cycle: {ports}",
+                   ports=listed(places.with_arrow(f"{row['subject']} {row['others']}").split(), 8))
     if places.is_host(node):
         return say("A pause tree began at {node} and paused {victims}, for {time} in all", **words)
     return say("A pause tree began on {node}, behind the queue at {port}, and paused {victims}, for {time} in all",
@@ -27,15 +29,17 @@ def pause_tree(row: Row) -> str:
 
 
 def cause(row: Row) -> str:
-    if row["finding"] == "pause_tree":
-        return pause_tree(row)
+    if row["finding"] in ("pause_tree", "pause_cycle"):
+        return pauses(row)
     place, value, count = places.with_arrow(row["subject"]), float(row["value"] or 0), int(row.get("count") or 0)
     share, ratio = text.percent(value), text.number(value)
     others = say(", and so did {count} other NICs", count=f"{value - 1:.0f}") * (value > 1)
     return {
         "outage": say("{place} had an outage of {time}", place=place, time=text.duration(value)) if count == 1 else
         say("{place} flapped: {count} outages, of {time} in all", place=place, count=count, time=text.duration(value)),
-        "lossy_link": say("{place} accounts for {share} of the drops", place=place, share=share),
+        "lossy_link": say("{place} accounts for {share} of the packets lost on links ({count} in all)", place=place,
+                          share=share, count=f"{count:,}") if count else
+        say("{place} accounts for {share} of the drops", place=place, share=share),
         "slow_link": say("{port} ran at only {share} of its nominal rate", port=place, share=share),
         "slow_host_link": say("{link} carried only {share} of what the rest could", link=place, share=share),
         "slow_receiver": say("{nic} is a slow receiver: it paused its switch for {share} of the run", nic=place,
@@ -87,6 +91,9 @@ def advice(row: Row) -> list[str]:
         "pause_tree": [
             say("Tx rises in show pfc counters at the root, and rx_prio3_pause_duration at the senders behind it"),
             say("Relieve the root, or lower Kmin so that the senders slow down before PFC begins")],
+        "pause_cycle": [
+            say("show pfc counters rises on each of those ports while they send nothing"),
+            say("Turn on the PFC watchdog, and change the routes so that they form no cycle")],
         "incast": [
             say("EcnMarked rises in show queue wredcounters for the receiver's port, or Drop in show queue counters"),
             say("Spread the traffic over more receivers, or stagger the senders")],

@@ -47,12 +47,12 @@ def largest(parts: dict[str, float], names: dict[str, str]) -> str:
 
 
 def findings(study: Study, point: Point, kinds: list[str]) -> list[list[Row]]:
-    """In the order of `kinds`, each with its rows from the seeds that show it."""
+    """In the order of the file, each with its rows from the seeds that show it."""
     groups: dict[str, list[Row]] = {}
     for row in study.diagnosis[point]:
         if row["finding"] in kinds:
             groups.setdefault(kind_of(row), []).append(row)
-    return sorted(groups.values(), key=lambda rows: kinds.index(rows[0]["finding"]))
+    return sorted(groups.values(), key=lambda rows: rows[0]["finding"] == "bottleneck")
 
 
 def healthy_twin(study: Study, point: Point) -> Point | None:
@@ -66,8 +66,10 @@ def healthy_twin(study: Study, point: Point) -> Point | None:
 
 def stated(point: Point, rows: list[Row]) -> str:
     """From the first seed that shows it."""
-    words, timeouts = cause(rows[0]), metric_of("timeouts").means([point]).get(point, 0)
-    if rows[0]["finding"] in ("lossy_link", "outage") and timeouts >= 1:
+    words = cause(rows[0])
+    timeouts, lost, overflowed = (metric_of(column).means([point]).get(point, 0)
+                                  for column in ("timeouts", "drops_fault", "drops_buffer"))
+    if rows[0]["finding"] in ("lossy_link", "outage") and timeouts >= 1 and lost > overflowed:
         words += (say(", and a timer expired") if round(timeouts) == 1 else
                   say(", and timers expired {count} times", count=f"{timeouts:,.0f}"))
     seeds = len({row["seed"] for row in rows})

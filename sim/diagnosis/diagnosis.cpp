@@ -1,5 +1,7 @@
 #include "diagnosis/diagnosis.hpp"
 
+#include <algorithm>
+
 #include "diagnosis/checks.hpp"
 
 namespace fabricsim {
@@ -17,6 +19,8 @@ std::vector<Finding> diagnose(const Telemetry& telemetry) {
                           check::queue_without_marks, check::pause_tree, check::overload, check::bottleneck}) {
     add(look(telemetry));
   }
+  std::stable_partition(findings.begin(), std::ranges::find_if_not(findings, &Finding::is_fault),
+                        [](const Finding& fault) { return !fault.is_slight; });
   return findings;
 }
 

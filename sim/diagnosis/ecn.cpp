@@ -7,9 +7,6 @@
 namespace fabricsim::check {
 namespace {
 
-/// Fewer might all have come as the run ended.
-constexpr std::int64_t least_events = 10;
-
 /// The NIC that runs DCQCN with the highest count, if that is enough to go by.
 template <class Count>
 std::optional<Finding> at_worst_nic(const Telemetry& telemetry, const char* kind, const Count& count) {
@@ -44,16 +41,19 @@ std::optional<Finding> cnps_ignored(const Telemetry& telemetry) {
   return at_worst_nic(telemetry, "cnps_ignored", [&](PortId id) { return telemetry.ports[id].cnp_ignored; });
 }
 
-/// ECN should act long before a queue causes pauses or drops, or delays a packet by many round trips.
+/// ECN should act long before a queue causes pauses, or delays a packet by many round trips.
 std::optional<Finding> queue_without_marks(const Telemetry& telemetry) {
-  constexpr Time deep = 128us;  // The usual Kmax, beyond which every packet is marked.
+  constexpr Time past_usual_kmin = 40us;
+  constexpr Time usual_kmax = 128us;
   if (std::ranges::count(telemetry.runs_dcqcn, true) == 0) return std::nullopt;
   const Topology& topology = telemetry.topology;
   std::vector<bool> is_root(telemetry.ports.size());
   for (const auto& [paused, root] : roots_of_pauses(telemetry)) is_root[root] = true;
   const auto unmarked_queue = [&](PortId id) {
     const PortCounters& port = telemetry.ports[id];
-    const bool is_deep = is_root[id] || port.peak_queue > topology.port(id).rate.bytes_in(deep);
+    const Port& cable = topology.port(id);
+    if (topology.is_nic(cable.peer) && !telemetry.runs_dcqcn[cable.peer]) return 0.0;
+    const bool is_deep = port.peak_queue > cable.rate.bytes_in(is_root[id] ? past_usual_kmin : usual_kmax);
     // A paused port's packets may all have been marked before they came.
     return is_deep && port.ecn_marked == 0 && telemetry.paused_share(id) < noticeable ? telemetry.backlog(id) : 0;
   };

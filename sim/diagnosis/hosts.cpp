@@ -9,20 +9,16 @@
 namespace fabricsim::check {
 namespace {
 
-/// The value that half of them reach.
-double usual(std::vector<double> values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
+/// The rate that half of them reach.
 double usual_rate(const Telemetry& telemetry, HostLink::Kind kind) {
   std::vector<double> rates;
   for (const HostLink& link : telemetry.host_links) {
     if (link.kind == kind) rates.push_back(link.rate.bps);
   }
-  return usual(std::move(rates));
+  if (rates.empty()) return 0;
+  const auto middle = rates.begin() + std::ssize(rates) / 2;
+  std::ranges::nth_element(rates, middle);
+  return *middle;
 }
 
 std::string name_of(const HostLink& link) {
@@ -59,7 +55,7 @@ std::optional<Finding> slow_receiver(const Telemetry& telemetry) {
   const Topology& topology = telemetry.topology;
   const auto pausing = [&](PortId id) { return telemetry.paused_share(topology.port(id).opposite); };
   const PortId worst = std::ranges::max(std::views::iota(PortId{0}, topology.nic_ports()), {}, pausing);
-  if (pausing(worst) < noticeable) return std::nullopt;
+  if (pausing(worst) * telemetry.seconds <= noticeable * telemetry.busiest_seconds()) return std::nullopt;
   return Finding{"",
                  "slow_receiver",
                  topology.name(topology.port(worst).node),
@@ -70,10 +66,8 @@ std::optional<Finding> slow_receiver(const Telemetry& telemetry) {
 
 std::optional<Finding> slow_rank(const std::string& job, const std::vector<RankPace>& ranks) {
   if (ranks.empty()) return std::nullopt;
-  std::vector<double> speeds(ranks.size());
-  std::ranges::transform(ranks, speeds.begin(), [](const RankPace& rank) { return 1 / rank.pace; });
   const RankPace& slowest = *std::ranges::max_element(ranks, {}, &RankPace::pace);
-  const double slowness = slowest.pace * usual(std::move(speeds));
+  const double slowness = slowest.pace / std::ranges::min(ranks, {}, &RankPace::pace).pace;
   if (slowness <= 1 + noticeable) return std::nullopt;
   return Finding{job, "slow_rank", fmt::format("host{}.gpu{}", slowest.host, slowest.gpu), slowness};
 }

@@ -43,9 +43,14 @@ std::optional<Finding> overload(const Telemetry& telemetry) {
   const PortId port = busiest(telemetry);
   const double load = telemetry.nominal_sending(port);
   double at_nic = 0;
-  for (PortId id = 0; id < topology.nic_ports(); ++id) at_nic = std::max(at_nic, telemetry.nominal_sending(id));
+  Bytes from_one_nic = 0;
+  for (PortId id = 0; id < topology.nic_ports(); ++id) {
+    at_nic = std::max(at_nic, telemetry.nominal_sending(id));
+    from_one_nic = std::max(from_one_nic, telemetry.ports[id].tx_bytes);
+  }
   if (load < least_overload * at_nic || load - at_nic < least_extra_share * telemetry.seconds) return std::nullopt;
   if (topology.is_nic(topology.port(port).peer)) {
+    if (telemetry.ports[port].tx_bytes <= from_one_nic) return std::nullopt;
     return Finding{"", "incast", topology.port_name(port), static_cast<double>(telemetry.ports[port].peak_queue)};
   }
   const double imbalance = imbalance_at(telemetry, port);

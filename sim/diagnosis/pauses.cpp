@@ -9,41 +9,42 @@
 namespace fabricsim::check {
 namespace {
 
-/// By node. What waits there is what fills the switch's buffer, and so makes it send pauses.
-std::vector<PortId> longest_queues(const Telemetry& telemetry) {
-  std::vector<PortId> longest(telemetry.topology.nodes());
-  for (NodeId node = 0; node < longest.size(); ++node) {
-    const auto ports = telemetry.topology.ports_of(node);
-    if (ports.empty()) continue;
-    longest[node] = std::ranges::max(ports, {}, [&](PortId id) { return telemetry.backlog(id); });
-  }
-  return longest;
+/// The port of the next node that made it pause this one: a NIC's own, or the switch's with most waiting.
+PortId cause_of(const Telemetry& telemetry, PortId paused) {
+  const Port& cable = telemetry.topology.port(paused);
+  if (telemetry.topology.is_nic(cable.peer)) return cable.opposite;
+  return std::ranges::max(telemetry.topology.ports_of(cable.peer), {}, [&](PortId id) {
+    return telemetry.topology.port(id).peer == cable.node ? 0 : telemetry.backlog(id);
+  });
 }
 
-PortId root_of(const Telemetry& telemetry, const std::vector<PortId>& longest, PortId paused) {
+/// From a paused port to the root or, if it meets a cycle, until a port comes a second time.
+std::vector<PortId> follow(const Telemetry& telemetry, PortId paused) {
   // A port that is paused far less than the one before it is congested on its own account.
   constexpr double passes_on = 0.25;
-  std::vector<PortId> path;
-  for (PortId port = paused; std::ranges::count(path, port) == 0;) {
-    path.push_back(port);
-    const Port& cable = telemetry.topology.port(port);
-    if (telemetry.topology.is_nic(cable.peer)) return cable.opposite;
-    const PortId next = longest[cable.peer];
-    if (telemetry.paused_share(next) < passes_on * telemetry.paused_share(port)) return next;
-    port = next;
+  for (std::vector<PortId> path{paused};;) {
+    const PortId next = cause_of(telemetry, path.back());
+    const bool ends = telemetry.topology.is_nic(telemetry.topology.port(next).node) ||
+                      std::ranges::count(path, next) > 0 ||
+                      telemetry.paused_share(next) < passes_on * telemetry.paused_share(path.back());
+    path.push_back(next);
+    if (ends) return path;
   }
-  return path.back();  // A cycle has no root.
+}
+
+/// Empty if the path has none.
+std::span<const PortId> cycle_in(const std::vector<PortId>& path) {
+  return {std::ranges::find(path, path.back()), path.end() - 1};
 }
 
 }  // namespace
 
 std::vector<std::pair<PortId, PortId>> roots_of_pauses(const Telemetry& telemetry) {
   std::vector<std::pair<PortId, PortId>> roots;
-  std::vector<PortId> longest;
   for (const PortId id : telemetry.port_ids()) {
     if (telemetry.paused_share(id) <= noticeable) continue;
-    if (longest.empty()) longest = longest_queues(telemetry);
-    roots.emplace_back(id, root_of(telemetry, longest, id));
+    const std::vector<PortId> path = follow(telemetry, id);
+    roots.emplace_back(id, cycle_in(path).empty() ? path.back() : std::ranges::min(cycle_in(path)));
   }
   return roots;
 }
@@ -56,6 +57,12 @@ std::optional<Finding> pause_tree(const Telemetry& telemetry) {
   std::map<PortId, double> microseconds;
   for (const auto& [paused, root] : roots) microseconds[root] += to_microseconds(telemetry.ports[paused].paused);
   const auto largest = *std::ranges::max_element(microseconds, {}, [](const auto& tree) { return tree.second; });
+  const PortId member = std::ranges::find(roots, largest.first, &std::pair<PortId, PortId>::second)->first;
+  if (const std::vector<PortId> path = follow(telemetry, member); !cycle_in(path).empty()) {
+    Finding finding{"", "pause_cycle", telemetry.topology.port_name(path.back()), largest.second};
+    for (const PortId id : cycle_in(path).subspan(1)) finding.others.push_back(telemetry.topology.port_name(id));
+    return finding;
+  }
   std::erase_if(roots, [&](const auto& each) { return each.second != largest.first || each.first == largest.first; });
   std::ranges::stable_sort(roots, std::greater{}, [&](const auto& each) { return telemetry.ports[each.first].paused; });
   Finding finding{"", "pause_tree", telemetry.topology.port_name(largest.first), largest.second, {}, std::ssize(roots)};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "topology/host_link.hpp"
@@ -22,7 +23,7 @@ struct Telemetry {
   bool hashes_flows;  ///< The switches use ECMP.
   double seconds;
   std::span<const PortCounters> ports;  ///< By PortId.
-  std::vector<bool> runs_dcqcn;         ///< By NIC: whether all of its QPs do.
+  std::vector<bool> runs_dcqcn;         ///< By NIC: whether nearly all of its traffic does.
   std::vector<HostLink> host_links;
   std::vector<std::pair<std::string, std::vector<RankPace>>> ranks;  ///< By training job.
 
@@ -36,7 +37,12 @@ struct Telemetry {
   double backlog(PortId id) const {
     return static_cast<double>(ports[id].peak_queue) * (sending(id) / seconds + paused_share(id));
   }
-  double paused_share(PortId id) const { return to_seconds(ports[id].paused) / seconds; }
+  double paused_share(PortId id) const { return std::min(1.0, to_seconds(ports[id].paused) / seconds); }
+  /// How long the fabric was at work, which compute can make far less than the run.
+  double busiest_seconds() const {
+    const auto busy = [](const PortCounters& port) { return port.sending + port.paused; };
+    return std::min(seconds, to_seconds(busy(std::ranges::max(ports, {}, busy))));
+  }
 };
 
 }  // namespace fabricsim

@@ -6,13 +6,16 @@ namespace fabricsim {
 namespace {
 
 std::vector<bool> nics_running_dcqcn(const Experiment& experiment, const RunResult& result) {
-  std::vector<bool> runs(experiment.topology().nics());
-  for (const bool uses_dcqcn : {true, false}) {
-    for (const Experiment::JobPlan& job : experiment.jobs()) {
-      if (job.transport->uses_dcqcn() != uses_dcqcn) continue;
-      for (const FlowResult& flow : result.jobs[job.index].flows) runs[flow.from] = runs[flow.to] = uses_dcqcn;
+  constexpr Bytes nearly_all = 9;  // To one.
+  std::vector<Bytes> balance(experiment.topology().nics());
+  for (const Experiment::JobPlan& job : experiment.jobs()) {
+    for (const FlowResult& flow : result.jobs[job.index].flows) {
+      for (const NodeId nic : {flow.from, flow.to})
+        balance[nic] += flow.delivered * (job.transport->uses_dcqcn() ? 1 : -nearly_all);
     }
   }
+  std::vector<bool> runs(balance.size());
+  for (NodeId nic = 0; nic < runs.size(); ++nic) runs[nic] = balance[nic] > 0;
   return runs;
 }
 

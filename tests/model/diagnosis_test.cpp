@@ -62,6 +62,31 @@ TEST_CASE("a planted fault is the cause that is named") {
   }
 }
 
+TEST_CASE("the place that is named is no larger and no smaller than the fault's") {
+  const std::string rails = "topology={kind: rail, hosts: 8, rails: 2, hosts_per_leaf: 2, spines: 2}";
+  const std::string planes = "topology={kind: multi-plane, planes: 4, leaves: 2, spines: 2, hosts_per_leaf: 4}";
+  const std::string doubled = "topology.uplink.count=2";
+  const auto named = [](const std::string& fabric, const std::string& kind, const std::string& where) {
+    const Trial trial(healthy_fabric, {fabric, "routing=auto", "transport=metaroce", "stop=2ms",
+                                       "jobs.copy={kind: all-to-all, size: 8MiB}",
+                                       "faults.f={kind: " + kind + ", where: " + where + "}"});
+    return findings_of(trial).front().subject;
+  };
+  CHECK(named(rails, "down", "host2") == "host2");
+  CHECK(named(planes, "down", "plane2") == "plane2");
+  CHECK(named(planes, "degrade, factor: 10%", "plane2") == "plane2");
+  CHECK(named(doubled, "down", "leaf0--spine1") == "leaf0--spine1");
+  CHECK(named(doubled, "down", "leaf0--spine1/1") == "leaf0--spine1/1");
+  CHECK(named("seed=1", "down", "spine*") == "spine*");
+  CHECK(named("seed=1", "down", "[host1, host6]") == "host1--leaf0");
+}
+
+TEST_CASE("a fault that did no harm comes after one that did") {
+  const Trial trial(healthy_fabric, {"jobs.copy={kind: incast, senders: 1}", "faults.idle={kind: down, where: host2}",
+                                     "faults.slow={kind: degrade, where: host7->leaf1, factor: 10%}"});
+  CHECK(causes_of(trial) == Causes{"slow_link host7->leaf1", "outage host2--leaf0"});
+}
+
 TEST_CASE("a slow link inside a host is named") {
   const std::string servers =
       "{topology: {kind: rail, hosts: 2}, host: h100, nccl: {algorithm: ring}, jobs: {ring: {kind: all-reduce, size: "
