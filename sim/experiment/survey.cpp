@@ -105,7 +105,10 @@ class WorkloadCounter {
     total.link_crossings += links * packets * (1 + 1.0 / plan.transport->ack_every());
     total.fan_in = std::max(total.fan_in, ++into_[demand.to]);
     total.fan_out = std::max(total.fan_out, ++out_of_[demand.from]);
-    if (demand.bytes <= largest_) return;
+    // Among equals, one that has a choice of routes is preferred. Each costs a search, so only a few are tried.
+    constexpr int most_equals = 64;
+    if (demand.bytes < largest_) return;
+    if (demand.bytes == largest_ && (largest_ == 0 || total.main_path.branches || ++equals_ > most_equals)) return;
     largest_ = demand.bytes;
     total.main_transport = plan.transport;
     total.main_path = fabric.path(demand.from, demand.to, 1, plan.lane);
@@ -116,6 +119,7 @@ class WorkloadCounter {
   std::vector<double> into_;  ///< Connections, by NIC.
   std::vector<double> out_of_;
   Bytes largest_ = 0;
+  int equals_ = 0;
   std::uint64_t octaves_ = 0;
 };
 
