@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include "experiment/experiment.hpp"
 #include "experiment/result.hpp"
 #include "fabric/scheduler.hpp"
@@ -47,6 +49,11 @@ class NetworkBackend {
   virtual Delivery delivered(Id id) const = 0;
   /// Bytes, at a time since the last step.
   virtual std::vector<double> delivered_by_job(Time time) const = 0;
+  /// How much of this work it has done. Packets cost the same for each byte.
+  virtual double share_done(Time now, const Workload& work) const {
+    const std::vector<double> bytes = delivered_by_job(now);
+    return std::reduce(bytes.begin(), bytes.end()) / (1 + work.bytes);
+  }
   // Only packets have these three.
   virtual void read_ports(Time /*time*/, FabricReading& /*reading*/) const {}
   /// Of each job's first few connections, in the order opened.

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "engine/backend.hpp"
+#include "experiment/cost.hpp"
 #include "fabric/connections.hpp"
 #include "flow/caveats.hpp"
 
@@ -44,6 +45,8 @@ class FlowBackend : public NetworkBackend {
         state.size += volume;
       });
     }
+    ++begun_.collectives;
+    for (const Phase& phase : plan.phases) begun_.hop_runs += static_cast<double>(phase.hops.size());
     const bool follows_itself = now <= state.ended + experiment_.servers().host().launch;
     if (state.size > 0) caveats_.begin(state.job);
     under_way_.emplace(transfers_.begin(now, {.plan = &plan, .connections = &ids, .follows_itself = follows_itself}),
@@ -52,6 +55,15 @@ class FlowBackend : public NetworkBackend {
 
   Time next_step() const override { return transfers_.next_step(); }
   void step(Time now) override { transfers_.step(now); }
+
+  /// A collective's cost does not follow its bytes: a pipeline's small sends take longer than its gradients.
+  double share_done(Time now, const Workload& work) const override {
+    if (work.collectives == 0) return NetworkBackend::share_done(now, work);
+    Workload done = begun_;
+    done.connections = static_cast<double>(connections_.size());
+    if (work.lone_flows > 0) done.lone_flows = work.lone_flows * NetworkBackend::share_done(now, work);
+    return flow_transfer_seconds(done) / flow_transfer_seconds(work);
+  }
 
   Delivery delivered(Id id) const override { return connections_[id].delivered; }
 
@@ -248,6 +260,7 @@ class FlowBackend : public NetworkBackend {
   std::vector<ConnectionState> connections_;
   std::unordered_map<Id, Ring<Bytes>> waiting_;  ///< The sizes of the messages behind the one under way.
   std::unordered_map<const Plan*, PlanState> plans_;
+  Workload begun_;  ///< Its collectives and their hops.
   std::map<Transfers::Id, UnderWay> under_way_;
   std::vector<double> delivered_;  ///< By job, of the transfers that have ended.
 };

@@ -52,10 +52,10 @@ double SampledBackend::bytes_left_to_play() const {
   return bytes;
 }
 
-double SampledBackend::share_done(Time now, double all_bytes) const {
+double SampledBackend::share_done(Time now, const Workload& work) const {
   const std::vector<double> by_job = PacketBackend::delivered_by_job(now);
   double played = 0;
-  double plain_left = all_bytes;
+  double plain_left = work.bytes;
   for (std::size_t job = 0; job < jobs_.size(); ++job) {
     played += by_job[job];
     if (!jobs_[job].has_collectives) plain_left -= by_job[job];

@@ -36,8 +36,8 @@ class SampledBackend : public PacketBackend {
   void read_ports(Time time, FabricReading& reading) const override;
   std::vector<SenderReading> read_senders() const override;
 
-  /// Of the packets that it will probably play, in a run that would send so many bytes if it played them all.
-  double share_done(Time now, double all_bytes) const;
+  /// Of the packets that it will probably play.
+  double share_done(Time now, const Workload& work) const override;
   /// Turns the results of what was played into those of the whole run.
   void extend_to_whole_run(RunResult& result);
 

@@ -2,7 +2,6 @@
 
 #include <xbt/log.h>
 
-#include <numeric>
 #include <simgrid/s4u/Engine.hpp>
 
 #include "engine/process_end.hpp"
@@ -146,13 +145,7 @@ class Simulation {
     const auto now = std::chrono::steady_clock::now();
     if (!options_.on_progress || now - reported_at_ < 200ms) return;
     reported_at_ = now;
-    options_.on_progress(share_done());
-  }
-
-  double share_done() const {
-    if (sampled_ != nullptr) return sampled_->share_done(model_->now(), options_.bytes);
-    const std::vector<double> bytes = backend_->delivered_by_job(model_->now());
-    return std::min(1.0, std::reduce(bytes.begin(), bytes.end()) / (1 + options_.bytes));
+    options_.on_progress(std::min(1.0, backend_->share_done(model_->now(), *options_.work)));
   }
 
   void cut_short() {

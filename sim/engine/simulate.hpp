@@ -9,9 +9,9 @@ namespace fabricsim {
 
 struct SimulationOptions {
   Scheduling scheduling{};
-  /// Told now and then what share of the work is done, given that the jobs send about so many `bytes`.
+  /// Told now and then what share of the `work` is done, which must then be set.
   std::function<void(double)> on_progress{};
-  double bytes = 0;
+  const Workload* work = nullptr;
   bool records = false;  ///< Time series.
   Launcher launcher{};   ///< If a job is a user's program.
 };

@@ -15,5 +15,7 @@ struct Cost {
 Cost packet_cost(const Experiment& experiment, const Workload& work);
 Cost sampled_cost(const Experiment& experiment, const Workload& work, std::uint64_t seed);
 Cost flow_cost(const Experiment& experiment, const Workload& work);
+/// The part of that which comes plan by plan and message by message, and so tells how far a run has got.
+double flow_transfer_seconds(const Workload& work, double planes = 1);
 
 }  // namespace fabricsim

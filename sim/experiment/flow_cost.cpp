@@ -18,7 +18,7 @@ bool has_fault(const Experiment& experiment, Fault::Effect effect) {
 double cpu_seconds(const Experiment& experiment, const Workload& work) {
   const Topology& topology = experiment.topology();
   const auto ports = static_cast<double>(topology.ports().size());
-  const double set_up = 0.005 + 3e-6 * ports + 0.1e-6 * std::pow(topology.switches(), 2) + 6e-6 * work.connections;
+  const double set_up = 0.005 + 3e-6 * ports + 0.1e-6 * std::pow(topology.switches(), 2);
 
   const bool is_lossy = has_fault(experiment, Fault::Effect::loss);
   const bool has_outage = has_fault(experiment, Fault::Effect::down);
@@ -36,11 +36,15 @@ double cpu_seconds(const Experiment& experiment, const Workload& work) {
 
   const bool uses_all_ports = work.main_transport != nullptr && work.main_transport->uses_all_ports();
   const double planes = uses_all_ports ? 1.0 * topology.nic_ports() / topology.nics() : 1;
-  const double transfers = 60e-6 * work.lone_flows + 20e-6 * work.collectives + 0.25e-6 * planes * work.hop_runs;
-  return set_up + probes + plans + with_loss + transfers;
+  return set_up + probes + plans + with_loss + flow_transfer_seconds(work, planes);
 }
 
 }  // namespace
+
+double flow_transfer_seconds(const Workload& work, double planes) {
+  return 6e-6 * work.connections + 60e-6 * work.lone_flows + 20e-6 * work.collectives +
+         0.25e-6 * planes * work.hop_runs;
+}
 
 Cost flow_cost(const Experiment& experiment, const Workload& work) {
   const auto ports = static_cast<double>(experiment.topology().ports().size());

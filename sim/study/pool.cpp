@@ -32,7 +32,7 @@ struct Running {
         child(*one.experiment, run.seed,
               {.scheduling = {.threads = threads},
                .on_progress = [this](double share) { *share_done = std::max(share, share_done->load()); },
-               .bytes = one.workload.bytes,
+               .work = &one.workload,
                .records = study.is_recorded(run),
                .launcher = study.launcher},
               one.needs_healthy_twin) {}
