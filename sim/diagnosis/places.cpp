@@ -31,13 +31,12 @@ class Locator {
     const Port& port = topology_.port(worst_);
     const Suspect direction{topology_.port_name(port.opposite), evidence_.by_port[worst_] / total_};
     const std::optional<std::size_t> index = topology_.parallel_index(worst_);
-    const Suspect cable{index ? fmt::format("{}/{}", cables().place, *index) : cables().place,
-                        on_cable(worst_) / total_};
+    Suspect cable{index ? fmt::format("{}/{}", cables().place, *index) : cables().place, on_cable(worst_) / total_};
     for (const Suspect& each : {direction, cable, cables()}) {
       if (each.share >= nearly_all) return each;
     }
     for (const auto group_of : {itself, parent_of, tier_of}) {
-      // If both ends would do, the higher tier has fewer nodes.
+      // If either end would do, the higher tier is named.
       for (const NodeId end : {std::max(port.node, port.peer), std::min(port.node, port.peer)}) {
         if (const auto group = group_round(end, group_of)) return *group;
       }
@@ -55,8 +54,9 @@ class Locator {
   Suspect cables() const {
     const Port& port = topology_.port(worst_);
     double sum = 0;
-    for (const PortId id : topology_.ports_of(port.node))
-      sum += topology_.port(id).peer == port.peer ? on_cable(id) : 0;
+    for (const PortId id : topology_.ports_of(port.node)) {
+      if (topology_.port(id).peer == port.peer) sum += on_cable(id);
+    }
     const auto [lower, higher] = std::minmax(port.node, port.peer);
     return {topology_.name(lower) + "--" + topology_.name(higher), sum / total_};
   }

@@ -73,6 +73,7 @@ class MaxMinSolver {
   struct Claim;
   static constexpr std::uint32_t no_link = ~0U;
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): a small vector's move never allocates, which the check cannot see.
   struct alignas(64) Resource {
     double utilization = 0;
     double weighted_use = 0;
@@ -101,6 +102,7 @@ class MaxMinSolver {
     std::uint32_t member = 0;  ///< Its index in `members_`, during that solution.
   };
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): it holds a Resource.
   struct Transfer {
     Id id;
     double left;

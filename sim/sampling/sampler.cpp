@@ -14,6 +14,10 @@ bool is_over_skips(const Sampler::Series& series, std::size_t index, Time now,
   return !series.outcomes.empty() && index == 0 && now - surroundings.last_skip > threshold::congestion_memory;
 }
 
+bool fills_pipeline(const Sampler::Series& series, std::size_t index) {
+  return series.plan.is_chain ? series.outcomes.empty() : index == 0 && !series.segments.hide_launch();
+}
+
 }  // namespace
 
 bool acts_on_fabric(const Fault& fault) { return fault.effect != Fault::Effect::slow_gpu && !fault.is_harmless(); }
@@ -141,13 +145,11 @@ Sampler::AccountId Sampler::account_of(Kind& kind, const Series& series) {
 Sampler::Segment Sampler::choose(Series& series, std::size_t index, std::size_t finished, Time now,
                                  const Surroundings& surroundings) {
   Segment segment{.series = &series, .index = index, .faults_change = next_fault_change(now), .chosen_at = now};
-  const bool is_new = series.outcomes.empty();
-  const Time since = is_new ? now : now - series.shortest;
+  const Time since = now - series.look_back();
   const std::optional<std::vector<bool>> faults = faults_in_force(now);
   if (!faults || surroundings.last_message >= since) return segment;
 
-  const bool is_first = series.plan.is_chain ? is_new : index == 0 && !series.segments.hide_launch();
-  const KindKey key{series.plan_class, *faults, is_first};
+  const KindKey key{series.plan_class, *faults, fills_pipeline(series, index)};
   if (!kinds_.contains(key) && !is_minor(series)) allow_more_background();
   Kind& broad = *(segment.broad = &kinds_[key]);
   const bool has_settled = !series.uses_network() || check_settled(series, now, surroundings);

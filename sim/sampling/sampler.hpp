@@ -96,6 +96,8 @@ class Sampler {
     Leads gains{segments.channels()};
     double gained_in = 0;
 
+    /// What happened within so long before a segment counts as its company.
+    Time look_back() const { return outcomes.empty() ? Time{} : shortest; }
     bool uses_network() const { return volume.sent > 0; }
     bool counts_timeouts_apart() const {
       return segments.are_short() && timer > threshold::long_timer * fastest_pace * segments.work(0);

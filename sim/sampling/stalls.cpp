@@ -50,7 +50,8 @@ int Stalls::Risk::draw_in_series(double share, Random& random) const {
   std::vector<Timeout> timeouts;
   const double gap = 1 / (share * chances.back());
   const auto slices = static_cast<double>(pipeline->schedule.slices());
-  for (double slice = random.exponential(gap); slice < slices; slice += random.exponential(gap)) {
+  double slice = random.exponential(gap);
+  while (slice < slices) {
     const std::uint32_t sender =
         senders[std::ranges::lower_bound(chances, random.uniform() * chances.back()) - chances.begin()];
     int before = 0;
@@ -62,6 +63,7 @@ int Stalls::Risk::draw_in_series(double share, Random& random) const {
     }
     timeouts.push_back(
         {slice, sender, before + 1, std::max(before + 1, timeouts.empty() ? 0 : timeouts.back().most_so_far)});
+    slice += random.exponential(gap);
   }
   return timeouts.empty() ? 0 : timeouts.back().most_so_far;
 }

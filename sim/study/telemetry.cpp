@@ -9,9 +9,9 @@ std::vector<bool> nics_running_dcqcn(const Experiment& experiment, const RunResu
   constexpr Bytes nearly_all = 9;  // To one.
   std::vector<Bytes> balance(experiment.topology().nics());
   for (const Experiment::JobPlan& job : experiment.jobs()) {
+    const Bytes weight = job.transport->uses_dcqcn() ? 1 : -nearly_all;
     for (const FlowResult& flow : result.jobs[job.index].flows) {
-      for (const NodeId nic : {flow.from, flow.to})
-        balance[nic] += flow.delivered * (job.transport->uses_dcqcn() ? 1 : -nearly_all);
+      for (const NodeId nic : {flow.from, flow.to}) balance[nic] += weight * flow.delivered;
     }
   }
   std::vector<bool> runs(balance.size());
@@ -51,8 +51,9 @@ Telemetry telemetry_of(const Experiment& experiment, const RunResult& result) {
   const auto gpus = static_cast<GpuId>(servers.host().gpus);
   for (const Experiment::JobPlan& job : experiment.jobs()) {
     std::vector<RankPace>& ranks = telemetry.ranks.emplace_back(job.name, std::vector<RankPace>{}).second;
-    for (const auto& [gpu, pace] : result.jobs[job.index].compute_paces)
+    for (const auto& [gpu, pace] : result.jobs[job.index].compute_paces) {
       ranks.push_back({gpu / gpus, gpu % gpus, pace});
+    }
   }
   return telemetry;
 }

@@ -65,6 +65,21 @@ bool have_same_neighbours(const SwitchGraph& graph, const std::vector<NodeId>& s
          neighbours == neighbours_of(graph, others);
 }
 
+/// Turns the distances from the home before into those from this one. Returns the switches whose routes may differ.
+std::vector<NodeId> move_on_to(std::size_t home, const std::vector<std::vector<NodeId>>& homes,
+                               const SwitchGraph& graph, std::vector<std::uint32_t>& distance) {
+  if (home == 0 || !have_same_neighbours(graph, homes[home - 1], homes[home])) {
+    distance = distances_from(graph, homes[home]);
+    const auto all = std::views::iota(NodeId{0}, static_cast<NodeId>(distance.size()));
+    return {all.begin(), all.end()};
+  }
+  // As for the leaves of one pod. From any further away, the routes are the same.
+  std::vector<NodeId> changed = neighbours_of(graph, homes[home]);
+  for (const NodeId node : homes[home - 1]) distance[changed.emplace_back(node)] = 2;
+  for (const NodeId node : homes[home]) distance[changed.emplace_back(node)] = 0;
+  return changed;
+}
+
 }  // namespace
 
 Routes::Routes(const Topology& topology, const std::vector<PortId>& dead)
@@ -141,17 +156,7 @@ void Routes::fill_table(const std::vector<std::vector<NodeId>>& homes) {
   std::vector<std::uint32_t> distance;
   std::vector<Hops> column(topology_->switches());
   for (std::size_t home = 0; home < homes_; ++home) {
-    std::vector<NodeId> changed;
-    if (home > 0 && have_same_neighbours(graph, homes[home - 1], homes[home])) {
-      // As for the leaves of one pod. From any further away, the routes are the same.
-      changed = neighbours_of(graph, homes[home]);
-      for (const NodeId node : homes[home - 1]) distance[changed.emplace_back(node)] = 2;
-      for (const NodeId node : homes[home]) distance[changed.emplace_back(node)] = 0;
-    } else {
-      distance = distances_from(graph, homes[home]);
-      std::ranges::copy(std::views::iota(NodeId{0}, topology_->switches()), std::back_inserter(changed));
-    }
-    for (const NodeId from : changed) column[from] = find_hops(from, distance);
+    for (const NodeId from : move_on_to(home, homes, graph, distance)) column[from] = find_hops(from, distance);
     for (std::size_t from = 0; from < column.size(); ++from) table_[from * homes_ + home] = column[from];
   }
 }

@@ -4,12 +4,12 @@ import re
 from conftest import ROOT
 
 FOLDER = ROOT / "scenarios" / "validation"
-# It takes a minute; the same cluster is checked at flow fidelity.
-LEFT_TO_VALIDATE = "hardware-h01-ring"
+# Each takes a minute. The first's cluster is also checked at flow fidelity, and training against Megatron's runs.
+LEFT_TO_VALIDATE = {"hardware-h01-ring", "training-llama3"}
 
 
 def test_the_validation_scenarios_meet_their_references_or_stay_within_a_known_miss(workspace):
-    names = [file.stem for file in FOLDER.glob("*.yaml") if file.stem != LEFT_TO_VALIDATE]
+    names = [file.stem for file in FOLDER.glob("*.yaml") if file.stem not in LEFT_TO_VALIDATE]
     done = workspace.fabricsim("validate", *names, "-o", workspace.results)
     assert done.returncode == 0, done.stdout
     assert re.search(r"^[1-9]\d* met, (0 missed|(\d+) missed, \2 of them known)$", done.stdout, re.MULTILINE)

@@ -142,8 +142,9 @@ TEST_CASE("nine in ten planted faults are named first, and a healthy run has non
   const char* const first_seed = std::getenv("FABRICSIM_BLIND_SEED");
   std::uint64_t seed = first_seed != nullptr ? std::stoull(first_seed) : 0;
   std::string misses;
-  for (int number = 0; number < sorts * of_each_sort; ++number)
+  for (int number = 0; number < sorts * of_each_sort; ++number) {
     misses += next_miss(seed, static_cast<Sort>(number % sorts));
+  }
   INFO(misses << "The last seed was " << seed);
   CHECK(std::ranges::count(misses, '\n') <= sorts * of_each_sort / 10);
 }

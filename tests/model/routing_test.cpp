@@ -13,6 +13,19 @@ jobs: {all: {kind: permutation, size: 4MB}}
 /// A flow's bytes at line rate, and about 15 us of latency.
 constexpr double unhindered_us = 4e6 * 4178 / 4096 * 80e-6 + 15;
 
+/// By Bellman and Ford's method.
+std::vector<int> distances_to(NodeId nic, const Topology& topology, const std::function<bool(PortId)>& works) {
+  std::vector<int> distance(topology.nodes(), 100);
+  distance[nic] = 0;
+  for (NodeId round = 0; round < topology.switches(); ++round) {
+    for (const PortId id : topology.switch_ports() | std::views::filter(works)) {
+      const Port& port = topology.port(id);
+      distance[port.node] = std::min(distance[port.node], distance[port.peer] + 1);
+    }
+  }
+  return distance;
+}
+
 }  // namespace
 
 TEST_CASE("a switch's next hops are all its ports that lead closer, with or without a dead cable") {
@@ -24,15 +37,7 @@ TEST_CASE("a switch's next hops are all its ports that lead closer, with or with
       const Routes routes(topology, {dead});
       const auto works = [&](PortId id) { return id != dead && topology.port(id).opposite != dead; };
       for (NodeId nic = 0; nic < topology.nics(); ++nic) {
-        // Bellman and Ford's.
-        std::vector<int> distance(topology.nodes(), 100);
-        distance[nic] = 0;
-        for (NodeId round = 0; round < topology.switches(); ++round) {
-          for (const PortId id : topology.switch_ports() | std::views::filter(works)) {
-            const Port& port = topology.port(id);
-            distance[port.node] = std::min(distance[port.node], distance[port.peer] + 1);
-          }
-        }
+        const std::vector<int> distance = distances_to(nic, topology, works);
         std::size_t wrong = 0;
         for (const PortId id : topology.switch_ports()) {
           const Port& port = topology.port(id);
