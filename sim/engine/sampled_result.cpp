@@ -1,5 +1,7 @@
 // From what a sampled run played to the results of the whole run.
 
+#include <fmt/core.h>
+
 #include "engine/sampled_backend.hpp"
 #include "engine/server_state.hpp"
 #include "sampling/thresholds.hpp"
