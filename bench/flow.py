@@ -16,8 +16,7 @@ AT_SCALE = {
     "the same as a ring": (60, COLLECTIVE, ["--set=topology.hosts=2048", "--set=nccl.algorithm=ring"]),
     "all-to-all, 1,024 GPUs": (60, COLLECTIVE, ["--set=topology.hosts=128", "--set=jobs.test.kind=all-to-all"]),
     "training-spine-drop, RoCEv2 at 0.1%": (
-        10, "training-spine-drop.yaml",
-        ["--design=RoCEv2", "--set=faults.bad-spine.rate=0.1%", "--set=repeats=1", "--set=ranges=off"]),
+        10, "training-spine-drop.yaml", ["--design=RoCEv2", "--set=faults.bad-spine.rate=0.1%", "--set=repeats=1"]),
     "Llama 3 405B, 16,384 GPUs": (120, "validation/training-llama3.yaml", ["--design=16384 GPUs"]),
 }
 

@@ -185,28 +185,15 @@ void LoadCalculator::compute_transits(PhaseLoad& load) {
   }
 }
 
-/// NVLink and PCIe serve whole slices in turn. Channels that have queued for one therefore reach the next one after
-/// another, and wait there only if it is slower. This takes that off the transits, and notes when each hop starts.
-void LoadCalculator::stagger(const Phase& phase, PhaseLoad& load) {
-  struct Arrival {
-    double time = 0;
-    double spread = 0;  ///< From the first channel's to the last one's.
-  };
-  std::vector<Arrival> arrivals(phase.blocks.size());
+/// A hop starts when the first slice has reached its sender.
+void LoadCalculator::note_starts(const Phase& phase, const PhaseLoad& load) {
+  std::vector<double> arrivals(phase.blocks.size());
   for (std::size_t index = 0; index < traffic_.size(); ++index) {
     HopTraffic& traffic = traffic_[index];
     if (traffic.pipeline->schedule.lag() > 0) continue;
-    const Arrival from = arrivals[traffic.hop->from];
-    const std::span transits(&load.transits[load.hops[index].first_transit],
-                             traffic.connection == nullptr ? 1 : turns_of(*traffic.connection));
-    double alone = 0;
-    for_each_use(traffic, 0, [&](std::uint32_t, double seconds) { alone = std::max(alone, seconds); });
-    const double wait = servers_.host().is_plain() ? 0 : std::max(0.0, std::ranges::min(transits) - alone);
-    for (float& transit : transits) transit -= static_cast<float>(std::min(wait, from.spread));
-    traffic.start = from.time;
-    Arrival& to = arrivals[traffic.hop->to];
-    to = {std::max(to.time, from.time + transits.front() / static_cast<double>(traffic.slices)),
-          std::max({to.spread, from.spread, wait})};
+    traffic.start = arrivals[traffic.hop->from];
+    const double transit = load.transits[load.hops[index].first_transit] / static_cast<double>(traffic.slices);
+    arrivals[traffic.hop->to] = std::max(arrivals[traffic.hop->to], traffic.start + transit);
   }
 }
 
@@ -262,7 +249,7 @@ PhaseLoad LoadCalculator::compute_load(const Phase& phase, std::span<const Paths
   compute_transits(load);
   if (std::ranges::none_of(traffic_, &HopTraffic::depth)) return load;
   const double length = std::ranges::max(load.transits);
-  stagger(phase, load);
+  note_starts(phase, load);
   discount_by_overlap(length, load);
   return load;
 }

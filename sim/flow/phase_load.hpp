@@ -71,7 +71,7 @@ class LoadCalculator {
   void balance_paths();
   void add_replies();
   void compute_transits(PhaseLoad& load);
-  void stagger(const Phase& phase, PhaseLoad& load);
+  void note_starts(const Phase& phase, const PhaseLoad& load);
   void discount_by_overlap(double length, PhaseLoad& load);
 
   FlowContext& context_;

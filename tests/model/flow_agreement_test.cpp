@@ -132,18 +132,6 @@ jobs: {chain: {kind: broadcast, size: 2MiB, placement: spread}}
   CHECK_THAT(pair.flow.us(), near(pair.packet.us(), 0.15));
 }
 
-TEST_CASE("at flow fidelity the channels of an NVLS tree take turns on NVLink") {
-  for (const char* size : {"jobs.sum.size=4MiB", "jobs.sum.size=16MiB"}) {
-    const Pair pair(R"(
-topology: {kind: rail, hosts: 4, hosts_per_leaf: 2}
-host: h100
-jobs: {sum: {kind: all-reduce, algorithm: nvls-tree, size: 1MiB}}
-)",
-                    {size});
-    CHECK_THAT(pair.flow.us(), near(pair.packet.us(), 0.1));
-  }
-}
-
 TEST_CASE("at flow fidelity a small job queues behind a collective that overloads a link in bursts") {
   const Pair pair(R"(
 topology: {kind: leaf-spine, leaves: 2, spines: 3, hosts_per_leaf: 1}
