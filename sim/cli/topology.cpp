@@ -110,9 +110,8 @@ void print_bill(const Bill& bill, std::uint32_t hosts) {
   print_table(table, 1);
 }
 
-void print_miswiring(const RoutedTopology& routed, const std::vector<Tier>& tiers) {
+void print_miswiring(const RoutedTopology& routed, const std::vector<Miswiring>& found) {
   constexpr std::size_t most_listed = 20;
-  const std::vector<Miswiring> found = find_miswiring(routed.topology, tiers);
   if (found.empty() && routed.shape->kind == "graph") {
     fmt::print("Found no missing cable, miswired rail, slow link or uneven uplinks.\n\n");
   }
@@ -124,21 +123,22 @@ void print_miswiring(const RoutedTopology& routed, const std::vector<Tier>& tier
   }
 }
 
-void write_miswiring(std::ostream& out, const Topology& topology, const std::vector<Tier>& tiers) {
+void write_miswiring(std::ostream& out, const std::vector<Miswiring>& found) {
   out << "finding,detail\n";
-  for (const auto& [kind, cases] : find_miswiring(topology, tiers)) {
+  for (const auto& [kind, cases] : found) {
     for (const std::string& one : cases) out << to_csv_line({kind, one});
   }
 }
 
-void print_survey(const RoutedTopology& routed, const RunSettings& settings, const std::vector<Tier>& tiers) {
+void print_survey(const RoutedTopology& routed, const RunSettings& settings, const std::vector<Tier>& tiers,
+                  const std::vector<Miswiring>& miswiring) {
   fmt::print("{}\n", draw_as_text(routed.topology, tiers));
   print_counts(routed.topology);
   fmt::print("\n");
   print_tiers(tiers);
   print_bisection(routed.topology);
   fmt::print("\n");
-  print_miswiring(routed, tiers);
+  print_miswiring(routed, miswiring);
   print_routes(routed);
   fmt::print("\n");
   print_headroom(routed.topology, settings);
@@ -157,6 +157,7 @@ ExitStatus topology_command(const TopologyOptions& options) {
     throw LocatedError(fabric.document, error);
   }
   const std::vector<Tier> tiers = find_tiers(routed->topology);
+  const std::vector<Miswiring> miswiring = find_miswiring(routed->topology, tiers);
   const std::string title =
       fmt::format("{} ({})", std::filesystem::path(options.file).stem().string(), routed->shape->kind);
   std::optional<OutputFolder> folder;
@@ -168,12 +169,12 @@ ExitStatus topology_command(const TopologyOptions& options) {
     write_dot(std::cout, routed->topology, tiers);
   } else {
     fmt::print("{}\n\n", title);
-    print_survey(*routed, fabric.settings, tiers);
+    print_survey(*routed, fabric.settings, tiers, miswiring);
   }
   if (!folder) return exit_ok;
   folder->stage("topology.dot", [&](std::ostream& out) { write_dot(out, routed->topology, tiers); });
   folder->stage("topology.json", [&](std::ostream& out) { write_layout(out, routed->topology, tiers, title); });
-  folder->stage("miswiring.csv", [&](std::ostream& out) { write_miswiring(out, routed->topology, tiers); });
+  folder->stage("miswiring.csv", [&](std::ostream& out) { write_miswiring(out, miswiring); });
   folder->commit();
   return run_analysis("topology", folder->path()) ? exit_ok : exit_failure;
 }

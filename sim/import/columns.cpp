@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/csv.hpp"
 #include "core/errors.hpp"
 
 namespace fabricsim::importing {
@@ -27,11 +26,6 @@ const std::vector<std::pair<Field, std::vector<std::string>>>& spellings() {
       {Field::priority, split("class priority prio pg 优先级", " ")},
   };
   return all;
-}
-
-std::string without_punctuation(std::string text) {
-  std::erase_if(text, [](unsigned char letter) { return letter < 128 && std::isalnum(letter) == 0; });
-  return text;
 }
 
 std::string as_symbol(std::string unit) {
@@ -62,12 +56,9 @@ bool is_unit_of(Field field, const std::string& unit) {
 
 }  // namespace
 
-Words cells_of(const Word& line, std::string_view separator) {
-  try {
-    return CsvReader(line.text, separator, line.line).read_row();
-  } catch (const InputError& /*refusal*/) {
-    return {};
-  }
+std::string without_punctuation(std::string text) {
+  std::erase_if(text, [](unsigned char letter) { return letter < 128 && std::isalnum(letter) == 0; });
+  return text;
 }
 
 std::optional<Heading> read_heading(const std::string& text) {

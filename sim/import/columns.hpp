@@ -12,8 +12,8 @@ struct Heading {
   std::string unit;  ///< Of the bare numbers under it.
 };
 
-/// None if the line is not a whole row.
-Words cells_of(const Word& line, std::string_view separator);
+/// Without spaces either. Characters beyond ASCII stay.
+std::string without_punctuation(std::string text);
 
 /// Knows `src`, `Size (MB)`, `start_us` and `大小（MB）` alike.
 std::optional<Heading> read_heading(const std::string& text);

@@ -1,7 +1,5 @@
 // A table of flows, as a spreadsheet or a script writes it.
 
-#include "core/csv.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,15 +7,11 @@
 
 #include "import/columns.hpp"
 #include "import/flow_list.hpp"
+#include "import/table.hpp"
 #include "scenario/reader.hpp"
 
 namespace fabricsim::importing {
 namespace {
-
-struct Header {
-  Words cells;
-  std::string_view separator;
-};
 
 std::size_t count_essentials(const Words& cells) {
   const auto has = [&](Field field) {
@@ -29,31 +23,18 @@ std::size_t count_essentials(const Words& cells) {
   return std::ranges::count_if(std::array{Field::from, Field::to, Field::size}, has);
 }
 
-/// The first row that names most of the essential columns. Whatever is above it is a title.
-std::optional<Header> find_header(Source& source) {
-  constexpr int most_title_rows = 50;
-  constexpr std::size_t longest_header = 10'000;
-  Words lines;
-  source.rewind();
-  for (std::optional<Word> line; (line = source.next_line()) && line->line <= most_title_rows;) {
-    if (line->text.size() > longest_header) continue;
-    if (line->text.find(',') != std::string::npos) line->text = in_ascii_forms(line->text);
-    lines.push_back(std::move(*line));
-  }
-  source.rewind();
-
-  std::optional<Header> best;
+/// The first row that names most of the essential columns.
+std::optional<TableHeader> find_header(Source& source) {
+  std::optional<TableHeader> best;
   std::size_t most = 1;
-  for (const std::string_view separator : {",", ";", "\t", "|", "，", "；", "、", " "}) {
-    for (std::size_t index = 0; index < lines.size() && most < 3; ++index) {
-      const Words cells = cells_of(lines[index], separator);
-      const std::size_t essentials = count_essentials(cells);
-      // "From A to B" is a title, and `# src dst size` may explain another format's columns.
-      const bool is_prose = separator == " " && (essentials < 3 || trim(lines[index].text).starts_with('#'));
-      if (essentials <= most || is_prose) continue;
-      most = essentials;
-      best = {cells, separator};
-    }
+  for (TableHeader& header : possible_headers(source)) {
+    const std::size_t essentials = count_essentials(header.cells);
+    // "From A to B" is a title, and `# src dst size` may explain another format's columns.
+    const bool is_prose = header.separator == " " && (essentials < 3 || header.cells.front().text.starts_with('#'));
+    if (essentials <= most || is_prose) continue;
+    most = essentials;
+    best = std::move(header);
+    if (most == 3) break;
   }
   return best;
 }
@@ -65,15 +46,14 @@ class CsvFlows {
         state_(state),
         list_(source, state),
         header_(find_header(source).value()),
-        reader_(source.text(), header_.separator) {}
+        reader_(source, state.builder, header_) {}
 
   void read() {
-    while (reader_.line() <= header_.cells.front().line) reader_.take_line();
     read_header();
-    Words row = next_row();
-    if (!row.empty() && take_units(row)) row = next_row();
+    Words row = reader_.next_row();
+    if (!row.empty() && take_units(row)) row = reader_.next_row();
     for (Words next; !row.empty(); row = next) {
-      next = next_row();
+      next = reader_.next_row();
       if (next.empty() && is_total(row)) {
         state_.builder.warn(source_.mark(row.front()), "left out the last row, which is a total");
       } else if (!repeats_header(row)) {
@@ -91,39 +71,6 @@ class CsvFlows {
     std::size_t index;
     std::string unit;
   };
-
-  /// The next row that is neither blank nor a comment, without its empty last cells; none at the end of the file.
-  Words next_row() {
-    Words cells;
-    while (cells.empty() && !reader_.at_end()) {
-      const Word line{std::string(reader_.peek_line()), reader_.line(), 1};
-      if (!trim(line.text).starts_with('#') && !line.text.starts_with("```")) {
-        cells = read_cells(line);
-        continue;
-      }
-      reader_.take_line();
-      // It may be a flow with a name such as #1.
-      if (cells_of(line, header_.separator).size() < 3) continue;
-      state_.builder.warn(source_.mark(line), "rows that begin with # are left out as comments");
-    }
-    return cells;
-  }
-
-  Words read_cells(const Word& line) {
-    Words cells;
-    try {
-      cells = reader_.read_row();
-    } catch (const InputError& error) {
-      source_.abandon(line, "", error.what());
-    }
-    // A short row may have full-width separators where the header has ASCII ones, or the reverse.
-    if (cells.size() < header_.cells.size()) {
-      const Words plain = cells_of({in_ascii_forms(line.text), line.line}, in_ascii_forms(header_.separator));
-      if (plain.size() > cells.size() && plain.size() <= header_.cells.size()) cells = plain;
-    }
-    while (!cells.empty() && cells.back().text.empty()) cells.pop_back();
-    return cells;
-  }
 
   /// Files that were joined end to end repeat their header.
   bool repeats_header(const Words& row) const {
@@ -307,8 +254,8 @@ class CsvFlows {
   Source& source_;
   ImportState& state_;
   FlowList list_;
-  Header header_;
-  CsvReader reader_;
+  TableHeader header_;
+  TableReader reader_;
   std::map<Field, Column> columns_;
   std::map<std::string, std::uint32_t> flows_by_name_;
   Words afters_;  ///< By flow.
@@ -320,7 +267,7 @@ class CsvFlows {
 }  // namespace
 
 bool has_csv_header(Source& source, bool may_be_comment) {
-  const std::optional<Header> header = find_header(source);
+  const std::optional<TableHeader> header = find_header(source);
   return header && (may_be_comment || !header->cells.front().text.starts_with('#'));
 }
 

@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <regex>
 
-#include "core/csv.hpp"
 #include "import/cabling.hpp"
 #include "import/columns.hpp"
+#include "import/table.hpp"
 #include "scenario/reader.hpp"
 
 namespace fabricsim::importing {
 namespace {
 
 /// Each list has the column of one end, and then the other's.
-struct CableColumns {
+struct CableColumns : TableHeader {
   std::vector<std::size_t> devices;
   std::vector<std::size_t> ports;
   std::vector<std::size_t> roles;
@@ -24,17 +24,13 @@ struct CableColumns {
   std::optional<std::size_t> status;
   bool has_size = false;
   bool has_number = false;
-  Words cells;
-  std::string_view separator;
 
-  CableColumns(Words headings, std::string_view its_separator) : cells(std::move(headings)), separator(its_separator) {
+  explicit CableColumns(TableHeader header) : TableHeader(std::move(header)) {
     for (std::size_t index = 0; index < cells.size(); ++index) take(index);
   }
 
   std::string heading(std::size_t index) const {
-    std::string text = lower_case(in_ascii_forms(cells[index].text));
-    std::erase_if(text, [](unsigned char letter) { return letter < 128 && std::isalnum(letter) == 0; });
-    return text;
+    return without_punctuation(lower_case(in_ascii_forms(cells[index].text)));
   }
 
   /// The one of `columns` whose heading names the same side as this end's device. Otherwise they come in the devices'
@@ -91,21 +87,16 @@ struct CableColumns {
 
 /// None if any of the first rows could head a table of flows.
 std::optional<CableColumns> find_cable_header(Source& source) {
-  constexpr int most_title_rows = 50;
   std::optional<CableColumns> found;
-  bool has_flows = false;
-  for (std::optional<Word> line; (line = source.next_line()) && line->line <= most_title_rows;) {
-    for (const std::string_view separator : {",", ";", "\t", "|", "，"}) {
-      if (line->text.size() > 10'000 || line->text.find(separator) == std::string::npos) continue;
-      CableColumns columns(cells_of(*line, separator), separator);
-      has_flows = has_flows || (columns.has_size && !columns.devices.empty());
-      if (!found && columns.devices.size() == 2 && columns.ports.size() <= 2 && !columns.has_number) {
-        found = std::move(columns);
-      }
+  for (TableHeader& header : possible_headers(source)) {
+    if (header.separator == " ") continue;
+    CableColumns columns(std::move(header));
+    if (columns.has_size && !columns.devices.empty()) return std::nullopt;
+    if (!found && columns.devices.size() == 2 && columns.ports.size() <= 2 && !columns.has_number) {
+      found = std::move(columns);
     }
   }
-  source.rewind();
-  return has_flows ? std::nullopt : found;
+  return found;
 }
 
 class CsvCables {
@@ -117,20 +108,8 @@ class CsvCables {
         columns_(find_cable_header(source).value()) {}
 
   void read() {
-    CsvReader reader(source_.text(), columns_.separator);
-    while (reader.line() <= columns_.cells.front().line) reader.take_line();
-    while (!reader.at_end()) {
-      const Word line{"", reader.line(), 1};
-      if (trim(reader.peek_line()).starts_with('#') || reader.peek_line().starts_with("```")) {
-        reader.take_line();
-        continue;
-      }
-      try {
-        read_row(reader.read_row());
-      } catch (const InputError& error) {
-        source_.abandon(line, "", error.what());
-      }
-    }
+    TableReader reader(source_, builder_, columns_);
+    for (Words row = reader.next_row(); !row.empty(); row = reader.next_row()) read_row(row);
     cabling_.finish();
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/most_common.hpp"
 #include "core/text.hpp"
 
 namespace fabricsim::importing {
@@ -18,9 +19,7 @@ HostLayout::HostLayout(std::vector<Host> hosts) {
     nics_by_count[host.nics.size()] += host.nics.size();
     ++patterns_[host.nics];
   }
-  width_ = std::ranges::max_element(nics_by_count, {}, [](const auto& one) {
-             return std::pair(one.second, one.first);
-           })->first;
+  width_ = most_common(nics_by_count);
   std::erase_if(patterns_, [&](const auto& pattern) { return pattern.first.size() != width_; });
   for (const Host& host : hosts) place(host);
   // Whole hosts come first, so that a count of hosts takes those.

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <set>
 
+#include "core/most_common.hpp"
 #include "core/text.hpp"
 #include "import/cabling.hpp"
 #include "import/host_layout.hpp"
@@ -135,7 +136,7 @@ class GraphWriter {
   std::vector<Cable> list_cables() const {
     std::map<Rate, std::size_t> rates{{usual_rate, 0}};
     for (const Cabling::Link& link : links_) rates[link.rate.value_or(usual_rate)] += link.rate ? 1 : 0;
-    const Rate commonest = std::ranges::max_element(rates, {}, [](const auto& rate) { return rate.second; })->first;
+    const Rate commonest = most_common(rates);
     if (const auto unknown = std::ranges::count_if(links_, [](const auto& link) { return !link.rate; }); unknown > 0) {
       warn(fmt::format("it gives no rate for {}, so {} stands in; `topology.link.rate` changes that",
                        counted(unknown, "cable"), show(commonest)));

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/most_common.hpp"
 #include "scenario/reader.hpp"
 #include "topology/shape.hpp"
 
@@ -162,7 +163,7 @@ class KindFinder {
       if (is_chosen(cable)) ++counts[{cable.rate, cable.delay}];
     }
     if (counts.empty()) return {cables_.front().rate, cables_.front().delay};
-    return std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })->first;
+    return most_common(counts);
   }
 
   Speed speed_above(std::size_t tier) const {

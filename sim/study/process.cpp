@@ -72,6 +72,15 @@ ProgramResult run_program(std::vector<std::string> arguments, Output output) {
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 1, std::move(text)};
 }
 
+std::map<std::string, std::string> environment_variables() {
+  std::map<std::string, std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const char* const equals = std::strchr(*entry, '=');
+    if (equals != nullptr) variables.emplace(std::string(*entry, equals - *entry), equals + 1);
+  }
+  return variables;
+}
+
 std::string for_shell(const std::string& word) {
   const auto is_safe = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || std::strchr("_-+=.,/%:", letter) != nullptr;

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,9 @@ enum class Output : std::uint8_t { shown, captured };
 
 /// Runs a program from PATH to its end. Captured output has both stdout and stderr.
 ProgramResult run_program(std::vector<std::string> arguments, Output output);
+
+/// This process's own, by name.
+std::map<std::string, std::string> environment_variables();
 
 /// As one word of a shell's command.
 std::string for_shell(const std::string& word);

@@ -1,7 +1,6 @@
 #include "study/slurm.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -47,8 +46,7 @@ void write_task_file(const fs::path& path, const std::string& text) {
 /// Without the user's SQUEUE_* and SCANCEL_* variables, whose filters could hide the job.
 std::vector<std::string> unfiltered(const std::string& program) {
   std::vector<std::string> command{"env"};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string name = split(*entry, "=").front();
+  for (const auto& [name, value] : environment_variables()) {
     if (name.starts_with("SQUEUE_") || name.starts_with("SCANCEL_")) command.insert(command.end(), {"-u", name});
   }
   command.push_back(program);

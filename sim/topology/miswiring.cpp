@@ -7,18 +7,12 @@
 #include <algorithm>
 #include <map>
 
+#include "core/most_common.hpp"
 #include "core/quantity.hpp"
 #include "core/text.hpp"
 
 namespace fabricsim {
 namespace {
-
-/// The greater wins a tie, since faults take away.
-template <class T>
-T most_common(const std::map<T, std::size_t>& counts) {
-  return std::ranges::max_element(counts, {}, [](const auto& count) { return std::pair(count.second, count.first); })
-      ->first;
-}
 
 class WiringCheck {
  public:
