@@ -39,6 +39,11 @@ Setting Setting::dotted_names() && {
   return std::move(*this);
 }
 
+Setting Setting::presets_or_file(std::string member) && {
+  preset_file = std::move(member);
+  return std::move(*this);
+}
+
 Setting Setting::short_for(std::string member) && {
   shorthand = std::move(member);
   return std::move(*this);

@@ -36,6 +36,7 @@ struct Setting {
   std::string unset_means{};
   std::string shorthand{};    ///< The member that a group written as one value stands for.
   std::string alternative{};  ///< A key that may be given in place of this required one.
+  std::string preset_file{};  ///< If its kinds are presets: the member that names a file in place of one.
   bool is_required = false;
   bool is_protocol_specific = false;
   bool has_dotted_names = false;
@@ -59,6 +60,8 @@ struct Setting {
   /// Its names are places or keys, and so may contain dots.
   Setting dotted_names() &&;
   Setting short_for(std::string member) &&;
+  /// Its members amend a preset, or the file that `member` names. Without either, they stand alone.
+  Setting presets_or_file(std::string member) &&;
   /// It also takes `auto`, which sets this flag.
   Setting or_auto(bool& is_auto) &&;
   /// Runs after the value is set, for example to apply a preset's defaults.

@@ -40,8 +40,8 @@ class WorkloadCounter {
       facts.longest_path = experiment_.provisioning().path(farthest_->from, farthest_->to, 1, plan.lane);
     }
     if (takes_reordering_for_loss(plan, demands)) total.reordered = plan.transport;
-    if (const auto& caveat = traffic.facts.caveat) {
-      total.caveats.push_back(fmt::format("job '{}': {}", plan.name, *caveat));
+    for (const std::string& caveat : traffic.facts.caveats) {
+      total.caveats.push_back(fmt::format("job '{}': {}", plan.name, caveat));
     }
   }
 

@@ -34,12 +34,11 @@ class ModelConfigReader {
     read_experts();
     const nlohmann::json type = member(config_, "model_type");
     if (!type.is_string() || !known_model_types.contains(type)) {
-      doubts_.push_back(
+      model_.caveats.push_back(
           fmt::format("model_type {} is not known, so its layers are taken to have full attention and "
                       "gated feed-forward blocks",
                       cite(type.is_string() ? type.get<std::string>() : "")));
     }
-    if (!doubts_.empty()) model_.caveat = join(doubts_, "; ");
     return model_;
   }
 
@@ -69,7 +68,7 @@ class ModelConfigReader {
     if (method == "fp8" || method == "fbgemm_fp8") {
       model_.precision = Transformer::Precision::fp8;
     } else if (!quantization.is_null()) {
-      doubts_.emplace_back("its quantization is not known, so it is taken as BF16 unless `precision` is given");
+      model_.caveats.emplace_back("its quantization is not known, so it is taken as BF16 unless `precision` is given");
     }
   }
 
@@ -86,7 +85,7 @@ class ModelConfigReader {
       model_.kv_heads = count("num_key_value_heads");
     }
     if (count("sliding_window") && member(config_, "use_sliding_window") != false) {
-      doubts_.emplace_back("its sliding window is left out, so attention spans the whole sequence");
+      model_.caveats.emplace_back("its sliding window is left out, so attention spans the whole sequence");
     }
   }
 
@@ -125,13 +124,13 @@ class ModelConfigReader {
                             std::find(listed.begin(), listed.end(), layer) != listed.end();
       if (is_dense && model_.dense_layers++ != layer) are_all_first = false;
     }
-    if (!are_all_first) doubts_.emplace_back("its dense layers lie among the others, but are simulated as the first");
+    if (!are_all_first)
+      model_.caveats.emplace_back("its dense layers lie among the others, but are simulated as the first");
   }
 
   const nlohmann::json& config_;
   const nlohmann::json& file_;
   Transformer model_;
-  std::vector<std::string> doubts_;
 };
 
 }  // namespace

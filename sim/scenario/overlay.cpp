@@ -51,19 +51,19 @@ void merge_items(Entry& list, const Entry& patch, const Setting& setting) {
   }
 }
 
-/// Dimensions that stood alone were a whole model, and are no amendments to the one that is named in its place.
-bool replaces_model(const Entry& base, const Entry& patch, const Setting& setting) {
-  const auto names_model = [&](const Entry& map) {
-    const Entry* const config = map.find("config");
-    return kind_in(map, setting).value_or("custom") != "custom" || (config != nullptr && !config->is_null());
+/// Members that stood alone were a whole, and are no amendments to the preset that is named in their place.
+bool replaces_whole(const Entry& base, const Entry& patch, const Setting& setting) {
+  const auto names_preset = [&](const Entry& map) {
+    const Entry* const file = map.find(setting.preset_file);
+    return kind_in(map, setting).value_or("custom") != "custom" || (file != nullptr && !file->is_null());
   };
-  return setting.name == "model" && !names_model(base) && names_model(patch);
+  return !setting.preset_file.empty() && !names_preset(base) && names_preset(patch);
 }
 
 void merge_members(Entry& base, Entry& patch, const Setting* setting) {
   const auto form = setting == nullptr ? Setting::Form::value : setting->form;
   Settings members;
-  if (form == Setting::Form::kinded && replaces_model(base, patch, *setting)) base.children.clear();
+  if (form == Setting::Form::kinded && replaces_whole(base, patch, *setting)) base.children.clear();
   if (form == Setting::Form::kinded) members = change_kind(base, patch, *setting);
   if (form == Setting::Form::group || form == Setting::Form::toggled) members = setting->members();
 

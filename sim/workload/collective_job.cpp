@@ -33,7 +33,7 @@ class CollectiveJob : public Job {
         std::move(graph), {.description = fmt::format("{} with protocol {}, {} on {}", name_of(method.algorithm),
                                                       name_of(method.protocol), counted(gpus.size(), "rank"),
                                                       counted(static_cast<std::size_t>(method.channels), "channel")),
-                           .caveat = doubt_about_plain_hosts(cluster.servers, gpus),
+                           .caveats = doubts_about_plain_hosts(cluster.servers, gpus),
                            .gpus = gpus,
                            .collective = {{size_, bus_factor(collective(), gpus.size()), method}}});
   }

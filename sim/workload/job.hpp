@@ -28,7 +28,7 @@ class Traffic {
   /// What is known of it before it runs.
   struct Facts {
     std::string description;                     ///< What was chosen for it, for `check`.
-    std::optional<std::string> caveat{};         ///< What the model leaves out that the user should know of.
+    std::vector<std::string> caveats{};          ///< What the model leaves out that the user should know of.
     std::vector<GpuId> gpus{};                   ///< By rank, if it has ranks.
     std::optional<CollectiveSize> collective{};  ///< If it is one collective, repeated.
     std::optional<TrainingReport> training{};    ///< All but its times.

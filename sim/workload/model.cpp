@@ -6,6 +6,11 @@
 
 namespace fabricsim {
 
+Setting declare_model(std::shared_ptr<Transformer>& model) {
+  return setting::kinded("model", model, transformers(), "A preset, or dimensions, which may override a preset's.")
+      .presets_or_file("config");
+}
+
 Settings Transformer::declare() {
   constexpr std::int64_t widest = 1'000'000;
   return {

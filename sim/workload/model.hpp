@@ -20,7 +20,7 @@ struct Transformer : Kinded {
   };
 
   std::optional<std::string> config;  ///< The scenario layer reads it.
-  std::optional<std::string> caveat;  ///< About what that file had.
+  std::vector<std::string> caveats;   ///< About what that file had.
   std::optional<std::int64_t> layers;
   std::optional<std::int64_t> hidden;
   std::optional<std::int64_t> heads;
@@ -81,5 +81,8 @@ struct Transformer : Kinded {
 };
 
 const Kinds<Transformer>& transformers();
+
+/// A job's `model` key.
+Setting declare_model(std::shared_ptr<Transformer>& model);
 
 }  // namespace fabricsim

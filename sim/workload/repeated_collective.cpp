@@ -25,9 +25,9 @@ std::size_t count_nvlink_domains(const ServerModel& servers, const std::vector<G
   return domains.size();
 }
 
-std::optional<std::string> doubt_about_plain_hosts(const ServerModel& servers, const std::vector<GpuId>& gpus) {
-  if (!servers.host().is_plain() || count_nvlink_domains(servers, gpus) == gpus.size()) return std::nullopt;
-  return "transfers between the GPUs of a plain host take no time; `host: h100` and the like have NVLink and PCIe";
+std::vector<std::string> doubts_about_plain_hosts(const ServerModel& servers, const std::vector<GpuId>& gpus) {
+  if (!servers.host().is_plain() || count_nvlink_domains(servers, gpus) == gpus.size()) return {};
+  return {"transfers between the GPUs of a plain host take no time; `host: h100` and the like have NVLink and PCIe"};
 }
 
 }  // namespace fabricsim

@@ -11,6 +11,6 @@ Graph repeat_collective(const ServerModel& servers, const NcclSettings& settings
 std::size_t count_nvlink_domains(const ServerModel& servers, const std::vector<GpuId>& gpus);
 
 /// A caveat, if some of these GPUs share a host in which nothing takes time.
-std::optional<std::string> doubt_about_plain_hosts(const ServerModel& servers, const std::vector<GpuId>& gpus);
+std::vector<std::string> doubts_about_plain_hosts(const ServerModel& servers, const std::vector<GpuId>& gpus);
 
 }  // namespace fabricsim

@@ -26,7 +26,7 @@ class ReplayJob : public Job {
         cluster, grid, {std::move(step)},
         {.description = fmt::format("{} on tp {} x dp {}, with ep {}", counted(layers.size(), "layer"), grid.size().tp,
                                     grid.size().dp, grid.ep()),
-         .caveat = doubt_about_lone_ranks(layers, grid),
+         .caveats = doubts_about_lone_ranks(layers, grid),
          .gpus = gpus,
          .training = report});
   }
@@ -144,7 +144,7 @@ class ReplayJob : public Job {
     return grid.size().dp / (group == ParallelGroup::expert_dp ? grid.ep() : 1);
   }
 
-  static std::optional<std::string> doubt_about_lone_ranks(const std::vector<const Layer*>& layers, const Grid& grid) {
+  static std::vector<std::string> doubts_about_lone_ranks(const std::vector<const Layer*>& layers, const Grid& grid) {
     std::size_t idle = 0;
     for (const Layer* layer : layers) {
       for (const auto& [part, usual] :
@@ -152,8 +152,8 @@ class ReplayJob : public Job {
         idle += part->collective && ranks_in(part->group_or(usual), grid) == 1 ? 1 : 0;
       }
     }
-    if (idle == 0) return std::nullopt;
-    return fmt::format("{} of its collectives are in groups of one rank, and send nothing", idle);
+    if (idle == 0) return {};
+    return {fmt::format("{} of its collectives are in groups of one rank, and send nothing", idle)};
   }
 
   /// Returns what to wait for: 0 if there is no collective, or nobody else in its group.

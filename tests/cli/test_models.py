@@ -92,3 +92,9 @@ def test_a_preset_replaces_dimensions_that_stood_alone(workspace):
     ("jobs.j.imbalance=9", "must be below 8")])
 def test_a_dispatch_says_where_it_cannot_be_trusted(workspace, change, said):
     assert said in workspace.run(DISPATCH, "--set", change).stderr
+
+
+def test_one_caveat_does_not_hide_another(workspace):
+    (workspace.folder / "config.json").write_text(json.dumps(SMALL | {"sliding_window": 128}))
+    said = workspace.run(DISPATCH, "--set", "jobs.j={model: {config: config.json}, mode: throughput}").stderr
+    assert "sliding window" in said and "with few tokens" in said

@@ -31,7 +31,7 @@ class ExchangeJob : public Job {
         {.description = fmt::format("{} of {} bytes from each of {}, {:.3g} copies of each", counted(tokens_, "token"),
                                     exchange.token_bytes, counted(gpus.size(), "GPU"),
                                     static_cast<double>(size) / static_cast<double>(tokens_ * exchange.token_bytes)),
-         .caveat = model.caveat ? model.caveat : doubt_about_run(cluster.servers, gpus),
+         .caveats = list_caveats(cluster.servers, gpus),
          .gpus = gpus,
          .collective = {{size, 1, method}}});
   }
@@ -39,18 +39,21 @@ class ExchangeJob : public Job {
   Transformer* model() override { return model_.get(); }
 
  private:
-  std::optional<std::string> doubt_about_run(const ServerModel& servers, const std::vector<GpuId>& gpus) const {
+  std::vector<std::string> list_caveats(const ServerModel& servers, const std::vector<GpuId>& gpus) const {
     constexpr std::int64_t few_tokens = 1024;
-    if (mode_ == TokenExchange::Mode::latency || tokens_ >= few_tokens) return doubt_about_plain_hosts(servers, gpus);
-    return "`throughput` mode leaves out the exchange of counts that the CPU waits for, so with few tokens it is too "
-           "fast; "
-           "decoding uses `mode: latency`";
+    std::vector<std::string> caveats = doubts_about_plain_hosts(servers, gpus);
+    caveats.insert(caveats.end(), model_->caveats.begin(), model_->caveats.end());
+    if (mode_ == TokenExchange::Mode::throughput && tokens_ < few_tokens) {
+      caveats.emplace_back(
+          "`throughput` mode leaves out the exchange of counts that the CPU waits for, so with few tokens it is too "
+          "fast; decoding uses `mode: latency`");
+    }
+    return caveats;
   }
 
   Settings declare_own() override {
     return {
-        setting::kinded("model", model_, transformers(), "A preset, or dimensions, which may override a preset's.")
-            .required(),
+        declare_model(model_).required(),
         setting::count("tokens", tokens_, "On each GPU.").within(1, 10'000'000).required(),
         setting::word("mode", mode_, {"throughput", "latency"},
                       "Tokens go once to each node and then over NVLink, or straight to each expert."),

@@ -15,6 +15,8 @@ struct Request {
   std::function<Bytes(Rank sender, Rank receiver)> share{};
   /// Lays it out, if it is not one of NCCL's.
   std::function<Plan(Communicator&)> own_plan{};
+  /// Tells apart requests of one kind and size whose shares differ, since functions cannot be compared.
+  std::string share_name{};
 };
 
 /// Throws InputError if the communicator's settings ask for something that cannot run.

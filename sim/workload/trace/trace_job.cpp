@@ -115,13 +115,9 @@ std::unique_ptr<Traffic> TraceJob::lay_out(Cluster& cluster, Random random) cons
   }
   TrainingReport report{trace->steps, ranks, 0, 0, {}};
   report.ideal_step = step_without_communication(*trace);
-  const std::vector<std::string> doubts = caveats(ranks);
   return make_graph_traffic(
       under_key("files", [&] { return make_trace_graph(measured ? *measured : *trace, gpus, cluster); }),
-      {.description = describe_trace(*trace, ranks),
-       .caveat = doubts.empty() ? std::nullopt : std::optional(join(doubts, "; ")),
-       .gpus = gpus,
-       .training = report});
+      {.description = describe_trace(*trace, ranks), .caveats = caveats(ranks), .gpus = gpus, .training = report});
 }
 
 std::shared_ptr<Job> make_trace_job() { return std::make_shared<TraceJob>(); }

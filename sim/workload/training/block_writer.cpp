@@ -117,8 +117,7 @@ Request BlockWriter::exchange_of_tokens(Collective direction) const {
                    routing = exchange.routing](Rank sender, Rank receiver) {
     return std::llround(even * routing.load_of(direction == Collective::dispatch ? receiver : sender, ranks));
   };
-  // The shares say what is sent, so the size only has to tell the two directions apart.
-  request.size += direction == Collective::combine ? 1 : 0;
+  request.share_name = name_of(direction);
   return request;
 }
 

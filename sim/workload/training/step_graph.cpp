@@ -133,7 +133,7 @@ StepTemplate::Ticket StepTemplate::launch(ParallelGroup group, Collective collec
 StepTemplate::Ticket StepTemplate::launch(ParallelGroup group, const Request& request) {
   std::vector<Request>& operations = operations_.at(static_cast<std::size_t>(group));
   const auto is_same = [&](const Request& each) {
-    return each.collective == request.collective && each.size == request.size;
+    return each.collective == request.collective && each.size == request.size && each.share_name == request.share_name;
   };
   const auto operation = static_cast<std::uint32_t>(std::ranges::find_if(operations, is_same) - operations.begin());
   if (operation == operations.size()) operations.push_back(request);

@@ -19,7 +19,7 @@ class StepTemplate {
   void compute(double seconds);
   /// Launches nothing if there are no bytes.
   Ticket launch(ParallelGroup group, Collective collective, double bytes);
-  /// Requests of one kind and size are taken to be the same.
+  /// Requests of one kind, size and `share_name` are taken to be the same.
   Ticket launch(ParallelGroup group, const Request& request);
   void wait(ParallelGroup group, Ticket ticket);
   void wait_for_all(ParallelGroup group) { wait(group, launched_.at(static_cast<std::size_t>(group))); }

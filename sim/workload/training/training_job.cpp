@@ -45,13 +45,8 @@ class TrainingJob : public Job {
     report.ideal_step = optimizer_ + from_seconds(busy * (1 + bubble));
     report.seconds_at_peak =
         report.tokens * model.flops_per_token(sequence_) / (host.tflops * 1e12 * static_cast<double>(gpus.size()));
-    std::optional<std::string> caveat = find_impossibility(config, host);
-    if (!caveat && parallel_.ep_overlap == true && parallel_.ep > 1 && !config.ep_overlap) {
-      caveat = "`ep_overlap` needs two micro-batches, so it has no effect; raise `global_batch`";
-    }
-    if (model.caveat) caveat = *model.caveat + (caveat ? "; " + *caveat : "");
     return make_training_traffic(cluster, grid, std::move(stages),
-                                 {describe(config), caveat, gpus, std::nullopt, report});
+                                 {describe(config), list_caveats(config, host), gpus, std::nullopt, report});
   }
 
   Transformer* model() override { return model_.get(); }
@@ -82,7 +77,7 @@ class TrainingJob : public Job {
 
   Settings declare_for_model() {
     return {
-        setting::kinded("model", model_, transformers(), "A preset, or dimensions, which may override a preset's."),
+        declare_model(model_),
         setting::group("parallel", "How the work is divided.", [this] { return parallel_.declare(); }),
         setting::word(
             "sharding", sharding_, {"none", "zero1", "zero3"},
@@ -232,10 +227,23 @@ class TrainingJob : public Job {
   }
 
   /// Each parameter has a 2-byte weight, a gradient, and 12 bytes of Adam's state. Activations come on top.
-  std::optional<std::string> find_impossibility(const TrainingConfig& config, const Host& host) const {
+  std::vector<std::string> list_caveats(const TrainingConfig& config, const Host& host) const {
+    std::vector<std::string> caveats = config.model.caveats;
     if (config.forward_seconds_per_flop * host.tflops * 1e12 < 1) {
-      return "layer_forward is faster than host.tflops allows";
+      caveats.emplace_back("layer_forward is faster than host.tflops allows");
     }
+    if (const double bytes = state_bytes(config); host.memory && bytes > static_cast<double>(*host.memory)) {
+      caveats.push_back(fmt::format("weights, gradients and optimizer state need {:.0f} GB on each GPU, which has {}",
+                                    bytes / 1e9, show_size(*host.memory)));
+    }
+    if (parallel_.ep_overlap == true && parallel_.ep > 1 && !config.ep_overlap) {
+      caveats.emplace_back("`ep_overlap` needs two micro-batches, so it has no effect; raise `global_batch`");
+    }
+    return caveats;
+  }
+
+  /// Of the weights, gradients and optimizer state on each GPU.
+  double state_bytes(const TrainingConfig& config) const {
     const Transformer& model = config.model;
     const Grid::Position& size = config.grid.size();
     const auto ep = static_cast<double>(parallel_.ep);
@@ -244,11 +252,8 @@ class TrainingJob : public Job {
                            static_cast<double>(size.tp * size.pp);
     const double held = all - experts + experts / ep;
     const double shard = all / static_cast<double>(size.dp * size.cp);
-    const double bytes = (2 + config.gradient_bytes) * (sharding_ == Sharding::zero3 ? shard : held) +
-                         12 * (sharding_ == Sharding::none ? held : shard);
-    if (!host.memory || bytes <= static_cast<double>(*host.memory)) return std::nullopt;
-    return fmt::format("weights, gradients and optimizer state need {:.0f} GB on each GPU, which has {}", bytes / 1e9,
-                       show_size(*host.memory));
+    return (2 + config.gradient_bytes) * (sharding_ == Sharding::zero3 ? shard : held) +
+           12 * (sharding_ == Sharding::none ? held : shard);
   }
 
   std::vector<std::string> idle_keys() const override {
