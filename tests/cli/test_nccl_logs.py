@@ -155,6 +155,10 @@ def test_the_logs_hosts_are_found_in_a_real_topology(workspace, compare):
         "kind": "graph", "hosts": 3, "nics": 1, "names": ["slow", "node0", "node1"], "switches": "s", "links": links}}))
     lines = [*devices(2, per_host=1), row(GIB, 100_000, 1)]
     assert "short at 1GiB" in compare(lines, "all_reduce", "--topology", "real.yaml").stdout
+    # 1 GiB takes over 800 ms at 10 Gb/s.
+    assert "short at no size" in compare(lines, "all_reduce", "--topology", "real.yaml",
+                                         "--set", "jobs.test.hosts=[slow, node0]").stdout
+    assert "would have 3" in compare(lines, "all_reduce", "--topology", "real.yaml", "--hosts", "3").stderr
 
 
 def test_json_and_the_variables_in_a_log_are_read(workspace, compare):
@@ -177,10 +181,27 @@ def test_json_and_the_variables_in_a_log_are_read(workspace, compare):
      "A NIC on the wrong socket"),
     ("all_reduce", ["NCCL_NVLS_ENABLE=0"], "No NVLS"),
     ("alltoall", ["--set", "topology={wiring: tor, hosts_per_leaf: 1}", "--set", "seed=7"], "ECMP collisions"),
-    ("all_gather", ["--set", "faults.f={kind: loss, where: host*, rate: 0.3%}"], "Loss of"),
+    ("all_gather", ["--set", "faults.f={kind: loss, where: host*, rate: 0.3%}"], "Loss on"),
 ])
 def test_a_planted_cause_is_ranked_first(workspace, compare, test, planted, suspect):
     written = workspace.fabricsim("nccl-test", test, "--hosts", "2", "-b", "16M", "-e", "1G", "-f", "64", "-n", "1",
                                   *planted)
     said = compare(written.stdout.splitlines(), suspects=True).stdout
     assert re.search(rf"^#  1\. {suspect}.*\n#     To confirm: ", said, re.MULTILINE), said[said.index("measured"):]
+
+
+def test_a_suspect_keeps_what_the_user_has_left_out(workspace, compare):
+    written = workspace.fabricsim("nccl-test", "all_reduce", "-b", "1G", "-e", "1G", "-n", "1",
+                                  "--set", "nccl.exclude=[ll128, nvls]")
+    said = compare(written.stdout.splitlines(), "NCCL_PROTO=^LL128", suspects=True).stdout
+    assert "1. No NVLS" in said and "'nccl.exclude=[ll128, nvls, nvls-tree]'" in said
+
+
+def test_a_cause_that_spares_the_short_size_is_not_listed(workspace, compare):
+    workspace.fabricsim("nccl-test", "all_reduce", "-b", "64K", "-e", "16M", "-f", "4", "-n", "1", "-J", "out.json")
+    run = json.loads((workspace.folder / "out.json").read_text())
+    # Latency, which neither NVLS nor NVLink's rate changes.
+    for half in "out_of_place", "in_place":
+        run["results"][0][half]["time"] *= 2
+    said = compare([json.dumps(run)], suspects=True).stdout
+    assert "falls short at 64KiB." in said and "None of the usual suspects" in said

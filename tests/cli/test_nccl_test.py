@@ -55,6 +55,7 @@ def times(workspace, *arguments):
     ("all_reduce", "NCCL_ALGO=ring;allreduce:tree,collnetdirect", "NCCL_ALGO=Tree"),
     ("all_gather", "NCCL_ALGO=ring;allreduce:tree NCCL_PROTO=^LL128;allgather:LL", "NCCL_PROTO=LL"),
     ("all_reduce", "NCCL_ALGO=^CollnetChain,PAT,NVLSTree", "NCCL_NVLS_ENABLE=0"),
+    ("all_reduce", "NCCL_NVLS_ENABLE=0 --set nccl.exclude=[tree]", "NCCL_ALGO=Ring"),
 ])
 def test_variables_mean_what_they_do_in_nccl(workspace, test, variables, same_as):
     assert times(workspace, test, "--hosts", "2", *variables.split()) == times(workspace, test, "--hosts", "2",
@@ -122,6 +123,7 @@ def test_two_qps_fill_a_bond_better_over_the_seeds(workspace):
 @pytest.mark.parametrize("arguments, complaint", [
     (["all_gather", "NCCL_ALGO=Tree"], "only all-reduce"),
     (["all_reduce", "NCCL_ALGO=Rign"], "'ring'"),
+    (["all_reduce", "NCCL_ALGO=NVLS", "NCCL_NVLS_ENABLE=0"], "turns off"),
     (["all_reduce", "NCCL_ALGO=allredcue:tree"], "all-reduce"),
     (["mpirun", "-np", "12", "all_reduce_perf"], "--ppn"),
     ([], "name a collective"),

@@ -1,12 +1,12 @@
 // nccl-tests' table from a simulation, or each run of a real log set against its own.
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include "cli/nccl_test/suspects.hpp"
+#include "cli/nccl_test/investigation.hpp"
 #include "cli/nccl_test/table.hpp"
 #include "cli/nccl_test/verdict.hpp"
 #include "core/text.hpp"
+#include "study/process.hpp"
 
 namespace fabricsim {
 namespace {
@@ -38,8 +38,7 @@ class NcclTest {
     if (options_.log) return compare_all(read_nccl_log(*options_.log));
     const Collective collective = collective_.value();
     const TestSizes sizes(options_, collective);
-    const Environment environment = translate_environment(variables_, collective);
-    const TestSimulation simulation(options_, {collective, environment.assignments});
+    const TestSimulation simulation(options_, {collective, translate_environment(variables_, collective)});
     warn_of_left_out({collective});
     const std::vector<Bytes> rows = rows_asked(sizes, simulation);
     const Timings& timings = measure(simulation, sizes, rows);
@@ -67,9 +66,9 @@ class NcclTest {
       all.unmodelled.merge(own.unmodelled);
     }
     std::set<std::string> exported;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-      const std::string name = split(*entry, "=").front();
-      if (is_modelled(name) && std::ranges::count(variables_, *entry) == 0) exported.insert(name);
+    for (const auto& [name, value] : environment_variables()) {
+      if (is_modelled(name) && std::ranges::count(variables_, fmt::format("{}={}", name, value)) == 0)
+        exported.insert(name);
     }
     std::vector<std::string> parts;
     for (const auto& [names, why] : {std::pair(&all.unmodelled, "not modelled, though they may change real times"),
@@ -100,7 +99,7 @@ class NcclTest {
   /// Those that the columns only allow are taken if none is likely.
   std::vector<const LoggedRun*> choose_runs(const std::vector<LoggedRun>& runs) const {
     std::vector<const LoggedRun*> chosen;
-    for (const auto tier : {&Candidates::likely, &Candidates::possible}) {
+    for (const auto tier : {&PossibleCollectives::likely, &PossibleCollectives::possible}) {
       for (const LoggedRun& run : runs) {
         if (!collective_ || std::ranges::count(find_collective(run).*tier, *collective_) > 0) chosen.push_back(&run);
       }
@@ -147,28 +146,27 @@ class NcclTest {
     return {own.begin(), own.end()};
   }
 
-  Comparison compare(const LoggedRun& run) {
+  RunVerdict compare(const LoggedRun& run) {
     const Collective collective = collective_of(run);
     std::vector<std::string> variables = run.variables;
     variables.insert(variables.end(), variables_.begin(), variables_.end());
     const Environment environment = translate_environment(variables, collective);
-    const TestSimulation simulation(options_, {collective, environment.assignments, find_host_kind(run),
-                                               find_layout(run, options_), run.gpus_per_thread});
+    const TestSimulation simulation(
+        options_, {collective, environment, find_host_kind(run), find_layout(run, options_), run.gpus_per_thread});
     check_ranks(run, collective, simulation.ranks());
     const std::vector<Collective> likely = find_collective(run).likely;
     if (std::ranges::count(likely, collective) == 0) {
       warn(fmt::format("the log's columns look like those of {}, and not of {}", list_collectives(likely),
                        name_of(collective)));
     }
-    std::map<Bytes, double> logged = measured_times(run, collective);
     TestSizes sizes(options_, collective);
-    const Timings& timings = measure(simulation, sizes, rows_to_compare(logged, sizes, simulation));
-    Comparison verdict = print_verdict(run, simulation, environment, timings);
-    std::erase_if(logged, [&](const auto& time) { return !timings.contains(time.first); });
+    const Timings& timings =
+        measure(simulation, sizes, rows_to_compare(measured_times(run, collective), sizes, simulation));
+    RunVerdict verdict = print_verdict(run, simulation, environment, timings);
     constexpr int most_investigations = 10;
     if (!verdict.falls_short || options_.skips_suspects) return verdict;
     if (++investigations_ <= most_investigations) {
-      print_suspects(simulation, logged, timings);
+      print_suspects(simulation, verdict.curve, timings);
     } else {
       fmt::print("# Suspects are tried for the first {} runs that fall short.\n", most_investigations);
     }
@@ -190,7 +188,7 @@ class NcclTest {
                                            run->line > 0 ? fmt::format(", at line {}", run->line) : "");
       if (runs.size() > 1) fmt::print("{}# ==== {} ====\n", outcomes.empty() ? "" : "#\n", name);
       try {
-        Comparison verdict = compare(*run);
+        RunVerdict verdict = compare(*run);
         outcomes.push_back(fmt::format("{}, {}: {}", name, verdict.curve.name, verdict.in_short));
         if (runs.size() > 1) verdict.curve.name += fmt::format(" (run {})", run - runs.data() + 1);
         if (!verdict.curve.points.empty()) curves.push_back(std::move(verdict.curve));

@@ -96,7 +96,10 @@ class Translation {
   Environment finish() {
     if (least_channels_) assign("nccl.min_channels", std::to_string(*least_channels_));
     if (most_channels_) assign("nccl.max_channels", std::to_string(*most_channels_));
-    if (!excluded_.empty()) assign("nccl.exclude", "[" + join({excluded_.begin(), excluded_.end()}, ", ") + "]");
+    for (const auto& [name, algorithms] : enablers) {
+      if (std::ranges::count(algorithms, only_algorithm_) == 0 || !result_.excluded.contains(only_algorithm_)) continue;
+      throw InputError(fmt::format("NCCL_ALGO allows only {}, which {}=0 turns off", only_algorithm_, name));
+    }
     return result_;
   }
 
@@ -116,7 +119,8 @@ class Translation {
     const std::int64_t number = whole_number(value);
     const std::int64_t channels = std::clamp<std::int64_t>(number, 1, most_channels);
     if (switches.contains(name)) assign(switches.at(name)[0], switches.at(name).at(number == 0 ? 1 : 2));
-    if (enablers.contains(name) && number == 0) excluded_.insert(enablers.at(name).begin(), enablers.at(name).end());
+    if (enablers.contains(name) && number == 0)
+      result_.excluded.insert(enablers.at(name).begin(), enablers.at(name).end());
     if (std::ranges::count(minima, name) > 0) least_channels_ = std::max(channels, least_channels_.value_or(channels));
     if (std::ranges::count(maxima, name) > 0) most_channels_ = std::min(channels, most_channels_.value_or(channels));
     if (name != "NCCL_IB_TIMEOUT") return true;
@@ -146,8 +150,9 @@ class Translation {
     if (allowed->empty() && unmodelled > 0) return false;
     if (allowed->size() == 1) {
       assign(key, *allowed->begin());
+      if (name == "NCCL_ALGO") only_algorithm_ = *allowed->begin();
     } else {
-      std::ranges::copy_if(modelled, std::inserter(excluded_, excluded_.end()),
+      std::ranges::copy_if(modelled, std::inserter(result_.excluded, result_.excluded.end()),
                            [&](const std::string& word) { return !allowed->contains(word); });
     }
     return true;
@@ -177,7 +182,7 @@ class Translation {
 
   Collective collective_;
   Environment result_;
-  std::set<std::string> excluded_;
+  std::string only_algorithm_;
   std::optional<std::int64_t> least_channels_;
   std::optional<std::int64_t> most_channels_;
 };

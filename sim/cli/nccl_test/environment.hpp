@@ -13,6 +13,7 @@ bool is_modelled(const std::string& name);
 /// What some variables mean for one collective.
 struct Environment {
   std::vector<std::string> assignments;  ///< To a scenario's keys.
+  std::set<std::string> excluded;        ///< Algorithms and protocols, besides any that the scenario leaves out.
   std::vector<std::string> followed;     ///< The variables that those come from.
   LeftOut left_out;
 };

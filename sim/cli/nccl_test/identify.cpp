@@ -94,11 +94,11 @@ std::optional<Collective> collective_named(const std::string& program) {
   return static_cast<Collective>(std::ranges::find(collective_names, *match) - collective_names.begin());
 }
 
-Candidates find_collective(const LoggedRun& run) {
+PossibleCollectives find_collective(const LoggedRun& run) {
   if (const std::optional<Collective> named = collective_named(run.program)) return {{*named}, {*named}};
   // gather_perf and the like are not modelled. Any other name is a user's own.
   if (run.program.find("_perf") != std::string::npos || run.rows.empty()) return {};
-  Candidates found;
+  PossibleCollectives found;
   for (std::size_t index = 0; index < collective_names.size(); ++index) {
     const auto collective = static_cast<Collective>(index);
     if (!is_possible(run, collective)) continue;

@@ -9,11 +9,11 @@ namespace fabricsim {
 std::optional<Collective> collective_named(const std::string& program);
 
 /// What a run can be, by its name or else by its columns.
-struct Candidates {
+struct PossibleCollectives {
   std::vector<Collective> possible;
   std::vector<Collective> likely;  ///< Among those, by the columns that versions print differently.
 };
-Candidates find_collective(const LoggedRun& run);
+PossibleCollectives find_collective(const LoggedRun& run);
 
 /// Its GPUs' names, without repeats.
 std::vector<std::string> gpu_names(const LoggedRun& run);

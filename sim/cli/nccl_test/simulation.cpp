@@ -23,8 +23,14 @@ void warn_of_timeouts(const Study& study, const Summary& summary) {
   }
 }
 
-Timing timing_of(const Summary::Group& seeds) {
+double cpu_seconds_of(const Case& one) {
+  constexpr double of_a_process = 0.01;
+  return one.cost.cpu_seconds + of_a_process;
+}
+
+Timing timing_of(const Study& study, const Summary::Group& seeds) {
   Timing timing;
+  timing.cpu_seconds = cpu_seconds_of(study.case_of(*seeds.front()->run));
   if (const std::optional<Mean> mean = mean_of(seeds, "time_us")) timing.mean = mean->value;
   timing.method = to_text((*seeds.front())["algorithm"]) + " with protocol " + to_text((*seeds.front())["protocol"]);
   for (const Summary::Row* row : seeds) {
@@ -49,7 +55,7 @@ Timings simulate_sizes(const Study& study, const std::set<Bytes>& sizes, bool wa
   Timings timings;
   auto size = sizes.begin();
   for (const Summary::Group& seeds : std::views::values(summary.groups())) {
-    if (size != sizes.end()) timings[*size++] = timing_of(seeds);
+    if (size != sizes.end()) timings[*size++] = timing_of(study, seeds);
   }
   return timings;
 }
@@ -75,9 +81,14 @@ TestSimulation::TestSimulation(const NcclTestOptions& options, const Setup& setu
     : options_(options),
       collective_(setup.collective),
       gpus_per_thread_(options.gpus_per_thread.value_or(std::max(1, setup.gpus_per_thread))) {
-  read_cluster(setup);
+  const std::string host = options_.host.value_or(setup.host.value_or("h100"));
+  const RankLayout layout = choose_layout(setup, host);
+  read_cluster(host, layout);
+  describe_job(layout);
+  std::ranges::copy(setup.environment.assignments, std::back_inserter(assignments_));
   sample_ = std::make_unique<Study>(load({Bytes{1}}, {}));
-  if (!setup.layout.names.empty() && !experiment().topology().host_names().empty()) use_logged_hosts(setup.layout);
+  if (!layout.names.empty() && !experiment().topology().host_names().empty()) use_logged_hosts(layout);
+  excluded_ = setup.environment.excluded;
   const std::unique_ptr<Traffic> traffic = std::move(experiment().lay_out(1).front());
   gpus_ = traffic->facts.gpus;
   iterations_ = traffic->facts.iterations;
@@ -125,14 +136,12 @@ RankLayout TestSimulation::choose_layout(const Setup& setup, const std::string& 
     }
   }
   layout.hosts = options_.hosts.value_or(layout.hosts);
-  if (layout.hosts != setup.layout.hosts || layout.per_host != setup.layout.per_host) layout.host_of_rank.clear();
-  return layout;
+  const bool is_as_logged = layout.hosts == setup.layout.hosts && layout.per_host == setup.layout.per_host;
+  return is_as_logged ? layout : RankLayout{layout.hosts, layout.per_host};
 }
 
 /// From a scenario, all that describes its cluster; otherwise a topology, or a rail-optimised one.
-void TestSimulation::read_cluster(const Setup& setup) {
-  const std::string host = options_.host.value_or(setup.host.value_or("h100"));
-  const RankLayout layout = choose_layout(setup, host);
+void TestSimulation::read_cluster(const std::string& host, const RankLayout& layout) {
   document_ = load_text("fidelity: flow", "the defaults", false);
   document_.put(
       {.type = Entry::Type::scalar, .key = "host", .text = host, .mark = {std::make_shared<std::string>("--host")}});
@@ -151,6 +160,9 @@ void TestSimulation::read_cluster(const Setup& setup) {
     assign("topology", fmt::format("{{kind: rail, hosts: {}, link: {{rate: {}Gbps, delay: 500ns}}}}",
                                    std::max(1, layout.hosts), lower_case(host) == "a100" ? 200 : 400));
   }
+}
+
+void TestSimulation::describe_job(const RankLayout& layout) {
   assign("jobs.test.kind", name_of(collective_));
   if (!layout.host_of_rank.empty()) {
     assign("jobs.test.ranks", list_ranks(layout.host_of_rank));
@@ -166,8 +178,13 @@ void TestSimulation::read_cluster(const Setup& setup) {
                                    std::pair("fidelity", options_.fidelity)}) {
     if (value) assign(key, *value);
   }
-  std::ranges::copy(setup.assignments, std::back_inserter(assignments_));
-  std::ranges::copy(options_.assignments, std::back_inserter(assignments_));
+}
+
+std::string TestSimulation::excluding(std::set<std::string> more) const {
+  const std::vector<std::string>& by_scenario = experiment().settings().nccl.exclude;
+  more.insert(by_scenario.begin(), by_scenario.end());
+  more.insert(excluded_.begin(), excluded_.end());
+  return "nccl.exclude=[" + join({more.begin(), more.end()}, ", ") + "]";
 }
 
 Study TestSimulation::load(const std::set<Bytes>& sizes, const std::vector<std::string>& changes) const {
@@ -176,6 +193,8 @@ Study TestSimulation::load(const std::set<Bytes>& sizes, const std::vector<std::
   Entry document = document_;
   document.put(load_text("sweep: {jobs.test.size: [" + join(values, ", ") + "]}", "-b and -e", false).take("sweep"));
   Overrides overrides{assignments_};
+  std::ranges::copy(options_.assignments, std::back_inserter(overrides.assignments));
+  if (!excluded_.empty()) overrides.assignments.push_back(excluding({}));
   std::ranges::copy(changes, std::back_inserter(overrides.assignments));
   try {
     return Study(read_scenario(document, folder_, overrides));
@@ -214,40 +233,36 @@ std::string TestSimulation::describe() const {
                      name_of(experiment().fidelity()));
 }
 
-std::string TestSimulation::key() const { return document_.find("host")->to_text() + join(assignments_, "\n"); }
-
-double TestSimulation::cost(const std::set<Bytes>& sizes) const {
-  constexpr double of_a_process = 0.01;
-  const Study study = load(sizes, {});
-  double seconds = 0;
-  for (const Case& one : study.cases()) seconds += one.cost.cpu_seconds + of_a_process;
-  return seconds;
+std::string TestSimulation::key() const {
+  return document_.find("host")->to_text() + join(assignments_, "\n") + excluding({});
 }
 
 /// The largest size shows whether the seed matters.
-int TestSimulation::count_seeds(const std::set<Bytes>& sizes) const {
+int TestSimulation::count_seeds(const Study& one_seed, Bytes largest) const {
   constexpr double noticeable_spread = 1.02;
   constexpr double longest_seconds = 30;
   const bool may_vary = has_choice_of_path(experiment().topology()) || !experiment().settings().faults.empty();
-  if (!crosses_network() || !may_vary) return 1;
+  if (!crosses_network() || !may_vary || is_set("repeats") || is_set("seed")) return 1;
   const auto affordable = [](double seconds, double each) {
     return static_cast<int>(std::clamp(seconds / each, 3.0, 32.0));
   };
-  const double each = cost(sizes);
+  double each = 0;
+  for (const Case& one : one_seed.cases()) each += cpu_seconds_of(one);
   if (each > longest_seconds) {
     warn("this is one seed's draw of the hashes, since more would take minutes; `--set repeats=5` shows the spread");
     return 1;
   }
-  const Bytes largest = *sizes.rbegin();
-  const Timing trial = try_out({largest}, {fmt::format("repeats={}", affordable(2, cost({largest})))}).at(largest);
+  const int trial_seeds = affordable(2, cpu_seconds_of(one_seed.cases().back()));
+  const Timing trial = try_out({largest}, {fmt::format("repeats={}", trial_seeds)}).at(largest);
   return trial.slowest() > noticeable_spread * trial.fastest() ? affordable(longest_seconds, each) : 1;
 }
 
 Timings TestSimulation::measure(const std::set<Bytes>& sizes) const {
   if (sizes.empty()) return {};
-  std::vector<std::string> changes;
-  if (!is_set("repeats") && !is_set("seed")) changes.push_back(fmt::format("repeats={}", count_seeds(sizes)));
-  const Study study = load(sizes, changes);
+  Study study = load(sizes, {});
+  if (const int seeds = count_seeds(study, *sizes.rbegin()); seeds > 1) {
+    study = load(sizes, {fmt::format("repeats={}", seeds)});
+  }
   for (const std::string& warning : study.warnings()) warn(warning);
   return simulate_sizes(study, sizes, true);
 }

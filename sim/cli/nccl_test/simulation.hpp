@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/nccl_test/environment.hpp"
 #include "cli/nccl_test/identify.hpp"
 #include "study/study.hpp"
 
@@ -12,6 +13,7 @@ struct Timing {
   std::string method;
   std::string status;  ///< With `detail`, of a seed that did not.
   std::string detail;
+  double cpu_seconds = 0;  ///< Estimated, for one seed.
 
   double fastest() const { return std::ranges::min(by_seed); }
   double slowest() const { return std::ranges::max(by_seed); }
@@ -26,7 +28,7 @@ class TestSimulation {
   /// What a log says. The options win over it.
   struct Setup {
     Collective collective;
-    std::vector<std::string> assignments;  ///< From NCCL's variables.
+    Environment environment;
     std::optional<std::string> host{};
     RankLayout layout{};
     int gpus_per_thread = 0;
@@ -58,23 +60,25 @@ class TestSimulation {
   Timings measure(const std::set<Bytes>& sizes) const;
   /// Quietly, and with these `changes`. Throws as the constructor does if they cannot be made.
   Timings try_out(const std::set<Bytes>& sizes, const std::vector<std::string>& changes) const;
-  /// CPU seconds, for one seed.
-  double cost(const std::set<Bytes>& sizes) const;
+  /// The change that leaves out these algorithms or protocols, as well as those that are left out already.
+  std::string excluding(std::set<std::string> more) const;
 
  private:
-  void read_cluster(const Setup& setup);
+  void read_cluster(const std::string& host, const RankLayout& layout);
+  void describe_job(const RankLayout& layout);
   void use_logged_hosts(const RankLayout& layout);
   RankLayout choose_layout(const Setup& setup, const std::string& host) const;
   void assign(const std::string& key, const std::string& value) { assignments_.push_back(key + "=" + value); }
   bool is_set(std::string_view key) const;
   Study load(const std::set<Bytes>& sizes, const std::vector<std::string>& changes) const;
-  int count_seeds(const std::set<Bytes>& sizes) const;
+  int count_seeds(const Study& one_seed, Bytes largest) const;
 
   const NcclTestOptions& options_;
   Collective collective_;
   Entry document_;
   std::filesystem::path folder_;
-  std::vector<std::string> assignments_;
+  std::vector<std::string> assignments_;  ///< The user's own come after these.
+  std::set<std::string> excluded_;        ///< By NCCL's variables.
   bool has_named_host_ = false;
   int gpus_per_thread_;
   std::unique_ptr<Study> sample_;

@@ -4,14 +4,29 @@
 
 namespace fabricsim {
 
-/// The power of two that nccl-tests has rounded down to this, for the ranks to share; otherwise the size itself.
-Bytes nominal_size(Bytes size);
-/// Whether it is bound by bandwidth.
-bool is_large(Bytes size);
-/// The least share of the simulated speed that the model's own error can explain.
-double least_healthy_share(Bytes size);
+/// One form that a cause can take, as changes to the simulated cluster.
+struct Hypothesis {
+  enum class Chance : std::uint8_t {
+    none,
+    hashing,  ///< The seed decides how bad it is.
+    loss,     ///< Its fault still lacks a rate.
+  };
 
-/// Simulates each usual cause of a shortfall, and prints those that give these times, in microseconds, best first.
-void print_suspects(const TestSimulation& simulation, const std::map<Bytes, double>& measured, const Timings& healthy);
+  std::string description;
+  std::vector<std::string> changes;
+  Chance chance = Chance::none;
+
+  Hypothesis with_loss_rate(double rate) const;
+};
+
+/// A usual cause of a shortfall.
+struct Suspect {
+  std::string name;
+  std::string confirmation;  ///< What to run on the real cluster.
+  std::vector<Hypothesis> hypotheses;
+};
+
+/// Those that could slow this test, whose times without any are `healthy`.
+std::vector<Suspect> usual_suspects(const TestSimulation& simulation, const Timings& healthy);
 
 }  // namespace fabricsim

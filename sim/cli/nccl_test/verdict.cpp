@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/nccl_test/suspects.hpp"
+#include "cli/nccl_test/margins.hpp"
 #include "core/text.hpp"
 
 namespace fabricsim {
@@ -109,7 +109,7 @@ BandwidthCurve print_comparison(const LoggedRun& run, const TestSimulation& simu
 void print_doubts(const BandwidthCurve& curve) {
   constexpr double suspiciously_fast = 1.3;
   const BandwidthCurve::Point& largest = curve.points.back();
-  if (!is_large(largest.size)) {
+  if (!is_bandwidth_bound(largest.size)) {
     fmt::print("# No size reaches {}, so this says little about bandwidth.\n", show_size(BandwidthCurve::large));
   } else if (!largest.is_flagged && std::ranges::any_of(curve.points, &BandwidthCurve::Point::is_flagged)) {
     fmt::print(
@@ -130,17 +130,17 @@ std::map<Bytes, double> measured_times(const LoggedRun& run, Collective collecti
     if (row.size <= 0 || row.halves.empty()) continue;
     const auto [first, last] = std::pair(row.halves.front().microseconds, row.halves.back().microseconds);
     // Copying and warming up make the halves differ, but not by this much at a large size.
-    const bool differ = is_large(row.size) && std::max(first, last) > 1.5 * std::min(first, last);
+    const bool differ = is_bandwidth_bound(row.size) && std::max(first, last) > 1.5 * std::min(first, last);
     const double usual = is_direct(collective) ? first : last;
     times[row.size] = std::max(times[row.size], differ ? std::max(first, last) : usual);
   }
   return times;
 }
 
-Comparison print_verdict(const LoggedRun& run, const TestSimulation& simulation, const Environment& environment,
+RunVerdict print_verdict(const LoggedRun& run, const TestSimulation& simulation, const Environment& environment,
                          const Timings& timings) {
   const bool knows_host = simulation.has_named_host() || find_host_kind(run).has_value();
-  Comparison verdict{print_comparison(run, simulation, timings, knows_host), "no verdict"};
+  RunVerdict verdict{print_comparison(run, simulation, timings, knows_host), "no verdict"};
   print_assumptions(run, simulation, environment);
   fmt::print("#\n");
   print_gaps(run);
