@@ -76,7 +76,9 @@ def draw_references(axes: Axes, study: Study, points: list[Point]) -> None:
 
 def draw_bars(axes: Axes, study: Study, points: list[Point], font_size: float, is_brief: bool = False) -> None:
     metric, request, means = study.metric, study.request, study.metric.means(points)
-    is_log = request.scale == "log" and any(means.values())
+    is_wide = metric.unit == "time" and max(means.values(), default=0) > 20 * min(means.values(), default=0) > 0
+    is_log = any(means.values()) and (request.scale == "log" if request.scale or request.y_range else
+                                      is_wide and not is_brief)
     axes.set_xscale("log" if is_log else "linear")
     for row, point in enumerate(points):
         end, words = draw_bar(axes, study, point, row, is_brief)
@@ -94,6 +96,8 @@ def draw_bars(axes: Axes, study: Study, points: list[Point], font_size: float, i
         axes.set_xlim(request.y_range)
     elif not is_log:
         axes.set_xlim(0, (1.3 if is_brief else 1.1) * axes.get_xlim()[1] if any(means.values()) else 1)
+    else:
+        axes.set_xlim(left=axes.get_xlim()[0] / 4)  # Or the shortest bar would have no length.
     style.mark_values(axes.xaxis, metric)
     axes.set_xlabel(study.results.translated(request.y_label) or metric.label + say(" (log scale)") * is_log)
 

@@ -55,6 +55,11 @@ def test_without_a_sweep_each_job_gets_bars_and_a_healthy_run_nothing_else(works
     assert "Completion time of “ping” is" in words_in(workspace, "ping-time")
 
 
+def test_bars_of_times_far_apart_get_a_log_scale(workspace):
+    draw(workspace, SMALL.replace("1MB", "1") + "designs: {near: {}, far: {topology: {link: {delay: 1ms}}}}")
+    assert "log scale" in words_in(workspace, "time")
+
+
 def test_a_new_run_removes_the_old_charts_and_no_other_file(workspace):
     assert draw(workspace, SMALL.replace("1MB", "1")) == {"time"}
     (workspace.results / "charts" / "mine.png").write_text("mine")
