@@ -6,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "workload/nccl/algorithms.hpp"
+#include "workload/nccl/tuner.hpp"
 
 namespace fabricsim {
 namespace {
@@ -27,6 +28,14 @@ class Sends {
 
   int network_parts() const { return network_parts_; }
 
+  /// A channel is one thread block, whose threads are divided among the peers that it serves at once.
+  void divide_blocks(std::size_t nodes_at_once) {
+    const std::size_t per_node = group_.nodes()[0].ranks.size();
+    const std::size_t parts =
+        std::max((per_node - 1) * local_parts_ + (nodes_at_once - 1) * per_node * network_parts_, std::size_t{1});
+    parts_per_block_ = std::max(1.0, static_cast<double>(parts) / method_.channels);
+  }
+
   /// It is sent so many `times`, one after the other.
   void add(Phase& phase, Rank sender, Rank receiver, Bytes size, std::int64_t times = 1) {
     constexpr Bytes least_part = 16 * KiB;
@@ -39,7 +48,7 @@ class Sends {
       phase.add_pipeline(Schedule::stream(times * share, std::min(share, chunk(protocol, share, is_local))), protocol,
                          buffer_steps);
       // A block's threads are split between a send and a receive, which shows where NVLink could take more.
-      const double effort = is_local ? 2 : 1;
+      const double effort = (is_local ? 2 : 1) * parts_per_block_;
       const std::uint32_t from = phase.add_block(sender, effort);
       const std::uint32_t to = phase.add_block(receiver, effort);
       const NodeId nic = group_.own_nic(receiver, part);
@@ -71,6 +80,7 @@ class Sends {
   bool has_one_peer_;
   int network_parts_;
   int local_parts_;
+  double parts_per_block_ = 1;
 };
 
 /// The order in which NCCL takes the other nodes: at distances 0, 1, 3, 6, 10, ... modulo a power of two.
@@ -118,6 +128,8 @@ void lay_all_to_all(Communicator& group, const Request& request, Plan& plan) {
   Sends sends(group, plan.method, group.size() - 1);
   const auto& nodes = group.nodes();
   const auto at_once = static_cast<std::size_t>(std::max(1, plan.method.channels / sends.network_parts()));
+  // With all of NCCL's channels the links are slower than the blocks, so this is left out.
+  if (has_fewer_channels(group, plan.method)) sends.divide_blocks(std::min(at_once, nodes.size()));
   const std::vector<std::int64_t> weights = weigh_distances(group, plan.caveats);
   std::vector<std::size_t> distances = node_distances(nodes.size());
   std::erase_if(distances, [&](std::size_t distance) { return weights[distance] == 0; });

@@ -271,6 +271,10 @@ Method choose_method(const Communicator& group, Collective collective, Bytes siz
                                refusal.empty() ? "with all that nccl.exclude leaves out" : refusal));
 }
 
+bool has_fewer_channels(const Communicator& group, const Method& method) {
+  return method.channels < 2 * count_rings(group);
+}
+
 std::size_t nvls_heads(const Communicator& group) {
   std::size_t heads = group.nodes().size() == 1 ? group.size() : group.rails();
   for (const Communicator::Node& node : group.nodes()) heads = std::min(heads, node.ranks.size());
