@@ -88,11 +88,11 @@ def test_each_run_has_its_own_collective_ranks_and_table(workspace, compare):
     lines = [*log(13000), *failed, *log(3000, 8, name="sendrecv_perf", factor=1), *log(99, name="gather_perf"),
              *HEALTHY]
     outcomes = re.findall(r"^# Run \d of 5, at line \d+[,:] (.*)", compare(lines).stdout, re.MULTILINE)
-    assert outcomes == ["all-reduce on 16 GPUs: falls short at 512MiB, 1GiB",
+    assert outcomes == ["all-reduce on 16 GPUs of node0 and node1: falls short at 512MiB, 1GiB",
                         "not compared, since it has no whole row, so it failed or its log was cut",
-                        "send-recv on 8 GPUs: falls short at no size",
+                        "send-recv on 8 GPUs of node0: falls short at no size",
                         "not compared, since gather_perf is not modelled",
-                        "all-reduce on 16 GPUs: falls short at no size"]
+                        "all-reduce on 16 GPUs of node0 and node1: falls short at no size"]
     assert measured(workspace) == [6500, 13000, 1500, 3000, 2200, 4400]
     compare(lines, "sendrecv")
     assert measured(workspace) == [1500, 3000]
@@ -143,6 +143,8 @@ def test_wrong_results_and_a_cut_row_are_reported(workspace, compare):
 def test_a_run_that_failed_or_has_a_slow_half_is_not_called_healthy(compare):
     said = compare([*HEALTHY[:-3], "node1: Test NCCL failure common.cu:1 'remote process exited'"]).stdout
     assert "The test failed" in said and "no size" not in said
+    assert "failed: node1: Test CUDA failure" in compare([*HEALTHY[:19], "node1: Test CUDA failure"]).stderr
+    assert "hung" not in compare(HEALTHY[:-1]).stdout
     assert "short at 1GiB" in compare([*HEALTHY[:-3], row(GIB, 9000, 1.875)[:-32] + HEALTHY[-3][-32:]]).stdout
     # 256 MiB, rounded down to be shared by 24 ranks.
     rounded = row(2 ** 28 // 384 * 384, 1100, 23 / 24, shares=24, reduction="none")
@@ -158,7 +160,62 @@ def test_the_logs_hosts_are_found_in_a_real_topology(workspace, compare):
     # 1 GiB takes over 800 ms at 10 Gb/s.
     assert "short at no size" in compare(lines, "all_reduce", "--topology", "real.yaml",
                                          "--set", "jobs.test.hosts=[slow, node0]").stdout
+    pasted = workspace.fabricsim("nccl-test", "srun -w node[0-1] all_reduce_perf -g 1", "--topology", "real.yaml")
+    assert re.findall(r" on +(\w+) device", pasted.stdout) == ["node0", "node1"]
     assert "would have 3" in compare(lines, "all_reduce", "--topology", "real.yaml", "--hosts", "3").stderr
+
+
+def test_a_lone_rank_gets_no_verdict(compare):
+    for lines in (log(700, 1, factor=1e-9), [HEADING, row(GIB, 700, 0)], log(700, 1, name="sendrecv_perf", factor=1)):
+        done = compare(lines, "--host", "h100", "--hosts", "2", *["all_reduce"] * (len(lines) == 2))
+        assert (done.returncode, "MPI=1" in done.stderr) == (2, True), done.stderr
+
+
+def test_hosts_that_share_a_name_are_told_apart(compare):
+    assert "16 on 2 hosts" in compare([re.sub(r"node\d", "ubuntu", line) for line in HEALTHY]).stdout
+    # Under --gpu-bind, each process calls its GPU device 0.
+    bound = [re.sub(r"device  (\d) \[0x18", r"device  0 [0x1\1", line) for line in HEALTHY]
+    assert "16 on 2 hosts" in compare(bound).stdout
+
+
+def test_the_columns_give_the_ranks_of_each_run_that_lists_none(compare):
+    lines = [HEADING, row(GIB, 4400, 1.875), HEADING, row(GIB, 4000, 1.75)]
+    said = compare(lines, "all_reduce", "--host", "h100", "--ppn", "8").stdout
+    assert re.findall(r"GPUs: (.*) of kind", said) == ["16 on 2 hosts", "8 on 1 host"]
+
+
+@pytest.mark.parametrize("before, rings", [
+    (["$ mpirun -np 8 -x NCCL_ALGO=Ring ./all_reduce_perf -R 1"], 1), (["  -x NCCL_ALGO=Ring \\", "a_perf -R 2"], 1),
+    (["srun --export=ALL,NCCL_ALGO=Ring,NCCL_DEBUG=WARN all_reduce_perf -R 1"], 1),
+    (["a:1:2 [0] NCCL INFO NCCL_ALGO set by environment to Ring"], 1), (["+ export NCCL_ALGO=Ring"], 2),
+    (["0: NCCL_ALGO=Ring"], 2), (["export NCCL_ALGO=Ring", "unset NCCL_ALGO"], 0), (["#export NCCL_ALGO=Ring"], 0),
+    (["You could try NCCL_ALGO=Ring"], 0), (["export NCCL_ALGO=$ALGO"], 0)])
+def test_settings_above_a_run_last_as_they_would_in_the_shell(compare, before, rings):
+    said = compare([*before, *log(5600, 8), *log(5600, 8)]).stdout
+    assert said.count("2.30 with NCCL_ALGO=Ring") == rings
+    assert said.count("real times: -R") == ("-R" in before[-1])
+
+
+def test_a_logged_setting_that_cannot_have_acted_is_named_and_left_out(compare):
+    gather = log(2800, name="all_gather_perf", factor=15 / 16, shares=16, reduction="none")
+    said = compare(["export NCCL_ALGO=Tree NCCL_PROTO=Simple NCCL_BUFFSIZE=big", *gather]).stdout
+    assert "2.30 with NCCL_PROTO=Simple\n" in said and "real times: NCCL_ALGO=Tree, NCCL_BUFFSIZE=big" in said
+
+
+def test_what_nccl_says_of_its_network_is_set_beside_the_assumption(compare):
+    def said(message):
+        return compare([*HEALTHY[:19], "node0:1:2 [0] NCCL INFO " + message, *HEALTHY[19:]]).stdout
+
+    assert "NCCL using 2 NICs" in said("NET/IB : Using [0]mlx5_0:1/IB [1]mlx5_1:1/IB [RO]; OOB eth0:10.0.0.1<0>")
+    assert "TCP sockets" in said("Using network Socket")
+
+
+def test_json_may_list_one_gpu_for_each_process(compare):
+    half = {"time": 4400.0, "alg_bw": 244.03, "bus_bw": 457.56}
+    listed = [{"rank": 8 * host, "hostname": f"n{host}", "device_info": H100} for host in (0, 1)]
+    said = compare([json.dumps({"args": ["all_reduce_perf", "-z", "1"], "config": {"ngpus": 8, "devices": listed},
+                                "results": [{"size": GIB, "out_of_place": half, "in_place": half}]})]).stdout
+    assert "16 on 2 hosts" in said and "real times: -z" in said
 
 
 def test_json_and_the_variables_in_a_log_are_read(workspace, compare):

@@ -94,11 +94,26 @@ def test_a_pasted_command_line_runs_with_one_warning(workspace, launcher):
     ("srun -J allreduce -w gpu[01-02],x --tasks-per-node=2", 3, 6),
     ("srun -N 2-2 --gpus-per-node=8 --ntasks-per-gpu=1", 2, 16),
     ("mpirun -np 2 -pernode", 2, 2), ("mpirun -np 8 -H a:8,b:8 --map-by node", 2, 8), ("mpirun -H a,a,b,b", 2, 4),
-    ("mpirun -c 4 -N 2 numactl -N 1", 2, 4)])
+    ("mpirun -c 4 -N 2 numactl -N 1", 2, 4), ("srun -N 2 -n 8 --ntasks-per-node=8", 2, 8),
+    ("--hosts 2 mpirun -np 2 --hostfile hosts", 2, 2), ("mpirun --hostfile hosts > -np 16 > -npernode 8 >", 2, 16)])
 def test_a_launcher_gives_the_hosts_and_ranks(workspace, launcher, hosts, ranks):
     said = workspace.fabricsim("nccl-test", f"{launcher} all_reduce_perf -g 1 -n 1 2>&1 | tee log").stdout
     listed = re.findall(r" on +(host\d) device", said)
     assert (len(set(listed)), len(listed)) == (hosts, ranks)
+
+
+@pytest.mark.parametrize("pasted", ["all_reduce_perf -b 1M -e 1M | tee all_reduce_perf.log",
+                                    "all_reduce_perf -b 1M -e 1M && sleep infinity",
+                                    "mpirun -N 8 bash -c 'source env.sh; ./all_reduce_perf -b 1M -e 1M;'"])
+def test_the_shells_words_are_dropped_and_our_options_after_them_kept(workspace, pasted):
+    done = workspace.fabricsim("nccl-test", pasted, "--hosts", "2")
+    assert ([row[0] for row in table(done)], done.stdout.count("#  Rank")) == (["1048576"], 16)
+
+
+def test_an_all_to_alls_peers_share_the_channels_that_a_limit_leaves(workspace):
+    # One thread block of 26 GB/s sends and receives for all seven peers.
+    rows = table(workspace.fabricsim("nccl-test", "alltoall", "-b", "1G", "-e", "1G", "NCCL_MAX_NCHANNELS=1"))
+    assert float(rows[0][7]) == pytest.approx(13, rel=0.05)
 
 
 def test_json_has_the_tables_times_and_can_be_compared(workspace):
@@ -126,6 +141,8 @@ def test_two_qps_fill_a_bond_better_over_the_seeds(workspace):
     (["all_reduce", "NCCL_ALGO=NVLS", "NCCL_NVLS_ENABLE=0"], "turns off"),
     (["all_reduce", "NCCL_ALGO=allredcue:tree"], "all-reduce"),
     (["mpirun", "-np", "12", "all_reduce_perf"], "--ppn"),
+    (["mpirun", "-np", "2", "--hostfile", "hosts", "all_reduce_perf"], "add --hosts"),
+    (["srun", "all_reduce_perf", "-g", "1"], "add --hosts"),
     ([], "name a collective"),
     (["all_reduce", "-b", "1G"], "is above -e"),
     (["all_reduce", "-g", "9"], "only 8"),

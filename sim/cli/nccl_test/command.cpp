@@ -18,6 +18,13 @@ std::string list_collectives(const std::vector<Collective>& collectives) {
   return join(names, " or ");
 }
 
+/// A sweep of single hosts or of pairs is read for the hosts that are slow.
+std::string of_few_hosts(const LoggedRun& run) {
+  std::set<std::string> hosts;
+  for (const LoggedRun::Device& device : std::views::values(run.devices)) hosts.insert(printable(device.host));
+  return hosts.empty() || hosts.size() > 2 ? "" : " of " + join({hosts.begin(), hosts.end()}, " and ");
+}
+
 class NcclTest {
  public:
   explicit NcclTest(NcclTestOptions options) : options_(std::move(options)) {
@@ -118,7 +125,13 @@ class NcclTest {
   Collective collective_of(const LoggedRun& run) const {
     if (run.has_cpu_times) throw InputError("its times are the CPU's (-C 1); run it without that");
     if (measured_times(run, Collective::all_reduce).empty()) {
-      throw InputError("it has no whole row, so it failed or its log was cut");
+      throw InputError(run.failure.empty() ? "it has no whole row, so it failed or its log was cut"
+                                           : "it failed before its first row: " + printable(run.failure));
+    }
+    if (has_lone_rank(run)) {
+      throw InputError(
+          "only one rank took part, so nothing was sent; under mpirun or srun, that is the sign of nccl-tests built "
+          "without MPI=1");
     }
     if (collective_) return *collective_;
     const std::vector<Collective> likely = find_collective(run).likely;
@@ -146,13 +159,37 @@ class NcclTest {
     return {own.begin(), own.end()};
   }
 
+  /// The user's variables win over the log's. The run did work, so NCCL must have passed over any of the log's that we
+  /// would refuse, as older versions do.
+  Environment environment_of(const LoggedRun& run, TestSimulation::Setup setup) const {
+    const auto translate_with = [&](std::vector<std::string> logged) {
+      logged.insert(logged.end(), variables_.begin(), variables_.end());
+      return translate_environment(logged, setup.collective);
+    };
+    const auto can_run_with = [&](const std::vector<std::string>& logged) {
+      try {
+        setup.environment = translate_with(logged);
+        return TestSimulation(options_, setup).ranks() > 0;
+      } catch (const std::runtime_error& /*refusal*/) {
+        return false;
+      }
+    };
+    if (run.variables.empty() || can_run_with(run.variables)) return translate_with(run.variables);
+    std::set<std::string> refused(run.variables.begin(), run.variables.end());
+    std::erase_if(refused,
+                  [&](const std::string& one) { return !is_modelled(split(one, "=").front()) || can_run_with({one}); });
+    std::vector<std::string> usable = run.variables;
+    std::erase_if(usable, [&](const std::string& one) { return refused.contains(one); });
+    Environment environment = translate_with(usable);
+    environment.left_out.unmodelled.merge(refused);
+    return environment;
+  }
+
   RunVerdict compare(const LoggedRun& run) {
     const Collective collective = collective_of(run);
-    std::vector<std::string> variables = run.variables;
-    variables.insert(variables.end(), variables_.begin(), variables_.end());
-    const Environment environment = translate_environment(variables, collective);
-    const TestSimulation simulation(
-        options_, {collective, environment, find_host_kind(run), find_layout(run, options_), run.gpus_per_thread});
+    TestSimulation::Setup setup{collective, {}, find_host_kind(run), find_layout(run, options_), run.gpus_per_thread};
+    setup.environment = environment_of(run, setup);
+    const TestSimulation simulation(options_, setup);
     check_ranks(run, collective, simulation.ranks());
     const std::vector<Collective> likely = find_collective(run).likely;
     if (std::ranges::count(likely, collective) == 0) {
@@ -162,7 +199,7 @@ class NcclTest {
     TestSizes sizes(options_, collective);
     const Timings& timings =
         measure(simulation, sizes, rows_to_compare(measured_times(run, collective), sizes, simulation));
-    RunVerdict verdict = print_verdict(run, simulation, environment, timings);
+    RunVerdict verdict = print_verdict(run, simulation, setup.environment, timings);
     constexpr int most_investigations = 10;
     if (!verdict.falls_short || options_.skips_suspects) return verdict;
     if (++investigations_ <= most_investigations) {
@@ -189,7 +226,7 @@ class NcclTest {
       if (runs.size() > 1) fmt::print("{}# ==== {} ====\n", outcomes.empty() ? "" : "#\n", name);
       try {
         RunVerdict verdict = compare(*run);
-        outcomes.push_back(fmt::format("{}, {}: {}", name, verdict.curve.name, verdict.in_short));
+        outcomes.push_back(fmt::format("{}, {}: {}", name, verdict.curve.name + of_few_hosts(*run), verdict.in_short));
         if (runs.size() > 1) verdict.curve.name += fmt::format(" (run {})", run - runs.data() + 1);
         if (!verdict.curve.points.empty()) curves.push_back(std::move(verdict.curve));
       } catch (const InputError& error) {

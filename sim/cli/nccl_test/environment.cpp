@@ -36,6 +36,10 @@ const std::vector<std::string> maxima{"NCCL_MAX_NCHANNELS", "NCCL_MAX_CTAS", "NC
 /// 0 is what is modelled.
 const std::set<std::string> idle_at_zero{"NCCL_P2P_DISABLE", "NCCL_IB_DISABLE", "NCCL_COLLNET_ENABLE",
                                          "NCCL_SHM_DISABLE"};
+/// NCCL's own, and so no misspellings of those that are modelled.
+const std::set<std::string> look_alikes{
+    "NCCL_MNNVL_ENABLE",      "NCCL_CUMEM_ENABLE",   "NCCL_DMABUF_ENABLE", "NCCL_WIN_ENABLE",  "NCCL_MIN_P2P_NCHANNELS",
+    "NCCL_MAX_P2P_NCHANNELS", "NCCL_NVLS_NCHANNELS", "NCCL_LL_BUFFSIZE",   "NCCL_NVB_DISABLE", "NCCL_P2P_LEVEL"};
 /// Names that begin so are about logs, errors and setting up, or are not NCCL's.
 const std::vector<std::string> idle_starts = split(
     "NCCL_DEBUG NCCL_SOCKET_ NCCL_NSOCKS NCCL_CHECK NCCL_ASYNC_ERROR NCCL_BLOCKING_WAIT NCCL_TIMEOUT NCCL_IB_GID_INDEX "
@@ -177,7 +181,9 @@ class Translation {
     std::vector<std::string> ends = modelled_names();
     for (std::string& end : ends) end.erase(0, 5);
     const std::optional<std::string> meant = closest(name.substr(std::min(name.size(), std::size_t{5})), ends);
-    return meant && !idle_at_zero.contains(name) ? fmt::format(" (did you mean 'NCCL_{}'?)", *meant) : "";
+    return meant && !idle_at_zero.contains(name) && !look_alikes.contains(name)
+               ? fmt::format(" (did you mean 'NCCL_{}'?)", *meant)
+               : "";
   }
 
   Collective collective_;

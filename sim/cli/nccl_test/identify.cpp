@@ -71,11 +71,18 @@ bool fits_hosts_of(const LoggedRun& run, int per_host) {
 }
 
 RankLayout layout_of_whole_list(const LoggedRun& run) {
-  std::map<std::string, int> numbers;
+  // NCCL refuses two ranks on one GPU, so a GPU that comes again is in another host of the same name. But a process
+  // that sees only its own GPU calls it device 0, and some clouds give every GPU the address 0.
+  const bool tells_gpus_apart = std::ranges::any_of(std::views::values(run.devices), [](const LoggedRun::Device& one) {
+    return one.index > 0 || one.bus.find_first_not_of("[]0x:.") != std::string::npos;
+  });
+  std::map<std::tuple<std::string, int, std::string>, int> times_listed;
+  std::map<std::pair<std::string, int>, int> numbers;
   RankLayout layout;
   for (const LoggedRun::Device& device : std::views::values(run.devices)) {
-    if (!numbers.contains(device.host)) layout.names.push_back(device.host);
-    layout.host_of_rank.push_back(numbers.try_emplace(device.host, numbers.size()).first->second);
+    const std::pair host(device.host, tells_gpus_apart ? times_listed[{device.host, device.index, device.bus}]++ : 0);
+    if (!numbers.contains(host)) layout.names.push_back(device.host);
+    layout.host_of_rank.push_back(numbers.try_emplace(host, numbers.size()).first->second);
   }
   const auto ranks = static_cast<int>(run.devices.size());
   layout.hosts = static_cast<int>(numbers.size());
@@ -83,6 +90,16 @@ RankLayout layout_of_whole_list(const LoggedRun& run) {
   const auto is_in_order = [&](int rank) { return layout.host_of_rank[rank] == rank / layout.per_host; };
   if (std::ranges::all_of(std::views::iota(0, ranks), is_in_order)) layout.host_of_rank.clear();
   return layout;
+}
+
+/// By `count`, or by an all-reduce's busbw while its digits tell to within a rank. 0 if they do not.
+int ranks_by_columns(const LoggedRun& run) {
+  constexpr std::int64_t most = 1'000'000;
+  if (const std::int64_t shares = count_shares(run); shares > 1) return shares < most ? static_cast<int>(shares) : 0;
+  const std::optional<LoggedRow::Half> half = fastest_half(run);
+  if (!half || half->busbw < 1.1 * half->algbw) return 0;
+  const double ranks = 2 / (2 - half->busbw / half->algbw);
+  return ranks > 0 && ranks * ranks * 0.015 < half->algbw ? static_cast<int>(std::lround(ranks)) : 0;
 }
 
 }  // namespace
@@ -133,7 +150,12 @@ std::optional<std::string> find_host_kind(const LoggedRun& run) {
 }
 
 RankLayout find_layout(const LoggedRun& run, const NcclTestOptions& options) {
-  if (run.devices.empty()) return {};
+  if (run.devices.empty()) {
+    const int ranks = ranks_by_columns(run);
+    const int per_host = options.processes_per_host.value_or(0) *
+                         options.gpus_per_thread.value_or(std::max(1, run.gpus_per_thread)) * options.threads;
+    return per_host > 0 && ranks % per_host == 0 ? RankLayout{ranks / per_host, per_host} : RankLayout{};
+  }
   if (std::ranges::any_of(run.devices, [](const auto& device) { return device.second.group > 0; })) {
     throw InputError("its ranks are in several groups (NCCL_TESTS_SPLIT), which is not modelled");
   }
@@ -153,6 +175,14 @@ RankLayout find_layout(const LoggedRun& run, const NcclTestOptions& options) {
   throw InputError("its list of ranks is shortened, and leaves open where they were; give --hosts and --ppn");
 }
 
+bool has_lone_rank(const LoggedRun& run) {
+  const auto sent_nothing = [](const LoggedRow& row) {
+    return row.halves.size() == 2 && row.halves[0].algbw >= 1 && row.halves[0].busbw == 0;
+  };
+  const bool lists_one = last_rank(run) == 0 && lists_every_rank(run) && ranks_by_columns(run) == 0;
+  return std::ranges::any_of(run.rows, sent_nothing) || (lists_one && run.gpus_per_thread == 1);
+}
+
 void check_ranks(const LoggedRun& run, Collective collective, std::int64_t ranks) {
   const double ours = bus_factor(collective, static_cast<std::size_t>(ranks));
   const std::optional<LoggedRow::Half> half = fastest_half(run);
@@ -165,7 +195,7 @@ void check_ranks(const LoggedRun& run, Collective collective, std::int64_t ranks
   }
   if (count_shares(run) > 1 && count_shares(run) != ranks) {
     throw InputError(
-        fmt::format("the log's counts are those of {} ranks, but the simulation would have {}; give --hosts and --ppn",
+        fmt::format("the log's counts are those of {} ranks, and not {}; give --ppn, the processes on each host",
                     count_shares(run), ranks));
   }
   if (!half || fits_columns) return;

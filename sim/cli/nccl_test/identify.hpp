@@ -29,6 +29,8 @@ struct RankLayout {
 };
 /// Throws InputError if the list of ranks leaves it open, and so do the options.
 RankLayout find_layout(const LoggedRun& run, const NcclTestOptions& options);
+/// Whether only one rank took part, so that nothing was sent.
+bool has_lone_rank(const LoggedRun& run);
 /// Throws InputError if the run cannot have been this collective on so many ranks.
 void check_ranks(const LoggedRun& run, Collective collective, std::int64_t ranks);
 

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iomanip>
+#include <boost/tokenizer.hpp>
+#include <climits>
 #include <regex>
 #include <span>
-#include <sstream>
 
 #include "cli/nccl_test/environment.hpp"
 #include "cli/nccl_test/identify.hpp"
@@ -23,24 +23,54 @@ bool is_among(const std::string& word, std::initializer_list<std::string_view> a
   return std::ranges::count(all, word) > 0;
 }
 
+bool is_pasted_command(const std::string& argument) {
+  static const std::regex several(R"(\s[A-Z][A-Z0-9_]+=|_perf(_mpi)?\s|^export\s)");
+  return std::regex_search(argument.substr(0, 2000), several);
+}
+
+/// A command that is in quotes itself, as after `bash -c`, is split too.
+void add_shell_words(const std::string& line, Arguments& words) {
+  using Separator = boost::escaped_list_separator<char>;
+  for (const std::string& word : boost::tokenizer<Separator>(line, Separator("", " \t\r\n", "\"'"))) {
+    if (word.size() < line.size() && is_pasted_command(word)) {
+      add_shell_words(word, words);
+    } else if (word.size() > 1 && word.ends_with(';')) {
+      words.insert(words.end(), {word.substr(0, word.size() - 1), ";"});
+    } else if (!word.empty()) {
+      words.push_back(word);
+    }
+  }
+}
+
+/// After the test, a pipe, a redirection or another command lasts until one of our own options, or another test.
+Arguments without_shell_words(const Arguments& words) {
+  Arguments kept;
+  bool has_test = false;
+  bool is_shells = false;
+  for (const std::string& word : words) {
+    const bool is_test = !is_variable(word) && word.find("_perf") != std::string::npos && collective_named(word);
+    const bool is_operator = is_among(word, {"|", "|&", "2>&1", ">", ">>", "&>", "&", "&&", "||", ";"});
+    if (is_operator || word.starts_with("--") || (is_test && word.find('.', 2) == std::string::npos))
+      is_shells = is_operator && has_test;
+    has_test = has_test || is_test;
+    if (!is_shells && !is_operator && !is_among(word, {"export", "env", "\\"})) kept.push_back(word);
+  }
+  return kept;
+}
+
 /// A paste may come in quotes as one word, and with the shell's own words in it.
 Arguments spread_paste(const Arguments& arguments) {
-  static const std::regex several(R"(\s[A-Z][A-Z0-9_]+=|_perf\s|^export\s)");
   Arguments words;
   for (const std::string& argument : arguments) {
     const bool is_value =
         !words.empty() && words.back().starts_with("--") && words.back().find('=') == std::string::npos;
-    if (is_value || !std::regex_search(argument.substr(0, 2000), several)) {
+    if (is_value || !is_pasted_command(argument)) {
       words.push_back(argument);
-      continue;
+    } else {
+      add_shell_words(argument, words);
     }
-    std::istringstream in(argument);
-    for (std::string word; in >> std::quoted(word);) words.push_back(word);
   }
-  words.erase(std::ranges::find_if(
-                  words, [](const std::string& word) { return is_among(word, {"|", "|&", "2>&1", ">", ">>", "&>"}); }),
-              words.end());
-  std::erase_if(words, [](const std::string& word) { return is_among(word, {"export", "env", "\\", ";", "&&"}); });
+  words = without_shell_words(words);
   // `-x NAME=value` is mpirun's, and `-x 1` nccl-tests'.
   for (std::size_t at = 0; at + 1 < words.size(); ++at) {
     if (words[at] == "-x" && is_variable(words[at + 1])) words.erase(words.begin() + static_cast<std::ptrdiff_t>(at));
@@ -57,14 +87,19 @@ bool is_wrapper(const std::string& word) {
          word.ends_with(".sh");
 }
 
-/// Of a list such as "gpu[01-04,07],login1".
-int count_hosts(const std::string& list) {
-  static const std::regex item(R"([^,\[]+(?:\[([^\]]*)\][^,]*)?)");
-  int hosts = 0;
+/// From a list such as "gpu[01-04,07],login1".
+Arguments expand_hosts(const std::string& list) {
+  constexpr std::size_t most = 100'000;
+  static const std::regex item(R"(([^,\[]+)(?:\[([^\]]*)\]([^,]*))?)");
+  Arguments hosts;
   for (std::sregex_iterator found(list.begin(), list.end(), item); found != std::sregex_iterator(); ++found) {
-    for (const std::string& range : split(found->str(1), ",")) {
+    for (const std::string& range : split(found->str(2), ",")) {
       const Arguments ends = split(range, "-");
-      hosts += std::max(0, as_count(ends.back()).value_or(0) - as_count(ends.front()).value_or(0)) % 1'000'000 + 1;
+      if (!as_count(ends.front())) hosts.push_back(found->str(1) + range + found->str(3));
+      for (int number = as_count(ends.front()).value_or(INT_MAX); number <= as_count(ends.back()); ++number) {
+        hosts.push_back(fmt::format("{}{:0{}}{}", found->str(1), number, ends.front().size(), found->str(3)));
+        if (hosts.size() > most) throw InputError(fmt::format("{} lists over {} hosts, the limit", cite(list), most));
+      }
     }
   }
   return hosts;
@@ -120,7 +155,8 @@ class LauncherOptions {
     } else if (is_among(flag, {"-N", "--nodes"})) {
       options_.hosts = number(flag, split(value, "-").back());
     } else if (is_among(flag, {"-w", "--nodelist"})) {
-      options_.hosts = options_.hosts.value_or(count_hosts(value.substr(0, 2000)));
+      options_.host_names = expand_hosts(value.substr(0, 2000));
+      if (!options_.hosts && !options_.host_names.empty()) options_.hosts = std::ssize(options_.host_names);
     } else if (is_among(flag, {"--ntasks-per-node", "--tasks-per-node"})) {
       options_.processes_per_host = number(flag, value);
     } else if (flag == "--gpus-per-node") {
@@ -149,6 +185,8 @@ class LauncherOptions {
       goes_round_hosts_ = true;
     } else if (is_among(flag, {"-H", "-host", "--host", "-hosts"})) {
       take_hosts(flag, split(value, ","));
+    } else if (flag.ends_with("hostfile") || flag.ends_with("machinefile") || flag == "-f") {
+      options_.has_unseen_hosts = true;
     } else if (flag == "-x") {
       options_.left_out.unmodelled.insert(value + " (no value)");
     } else {
@@ -162,6 +200,7 @@ class LauncherOptions {
     std::map<std::string, int> slots;
     for (const std::string& host : hosts) {
       const Arguments parts = split(host, ":");
+      if (!slots.contains(parts.front())) options_.host_names.push_back(parts.front());
       slots[parts.front()] += parts.size() == 2 ? number(flag, parts[1]) : 1;
     }
     options_.hosts = static_cast<int>(slots.size());
@@ -174,13 +213,17 @@ class LauncherOptions {
     if (!per_host && slots_ && !(goes_round_hosts_ && options_.processes)) {
       per_host = std::min(*slots_, options_.processes.value_or(*slots_));
     }
+    if (!options_.processes && !options_.hosts) options_.has_unseen_hosts = true;
     if (!options_.processes || (!per_host && !options_.hosts)) return;
+    // To srun, --ntasks-per-node is only a maximum once it has both other counts.
+    if (name_ == "srun" && options_.hosts && per_host > *options_.processes / *options_.hosts) per_host.reset();
     if (!per_host) per_host = std::max(1, *options_.processes / *options_.hosts);
     if (*options_.processes % *per_host != 0) {
       throw InputError(
           fmt::format("{}: {} processes do not fill hosts of {} each", name_, *options_.processes, *per_host));
     }
     options_.hosts = *options_.processes / *per_host;
+    if (std::ssize(options_.host_names) > options_.hosts) options_.host_names.resize(*options_.hosts);
   }
 
   std::string name_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/nccl_test/log_lines.hpp"
+#include "cli/nccl_test/log_settings.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
@@ -56,13 +57,13 @@ class RunSplitter {
     if (line.kind == row) take_row(line);
     if (line.kind <= last) reached_ = line.kind;
     if (run().line == 0 && line.kind <= last) run().line = line.number;
-    if (!line.variable.empty()) (run().has_last_line ? early_variables_ : run().variables).push_back(line.variable);
+    take_message(line);
     if (line.kind == start && line.words.size() > 3) run().program = line.words[3];
     if (line.kind == settings) take_settings(line);
     if (line.kind == device) take_device(line);
     if (line.kind == heading) run().has_cpu_times = std::ranges::count(line.words, "cputime") > 0;
     if (line.kind == check) run().failed_check = as_count(word_after(line, ":")) > 0;
-    if (line.kind == last) run().has_last_line = true;
+    if (line.kind == check || line.kind == last) run().has_ended = true;
     if (line.kind == gap && reached_ == device) run().may_have_more_ranks = true;
     if (line.kind == other) take_other(line);
   }
@@ -86,19 +87,32 @@ class RunSplitter {
   void begin_run(const LogLine& line) {
     runs_.emplace_back().line = line.number;
     run().mentioned_program = std::exchange(mentioned_, "");
-    run().variables = std::exchange(early_variables_, {});
+    settings_.apply_to(run());
+  }
+
+  /// NCCL speaks while a run sets up, which may be before its first line. A command always comes before it.
+  void take_message(const LogLine& line) {
+    const bool is_running = reached_ != nothing_yet && !run().has_ended;
+    if (is_running && !line.variable.empty()) {
+      run().variables.push_back(line.variable);
+    } else if (line.kind >= LogLine::Kind::gap || !line.variable.empty()) {
+      settings_.take(line);
+    }
+    if (!is_running) return;
+    if (line.nics > 0 && (run().fewest_nics == 0 || line.nics < run().fewest_nics)) run().fewest_nics = line.nics;
+    run().uses_sockets = run().uses_sockets || line.says_sockets;
   }
 
   void take_row(const LogLine& line) {
     LoggedRow row = read_row(line);
-    if (run().has_last_line || reached_ == LogLine::Kind::check || reached_ == nothing_yet) {
+    if (run().has_ended || reached_ == nothing_yet) {
       begin_run(line);
     } else if (starts_table(run(), row)) {
-      run().has_last_line = true;
+      run().has_ended = true;
       runs_.push_back(run());
       run().rows.clear();
       run().line = line.number;
-      run().has_last_line = false;
+      run().has_ended = false;
     }
     run().rows.push_back(std::move(row));
   }
@@ -117,7 +131,8 @@ class RunSplitter {
     const auto name =
         std::find_if(index + 2, line.words.end(), [](const std::string& word) { return !word.starts_with('['); });
     run().devices[*rank] = {as_count(word_after(line, "Group")).value_or(0), word_after(line, "on"),
-                            as_count(index[1]).value_or(0), join({name, line.words.end()}, " ")};
+                            as_count(index[1]).value_or(0), join({name, line.words.end()}, " "),
+                            join({index + 2, name}, "")};
     run().may_have_more_ranks = false;
   }
 
@@ -125,11 +140,12 @@ class RunSplitter {
     if (reached_ == LogLine::Kind::row) read_halves(line.words, run().rows.back());
     const std::string said = word_after(line, "Test");
     const bool has_failed = said == "NCCL" || said == "CUDA" || said == "failure" || said == "timeout";
-    if (has_failed && run().failure.empty() && !run().has_last_line) {
+    if (has_failed && run().failure.empty() && !run().has_ended) {
       run().failure = join(line.words, " ").substr(0, 200);
     }
     if (word_after(line, "Blocking") == "Enabled:") run().unmodelled.insert("-z");
     if (!word_after(line, "concluded:").empty()) {
+      run().has_ended = true;
       if (run().program.empty()) run().program = word_after(line, "concluded:");
       return;
     }
@@ -144,7 +160,7 @@ class RunSplitter {
   std::vector<LoggedRun> runs_{1};
   LogLine::Kind reached_ = nothing_yet;
   std::string mentioned_;
-  std::vector<std::string> early_variables_;
+  LoggedSettings settings_;
 };
 
 std::vector<LoggedRun> read_text_log(const std::string& text) {
@@ -178,8 +194,11 @@ std::vector<LoggedRun> read_nccl_log(const std::filesystem::path& file) {
     throw InputError(fmt::format("{}: {}", file.string(), error.what()));
   }
   if (std::ranges::all_of(runs, [](const LoggedRun& run) { return run.rows.empty(); })) {
+    const std::string why = runs.empty()                  ? ""
+                            : runs.back().failure.empty() ? ". A test began, so look there for why it failed"
+                                                          : ". The test failed: " + printable(runs.back().failure);
     throw InputError(fmt::format("{} has no rows of an nccl-tests table: size, count, type, ..., time, algbw, busbw{}",
-                                 file.string(), runs.empty() ? "" : ". A test began, so look there for why it failed"));
+                                 file.string(), why));
   }
   return runs;
 }

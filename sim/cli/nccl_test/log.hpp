@@ -35,6 +35,7 @@ struct LoggedRun {
     std::string host;
     int index = 0;
     std::string gpu;
+    std::string bus{};  ///< Its PCI address.
   };
 
   int line = 0;
@@ -45,11 +46,13 @@ struct LoggedRun {
   int gpus_per_thread = 0;  ///< 0 if its first line is missing.
   std::vector<std::string> variables;
   std::set<std::string> unmodelled;  ///< Flags that change real times.
+  int fewest_nics = 0;               ///< That any process says it uses; 0 if none says.
+  bool uses_sockets = false;
   std::vector<LoggedRow> rows;
   std::string failure;  ///< The first line in which the test says that it failed.
   bool has_cpu_times = false;
   bool failed_check = false;
-  bool has_last_line = false;
+  bool has_ended = false;
 };
 
 /// From text, or the JSON of -J. Throws InputError if the file cannot be read or has no rows.

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "cli/nccl_test/log.hpp"
+#include "cli/nccl_test/log_settings.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
@@ -20,22 +21,36 @@ T member(const json& object, const char* key, const T& usual) {
   return object.contains(key) && !object[key].is_null() ? object[key].get<T>() : usual;
 }
 
+/// Some versions list only each process's first GPU.
+void list_all_gpus(LoggedRun& run, int per_process) {
+  constexpr int most_ranks = 1'000'000;
+  for (auto [rank, device] : std::map(run.devices)) {
+    if (rank % per_process != 0 || rank > most_ranks || device.index > most_ranks) continue;
+    for (int next = 1; next < per_process; ++next) {
+      ++device.index;
+      run.devices.try_emplace(rank + next, device);
+    }
+  }
+}
+
 LoggedRun read_setup(const json& file) {
   LoggedRun run;
-  run.has_last_line = true;
+  run.has_ended = true;
   const json config = member(file, "config", json::object());
   for (const json& device : member(config, "devices", json::array())) {
-    run.devices[device.at("rank").get<int>()] = {member(device, "group", 0), device.at("hostname").get<std::string>(),
-                                                 member(device, "device", 0),
-                                                 member<std::string>(device, "device_info", "")};
+    run.devices[device.at("rank").get<int>()] = {
+        member(device, "group", 0), device.at("hostname").get<std::string>(), member(device, "device", 0),
+        member<std::string>(device, "device_info", ""), member<std::string>(device, "device_hex", "")};
   }
   if (!run.devices.empty() && run.devices.begin()->first < 0) throw InputError("a rank is below 0");
   run.gpus_per_thread = member(config, "ngpus", 0);
-  if (member(config, "graph", 0) > 0) run.unmodelled.insert("-G");
-  if (member(config, "aggregated_iterations", 1) > 1) run.unmodelled.insert("-m");
+  list_all_gpus(run, std::clamp(run.gpus_per_thread, 1, 128) * std::clamp(member(config, "nthreads", 1), 1, 128));
   if (const auto arguments = member(file, "args", std::vector<std::string>{}); !arguments.empty()) {
     run.program = arguments[0];
+    run.unmodelled = unmodelled_flags(arguments);
   }
+  if (member(config, "graph", 0) > 0) run.unmodelled.insert("-G");
+  if (member(config, "aggregated_iterations", 1) > 1) run.unmodelled.insert("-m");
   for (const std::string& variable : member(file, "env", std::vector<std::string>{})) {
     if (variable.starts_with("NCCL_") && variable.find('=') != std::string::npos) run.variables.push_back(variable);
   }

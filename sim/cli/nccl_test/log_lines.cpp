@@ -48,6 +48,13 @@ void cut_message(LogLine& line) {
     const std::string value = join({said.begin() + 7, said.end()}, " ");
     line.variable = said[2] + "=" + value.substr(0, value.find_last_not_of('.') + 1);
   }
+  if (said.size() > 4 && said[2] == "NET/IB" && said[4] == "Using") {
+    const auto is_nic = [](const std::string& word) {
+      return word.starts_with('[') && word.find('/') != std::string::npos;
+    };
+    line.nics = static_cast<int>(std::ranges::count_if(said, is_nic));
+  }
+  line.says_sockets = said.size() > 4 && said[2] == "Using" && said[3] == "network" && said[4] == "Socket";
   // The process's name swallows the word before it, which may be a type.
   const auto process = std::find_if(std::make_reverse_iterator(message), words.rend(),
                                     [](const std::string& word) { return std::ranges::count(word, ':') == 2; });
@@ -106,9 +113,12 @@ std::vector<LogLine> split_log(const std::string& text) {
     LogLine line;
     line.number = ++number;
     line.words = words_of(typed);
+    line.is_comment = trim(typed).starts_with('#');
     cut_message(line);
     recognise(line);
-    if (!line.words.empty() || !line.variable.empty()) lines.push_back(std::move(line));
+    if (!line.words.empty() || !line.variable.empty() || line.nics > 0 || line.says_sockets) {
+      lines.push_back(std::move(line));
+    }
   }
   return lines;
 }

@@ -14,6 +14,9 @@ struct LogLine {
   std::string label;               ///< The prefix, without any time in it.
   std::vector<std::string> words;  ///< From where its own text begins, up to any message of NCCL's.
   std::string variable;            ///< NAME=value, if NCCL says here that it was set.
+  int nics = 0;                    ///< How many NCCL says here that it uses.
+  bool says_sockets = false;       ///< NCCL says here that it uses TCP.
+  bool is_comment = false;         ///< It begins with `#`.
 };
 
 std::vector<LogLine> split_log(const std::string& text);

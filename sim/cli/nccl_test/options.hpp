@@ -37,7 +37,9 @@ struct NcclTestOptions {
   std::optional<std::string> host;
   std::optional<int> hosts;
   std::optional<int> processes_per_host;
-  std::optional<int> processes;  ///< In all, if a launcher says only that.
+  std::optional<int> processes;         ///< In all, if a launcher says only that.
+  std::vector<std::string> host_names;  ///< If a launcher lists them.
+  bool has_unseen_hosts = false;        ///< A launcher takes them from a file or from its allocation.
   std::optional<std::string> transport;
   std::optional<std::string> fidelity;
   std::vector<std::string> assignments;

@@ -87,21 +87,22 @@ TestSimulation::TestSimulation(const NcclTestOptions& options, const Setup& setu
   describe_job(layout);
   std::ranges::copy(setup.environment.assignments, std::back_inserter(assignments_));
   sample_ = std::make_unique<Study>(load({Bytes{1}}, {}));
-  if (!layout.names.empty() && !experiment().topology().host_names().empty()) use_logged_hosts(layout);
+  if (!layout.names.empty() && !experiment().topology().host_names().empty()) use_named_hosts(layout);
   excluded_ = setup.environment.excluded;
   const std::unique_ptr<Traffic> traffic = std::move(experiment().lay_out(1).front());
   gpus_ = traffic->facts.gpus;
   iterations_ = traffic->facts.iterations;
 }
 
-void TestSimulation::use_logged_hosts(const RankLayout& layout) {
+void TestSimulation::use_named_hosts(const RankLayout& layout) {
   std::set<std::string> known;
   for (const HostName& name : experiment().topology().host_names()) known.insert(lower_case(name.host));
   std::vector<std::string> names;
   for (const std::string& name : layout.names) {
     names.push_back(lower_case(split(name, ".").front()));
-    if (known.contains(names.back())) continue;
-    return warn(fmt::format("the topology has no host {}, so its first hosts stand in for the log's", cite(name)));
+    if (known.erase(names.back()) > 0) continue;
+    missing_host_ = name;
+    return;
   }
   if (layout.host_of_rank.empty()) {
     assign("jobs.test.hosts", "[" + join(names, ", ") + "]");
@@ -124,9 +125,11 @@ RankLayout TestSimulation::choose_layout(const Setup& setup, const std::string& 
   } else if (options_.processes) {
     const auto kind = std::ranges::find(host_kinds(), lower_case(host), &Kind<Host>::name);
     const int ranks = per_process * *options_.processes;
-    layout.per_host = std::min(ranks, kind == host_kinds().end() ? ranks : make_kind(host_kinds(), kind->name)->gpus);
+    const int hosts = options_.hosts.value_or(layout.hosts);
+    const int gpus = kind == host_kinds().end() ? ranks : make_kind(host_kinds(), kind->name)->gpus;
+    layout.per_host = std::clamp(hosts > 0 ? ranks / hosts : gpus, 1, ranks);
     layout.hosts = ranks / layout.per_host;
-    if (ranks % layout.per_host != 0) {
+    if (ranks % layout.per_host != 0 || (hosts > 0 && hosts != layout.hosts)) {
       throw InputError(fmt::format("{} ranks do not fill whole hosts; give --ppn", ranks));
     }
   } else if (layout.per_host == 0 && (options_.gpus_per_thread || per_process > 1)) {
@@ -136,8 +139,15 @@ RankLayout TestSimulation::choose_layout(const Setup& setup, const std::string& 
     }
   }
   layout.hosts = options_.hosts.value_or(layout.hosts);
-  const bool is_as_logged = layout.hosts == setup.layout.hosts && layout.per_host == setup.layout.per_host;
-  return is_as_logged ? layout : RankLayout{layout.hosts, layout.per_host};
+  const bool may_be_one_host = layout.hosts == 1 || (layout.hosts == 0 && has_default_topology());
+  if (options_.has_unseen_hosts && may_be_one_host && !options_.hosts && setup.layout.hosts == 0) {
+    throw InputError(
+        "this command does not say how many hosts it runs on; add --hosts, and --ppn for the processes on each");
+  }
+  if (layout.hosts != setup.layout.hosts || layout.per_host != setup.layout.per_host)
+    layout = {layout.hosts, layout.per_host};
+  if (layout.names.empty() && std::ssize(options_.host_names) == layout.hosts) layout.names = options_.host_names;
+  return layout;
 }
 
 /// From a scenario, all that describes its cluster; otherwise a topology, or a rail-optimised one.
@@ -259,6 +269,10 @@ int TestSimulation::count_seeds(const Study& one_seed, Bytes largest) const {
 
 Timings TestSimulation::measure(const std::set<Bytes>& sizes) const {
   if (sizes.empty()) return {};
+  if (!missing_host_.empty()) {
+    warn(fmt::format("the topology has no host {}, or too few of that name, so its first hosts stand in",
+                     cite(missing_host_)));
+  }
   Study study = load(sizes, {});
   if (const int seeds = count_seeds(study, *sizes.rbegin()); seeds > 1) {
     study = load(sizes, {fmt::format("repeats={}", seeds)});

@@ -66,7 +66,7 @@ class TestSimulation {
  private:
   void read_cluster(const std::string& host, const RankLayout& layout);
   void describe_job(const RankLayout& layout);
-  void use_logged_hosts(const RankLayout& layout);
+  void use_named_hosts(const RankLayout& layout);
   RankLayout choose_layout(const Setup& setup, const std::string& host) const;
   void assign(const std::string& key, const std::string& value) { assignments_.push_back(key + "=" + value); }
   bool is_set(std::string_view key) const;
@@ -80,6 +80,7 @@ class TestSimulation {
   std::vector<std::string> assignments_;  ///< The user's own come after these.
   std::set<std::string> excluded_;        ///< By NCCL's variables.
   bool has_named_host_ = false;
+  std::string missing_host_;  ///< One that the log or the launcher names, and the topology lacks.
   int gpus_per_thread_;
   std::unique_ptr<Study> sample_;
   std::vector<GpuId> gpus_;

@@ -32,6 +32,12 @@ void print_assumptions(const LoggedRun& run, const TestSimulation& simulation, c
   fmt::print("#\n# This assumes:\n#   GPUs: {} on {} of kind {}; the log {}\n", simulation.ranks(),
              counted(simulation.hosts(), "host"), simulation.host().kind,
              gpus.empty() ? "lists none, so check --hosts and --ppn" : "says " + join(gpus, " and "));
+  for (const Collective other : find_collective(run).likely) {
+    if (other == simulation.collective()) continue;
+    fmt::print("#   Collective: {}, as you say; the log names none, and its columns fit {}\n",
+               name_of(simulation.collective()), name_of(other));
+    break;
+  }
   const NodeId nic = experiment.servers().nics_of(simulation.gpus().front()).front();
   fmt::print("#   NICs: {} on each host, at {}{}\n", topology.nics_per_host(), show(topology.capacity(nic)),
              !simulation.crosses_network() ? ", but this run stays on NVLink"
@@ -39,6 +45,12 @@ void print_assumptions(const LoggedRun& run, const TestSimulation& simulation, c
                  ? "; if not, --set host.nics=4 --set topology.link.rate=200Gbps or the like"
                  : "");
   if (simulation.crosses_network()) {
+    if (run.uses_sockets) {
+      fmt::print("#         {}, and not RDMA; see `ibstat` and NCCL_IB_DISABLE\n",
+                 alarming("But the log has NCCL using TCP sockets"));
+    } else if (run.fewest_nics > 0) {
+      fmt::print("#         The log has NCCL using {}\n", counted(run.fewest_nics, "NIC"));
+    }
     fmt::print("#   Fabric: {}, {} with {} routing\n",
                simulation.has_default_topology() ? "rail-optimised and non-blocking" : "as --topology has it",
                experiment.jobs().front().transport->kind, routing_of(experiment));
@@ -48,10 +60,12 @@ void print_assumptions(const LoggedRun& run, const TestSimulation& simulation, c
                                    : "2.30 with " + printable(join(environment.followed, " ")));
   std::set<std::string> ignored = environment.left_out.unmodelled;
   ignored.insert(run.unmodelled.begin(), run.unmodelled.end());
-  if (!ignored.empty()) fmt::print("#   No effect from: {}\n", printable(join({ignored.begin(), ignored.end()}, ", ")));
+  if (!ignored.empty())
+    fmt::print("#   Not modelled, though it may change real times: {}\n",
+               printable(join({ignored.begin(), ignored.end()}, ", ")));
 }
 
-bool ends_early(const LoggedRun& run) { return run.gpus_per_thread > 0 && !run.has_last_line; }
+bool ends_early(const LoggedRun& run) { return run.gpus_per_thread > 0 && !run.has_ended; }
 
 void print_gaps(const LoggedRun& run) {
   const std::size_t halves =
