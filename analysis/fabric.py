@@ -58,6 +58,8 @@ def draw_fabric(folder: Path) -> list[Path]:
     for index, rate in enumerate(dict.fromkeys(rate for _, _, rate in cables)):
         shown = {(a, b): count for (a, b, own), count in cables.items()
                  if own == rate and a in positions and b in positions}
+        if not shown:
+            continue
         axes.add_collection(LineCollection(
             [route(positions[a], positions[b]) for a, b in shown], color=palette.in_turn(index), alpha=0.6,
             linewidths=[min(count, 4) * 0.8 for count in shown.values()], label=text.spaced(rate)))

@@ -56,7 +56,7 @@ class CsvFlows {
       next = reader_.next_row();
       if (next.empty() && is_total(row)) {
         state_.builder.warn(source_.mark(row.front()), "left out the last row, which is a total");
-      } else if (!repeats_header(row)) {
+      } else if (!repeats_header(row) && is_of_first_run(row)) {
         read_row(header_.separator == " " ? with_units_attached(row) : row);
       }
     }
@@ -78,6 +78,19 @@ class CsvFlows {
       return in_ascii_forms(cell(row, field).text) == in_ascii_forms(title(field));
     };
     return std::ranges::all_of(std::array{Field::size, Field::from, Field::to}, is_title);
+  }
+
+  /// Our own flows.csv has every run of a study. The columns from `design` to `seed` say which a row is of.
+  bool is_of_first_run(const Words& row) {
+    const auto seed = std::ranges::find(header_.cells, "seed", &Word::text);
+    if (header_.cells.front().text != "design" || seed == header_.cells.end()) return true;
+    std::vector<std::string> run;
+    for (const Word& word : row | std::views::take(seed - header_.cells.begin() + 1)) run.push_back(word.text);
+    if (first_run_.empty()) first_run_ = run;
+    if (run == first_run_) return true;
+    state_.builder.warn(source_.mark(row.front()),
+                        fmt::format("it has several runs, and only the first is taken: {}", join(first_run_, ", ")));
+    return false;
   }
 
   static bool is_total(const Words& row) {
@@ -262,6 +275,7 @@ class CsvFlows {
   std::optional<bool> uses_own_names_;
   std::map<std::string, std::int64_t> hosts_by_name_;
   std::vector<std::string> numbering_;
+  std::vector<std::string> first_run_;
 };
 
 }  // namespace

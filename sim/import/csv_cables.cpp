@@ -22,6 +22,9 @@ struct CableColumns : TableHeader {
   std::optional<std::size_t> length;
   std::optional<std::size_t> length_unit;
   std::optional<std::size_t> status;
+  std::optional<std::size_t> count;
+  std::string usual_length_unit;  ///< From the heading.
+  std::vector<std::string> unused;
   bool has_size = false;
   bool has_number = false;
 
@@ -59,7 +62,7 @@ struct CableColumns : TableHeader {
     static const std::regex netbox_port("((?:side|termination)[ab])()name");
     static const std::regex role(side + "(?:device|node)?(?:role|type|kind|function|角色|类型)" + side);
     static const std::regex rate("(link|port)?(speed|rate|bandwidth|bw|gbps|mbps|速率|带宽).*");
-    static const std::regex metres("(cable)?(length|长度)(m|metres|meters|米)?");
+    static const std::regex distance("(?:cable)?(?:length|长度)(?:in)?(m|metres|meters|米|cm|km|ft|feet)?");
     const std::string text = heading(index);
     has_number = has_number || looks_numeric(text);
     if (text.empty() || text.size() > 40 || match_word(text, {"name", "id", "type", "start", "end", "名称"})) return;
@@ -72,12 +75,19 @@ struct CableColumns : TableHeader {
       roles.push_back(index);
     } else if (std::regex_match(text, rate)) {
       speed = speed.value_or(index);
-    } else if (std::regex_match(text, metres)) {
+    } else if (std::smatch unit; std::regex_match(text, unit, distance)) {
       length = index;
-    } else if (text == "lengthunit" || text == "status") {
-      (text == "status" ? status : length_unit) = index;
-    } else if (const std::optional<Heading> other = read_heading(cells[index].text)) {
-      has_size = has_size || other->field == Field::size;
+      usual_length_unit = unit.str(1);
+    } else if (match_word(text, {"count", "qty", "quantity", "cables", "links", "数量"})) {
+      count = index;
+    } else if (text == "lengthunit") {
+      length_unit = index;
+    } else if (match_word(text, {"status", "state", "linkstatus", "linkstate", "状态"})) {
+      status = index;
+    } else {
+      const std::optional<Heading> other = read_heading(cells[index].text);
+      has_size = has_size || (other && other->field == Field::size);
+      unused.push_back(cite(cells[index].text));
     }
     if (!parts.empty()) sides_[index] = parts.str(1) + parts.str(2);
   }
@@ -108,6 +118,7 @@ class CsvCables {
         columns_(find_cable_header(source).value()) {}
 
   void read() {
+    check_header();
     TableReader reader(source_, builder_, columns_);
     for (Words row = reader.next_row(); !row.empty(); row = reader.next_row()) read_row(row);
     cabling_.finish();
@@ -119,7 +130,63 @@ class CsvCables {
     return {in_plain_signs(row[*column].text), row[*column].line, row[*column].column};
   }
 
-  void read_row(const Words& row) {
+  void check_header() {
+    const Word speed = cell(columns_.cells, columns_.speed);
+    if (std::regex_search(speed.text, std::regex("[GM]B(/s|ps)"))) {
+      source_.abandon(speed, "",
+                      fmt::format("{} could be bits or bytes; give the speeds in Gb/s, under a heading that says so",
+                                  cite(speed.text)));
+    }
+    if (!columns_.unused.empty()) {
+      builder_.warn(source_.mark(columns_.cells.front()), "left out the columns " + join(columns_.unused, ", "));
+    }
+  }
+
+  /// A spreadsheet saves a merged cell in its first row alone.
+  void fill_merged_cells(Words& row) {
+    row.resize(std::max(row.size(), columns_.cells.size()), {"", row.back().line, row.back().column});
+    for (std::size_t end = 0; end < 2; ++end) {
+      Word& device = row[columns_.devices[end]];
+      const auto has_port = [&](std::size_t side) {
+        return !cell(row, columns_.of_end(columns_.ports, side)).text.empty();
+      };
+      if (device.text.empty() && has_port(end) && has_port(1 - end) && !above_.at(end).empty()) {
+        device.text = above_.at(end);
+        builder_.warn(source_.mark(device),
+                      "a port without a device is taken to be on the one above, as in a merged cell");
+      }
+      above_.at(end) = device.text;
+    }
+  }
+
+  bool is_connected(const Word& status) {
+    static const auto live = split(
+        "up connected active ok enabled installed online in-service in-use done complete completed yes 正常 已连接 "
+        "在用",
+        " ");
+    static const auto dead = split(
+        "down planned disconnected not-connected decommissioning decommissioned disabled inactive offline faulty "
+        "failed unplugged removed no 故障 未连接 规划",
+        " ");
+    if (status.text.empty() || match_word(status.text, live)) return true;
+    if (!match_word(status.text, dead)) {
+      source_.error(
+          status, "status",
+          fmt::format("{} does not say whether the cable works; write `connected` or `down`", cite(status.text)));
+    }
+    return false;
+  }
+
+  std::int64_t count_cables(const Words& row, const Cabling::Link& link) {
+    const Word count = cell(row, columns_.count);
+    const std::int64_t cables = count.text.empty() ? 1 : source_.count(count, "count", 0, 1024).value_or(1);
+    if (cables > 1 && !(link.ends[0].port.empty() && link.ends[1].port.empty())) {
+      source_.error(count, "count", "a port takes one cable; give each cable a row, or leave the ports out");
+    }
+    return cables;
+  }
+
+  void read_row(Words row) {
     const auto is_blank = [](const Word& word) { return word.text.find_first_not_of("-: ") == std::string::npos; };
     const auto is_heading = [&](std::size_t column) {
       return cell(row, column).text == in_plain_signs(columns_.cells[column].text);
@@ -129,17 +196,17 @@ class CsvCables {
       return source_.error(row.back(), "",
                            fmt::format("this row has {} cells, and the header {}", row.size(), columns_.cells.size()));
     }
+    fill_merged_cells(row);
     const auto is_nothing = [&](std::size_t column) {
       return is_blank(cell(row, column)) ||
-             match_word(cell(row, column).text, {"n/a", "na", "none", "unused", "spare", "空"});
+             match_word(cell(row, column).text, {"n/a", "na", "none", "unused", "spare", "tbd", "空"});
     };
-    const bool is_absent =
-        match_word(cell(row, columns_.status).text, {"planned", "disconnected", "decommissioning", "down"}).has_value();
-    if (is_absent || std::ranges::any_of(columns_.devices, is_nothing)) {
+    if (std::ranges::any_of(columns_.devices, is_nothing) || !is_connected(cell(row, columns_.status))) {
       return builder_.warn(source_.mark(row.front()),
                            "rows that lack a device, or whose status is not connected, are left out");
     }
-    cabling_.connect({{read_end(row, 0), read_end(row, 1)}, read_rate(row), read_delay(row), row.front()});
+    const Cabling::Link link{{read_end(row, 0), read_end(row, 1)}, read_rate(row), read_delay(row), row.front()};
+    for (std::int64_t left = count_cables(row, link); left > 0; --left) cabling_.connect(link);
   }
 
   Cabling::End read_end(const Words& row, std::size_t end) {
@@ -171,7 +238,8 @@ class CsvCables {
                                                      {"km", 1000},  {"ft", 0.3048}, {"feet", 0.3048}};
     char* rest = nullptr;
     const double number = std::strtod(length.text.c_str(), &rest);
-    const auto unit = units.find(lower_case(trim(rest + cell(row, columns_.length_unit).text)));
+    const std::string own_unit = lower_case(trim(rest + cell(row, columns_.length_unit).text));
+    const auto unit = units.find(own_unit.empty() ? columns_.usual_length_unit : own_unit);
     if (number > 0 && number < 1e5 && unit != units.end()) return from_seconds(number * unit->second * 5e-9);
     source_.error(length, "length",
                   fmt::format("{} is not a length in metres; write it like 2.5 or 30m",
@@ -183,6 +251,7 @@ class CsvCables {
   ScenarioBuilder& builder_;
   Cabling cabling_;
   CableColumns columns_;
+  std::array<std::string, 2> above_;  ///< The last row's devices.
 };
 
 }  // namespace

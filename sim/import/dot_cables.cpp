@@ -155,8 +155,13 @@ class DotCables {
     }
   }
 
-  /// Our own drawings have a node for each NIC: "host3.nic1".
+  /// Our own drawings have a node for each NIC: "host3.nic1". Others have the port inside the quotes.
   Cabling::End read_end(const Word& node) {
+    if (const std::size_t colon = node.text.find(':');
+        std::ranges::count(node.text, ':') == 1 && !lexer_.peek().is(":")) {
+      const std::string name = node.text.substr(0, colon);
+      return {cabling_.device(name, name, node), node.text.substr(colon + 1)};
+    }
     const std::size_t nic = std::min(node.text.rfind(".nic"), node.text.size());
     const std::string name = node.text.substr(0, nic);
     Cabling::End end{

@@ -27,6 +27,7 @@ constexpr Format htsim_topology{"an htsim topology", read_htsim_topology, true};
 constexpr Format htsim_matrix{"an htsim connection matrix", read_htsim_matrix};
 constexpr Format simai_topology{"a SimAI topology", read_simai_topology, true};
 constexpr Format aicb_workload{"an AICB workload", read_aicb_workload};
+constexpr Format aicb_csv{"an AICB workload", read_aicb_csv};
 constexpr Format csv_flows{"a CSV of flows", read_csv_flows};
 constexpr Format ibnetdiscover{"the output of ibnetdiscover", read_ibnetdiscover, true};
 constexpr Format csv_cables{"a CSV of cables", read_csv_cables, true};
@@ -79,6 +80,7 @@ const Format* recognise_words(Source& source, const Words& first) {
 const Format& recognise(Source& source, const std::string& asked) {
   if (is_ibnetdiscover(source)) return ibnetdiscover;
   if (is_dot(source)) return dot_cables;
+  if (is_aicb_csv(source)) return aicb_csv;
   if (has_cable_header(source, /*certain=*/asked != "cables")) return csv_cables;
   const Words first = source.next_words(":=");
   const Format* format = first.empty() ? nullptr : recognise_words(source, first);

@@ -77,7 +77,9 @@ class GraphWriter {
                        fmt::format("{} with up to {} each, {} switches and {}. A cable of unknown length takes {}.",
                                    counted(fabric.hosts, "host"), counted(width, "NIC"), switches.size(),
                                    counted(cables.size(), "cable"), show(usual_delay)));
-    warn_of_changes(layout);
+    const auto lacks_nic = [](const HostLayout::Host& host) { return std::ranges::count(host.nics, "") > 0; };
+    fabric.partial_hosts = std::ranges::count_if(layout.hosts(), lacks_nic);
+    warn_of_changes(layout, fabric.partial_hosts);
     state_.fabric = std::move(fabric);
   }
 
@@ -154,9 +156,8 @@ class GraphWriter {
     return cables;
   }
 
-  void warn_of_changes(const HostLayout& layout) const {
-    const auto lacks_nic = [](const HostLayout::Host& host) { return std::ranges::count(host.nics, "") > 0; };
-    if (const auto partial = std::ranges::count_if(layout.hosts(), lacks_nic); partial > 0) {
+  void warn_of_changes(const HostLayout& layout, std::int64_t partial) const {
+    if (partial > 0) {
       warn(fmt::format(
           "a cable is missing at {}; they come last, so a job with `hosts: {}` takes only those with all {} NICs",
           counted(partial, "host"), std::ssize(layout.hosts()) - partial, layout.width()));

@@ -29,6 +29,7 @@ constexpr Bytes ns3_payload = 1000;
 struct DialectVotes {
   std::int64_t hpcc = 0;
   std::int64_t ns3_rdma = 0;
+  std::int64_t ns3_rdma_with_other_port = 0;  ///< Read as HPCC's, they would not have its usual port.
   std::int64_t conweave = 0;
   std::int64_t without_start = 0;  ///< Like HPCC's, with its usual port, but a column short.
 
@@ -45,6 +46,7 @@ struct DialectVotes {
     const bool stops_later = is_time && number(4) < number(5) && std::isfinite(number(5));
     const bool has_port_and_bytes = number(3) <= 65'535 && is_whole && (number(4) > 0 || has_usual_port);
     ns3_rdma += stops_later ? 1 : 0;
+    ns3_rdma_with_other_port += stops_later && !has_usual_port ? 1 : 0;
     hpcc += has_port_and_bytes || !stops_later ? 1 : 0;
   }
 };
@@ -58,7 +60,10 @@ const FlowDialect& choose_dialect(Source& source, const std::string& asked, std:
   source.rewind();
   const Word header = source.next_words().front();
   if (votes.conweave > std::max({votes.hpcc, votes.ns3_rdma, votes.without_start})) return conweave;
-  if (votes.hpcc != votes.ns3_rdma || votes.hpcc == 0) return votes.ns3_rdma > votes.hpcc ? ns3_rdma : hpcc;
+  if (votes.ns3_rdma > votes.hpcc) return ns3_rdma;
+  // One slip in an ns3-rdma file must not turn its starts into sizes of a few bytes.
+  if (votes.ns3_rdma == 0 || (votes.ns3_rdma < votes.hpcc && 2 * votes.ns3_rdma_with_other_port <= votes.hpcc))
+    return hpcc;
   source.abandon(
       header, "",
       fmt::format("these rows can be read in two ways; give --format hpcc for `{}`, or --format ns3-rdma for `{}`",

@@ -24,7 +24,8 @@ struct ImportedFabric {
   std::vector<std::optional<NodeId>> nics{};
   std::optional<TreeShape> tree{};
   bool has_gpus = false;
-  std::vector<HostName> names{};  ///< Of a real cluster's hosts.
+  std::vector<HostName> names{};   ///< Of a real cluster's hosts.
+  std::int64_t partial_hosts = 0;  ///< The last ones, which lack a cable.
   /// If not every NIC can reach every other, some that can.
   std::vector<std::pair<NodeId, NodeId>> neighbours{};
 
@@ -88,6 +89,7 @@ void read_htsim_topology(Source& source, ImportState& state);
 void read_htsim_matrix(Source& source, ImportState& state);
 void read_simai_topology(Source& source, ImportState& state);
 void read_aicb_workload(Source& source, ImportState& state);
+void read_aicb_csv(Source& source, ImportState& state);
 void read_csv_flows(Source& source, ImportState& state);
 void read_ibnetdiscover(Source& source, ImportState& state);
 void read_csv_cables(Source& source, ImportState& state);
@@ -110,6 +112,7 @@ bool has_csv_header(Source& source, bool may_be_comment);
 bool has_cable_header(Source& source, bool certain);
 bool is_ibnetdiscover(Source& source);
 bool is_dot(Source& source);
+bool is_aicb_csv(Source& source);
 
 /// Makes up the topology or the traffic that no file gave, then adds the faults and jobs that depend on the topology.
 /// Throws LocatedError.

@@ -124,7 +124,8 @@ class RoleFinder {
 }  // namespace
 
 Cabling::Role role_named(const std::string& text) {
-  static const std::regex management("oob|mgmt|management");
+  // In NVIDIA Air, a `fake` device stands for ports without a cable.
+  static const std::regex management("(^|[^a-z])oob|mgmt|management|^fake$");
   // The last word tells: leaf1-node2 is a host, and gpu-leaf1 a switch.
   static const std::regex last_word(
       R"(.*(?:(leaf|spine|switch|router|fabric|交换机|(?:sw|\b(?:ib)?(?:tor|core|aggr?|lf|sp|border|exit))(?![a-z]))|)"

@@ -56,6 +56,13 @@ void make_up_topology(ImportState& state) {
   state.fabric = fabric;
 }
 
+/// A list of cables says nothing of the GPUs, which a training job needs.
+void make_up_gpus(ImportState& state) {
+  const ImportedFabric& fabric = *state.fabric;
+  state.builder.add("host", from_yaml(fabric.mark, fmt::format("{{kind: h100, gpus: {}}}", fabric.nics_per_host)));
+  state.builder.warn({fabric.mark.source}, "it names no GPUs, so an H100 for each NIC stands in", "host");
+}
+
 void make_up_flows_between_neighbours(ImportState& state) {
   constexpr std::size_t most_flows = 1024;
   const ImportedFabric& fabric = *state.fabric;
@@ -137,6 +144,7 @@ void add_failures(ImportState& state) {
 
 void complete(ImportState& state) {
   if (!state.fabric) make_up_topology(state);
+  if (state.needs.shape == FabricNeeds::Shape::gpu_servers && !state.fabric->names.empty()) make_up_gpus(state);
   for (SizeDistribution& curve : state.curves) add_background(state, curve);
   if (!state.builder.has("jobs")) make_up_traffic(state);
   if (!state.failures.empty()) add_failures(state);

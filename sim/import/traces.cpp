@@ -18,7 +18,8 @@ void add_trace(const std::vector<std::filesystem::path>& files, const std::files
     throw LocatedError({std::make_shared<std::string>("the trace")}, "", error.what());
   }
   // A schedule of messages alone is for plain hosts, as in the simulators that read GOAL.
-  const bool has_gpus = state.fabric ? state.fabric->has_gpus : !trace.groups.empty() || trace.recorded_step;
+  const bool knows_hosts = state.fabric && state.fabric->names.empty();
+  const bool has_gpus = knows_hosts ? state.fabric->has_gpus : !trace.groups.empty() || trace.recorded_step;
   const std::int64_t per_host = state.fabric ? state.fabric->nics_per_host : FabricNeeds::gpus_per_server;
   const std::int64_t hosts = divide_up(trace.ranks, has_gpus ? per_host : 1);
   state.needs.raise(mark, hosts, has_gpus ? FabricNeeds::Shape::gpu_servers : FabricNeeds::Shape::any);

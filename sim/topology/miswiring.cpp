@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "core/most_common.hpp"
 #include "core/quantity.hpp"
@@ -28,9 +29,13 @@ class WiringCheck {
     }
   }
 
+  /// Hosts that lack the fewest come first: one that lacks most is probably of another kind.
   Cases missing_cables() const {
+    std::vector<HostId> hosts(topology_.hosts());
+    std::iota(hosts.begin(), hosts.end(), 0);
+    std::ranges::stable_sort(hosts, std::greater{}, [&](HostId host) { return cabled_nics_[host]; });
     Cases cases;
-    for (HostId host = 0; host < topology_.hosts(); ++host) {
+    for (const HostId host : hosts) {
       std::vector<std::string> bare;
       for (NodeId nic = topology_.nic_of(host); nic < topology_.nic_of(host + 1); ++nic) {
         if (topology_.ports_of(nic).empty()) bare.push_back(fmt::format("nic{}", rail_of(nic)));

@@ -1,6 +1,7 @@
 """A real cluster's wiring: ibnetdiscover, and cables as CSV or DOT."""
 
 import re
+from collections import Counter
 
 import pytest
 
@@ -77,7 +78,14 @@ def counts(said):
     as_csv([(a, b + ".example" * a.startswith("dgx"), q, p, rate) for a, p, b, q, rate in CABLES],
            "A,B,Port B,Port A,Speed"),
     as_dot(CABLES).replace(' [speed="400000"]', "").replace("{", '{ edge [speed="400G"]; { edge [speed="1G"] }'),
-], ids=["csv", "dot", "records", "ports", "both ends", "saved again", "management", "front end", "domains", "defaults"])
+    as_csv(CABLES).replace("\ndgx01,mlx5_12", "\n,mlx5_12") + "\nspine0,9,TBD,,",
+    "device,peer,qty\n" + "\n".join(f"{a},{b},{count}" for (a, b), count in Counter(c[:3:2] for c in CABLES).items()),
+    as_csv([("not connected", "dgx05", "mlx5_2", "rail-leaf0", 5, 400), *(("Up", *cable) for cable in CABLES)],
+           "Status,Device,Port,Peer,Peer Port,Speed"),
+    as_dot(CABLES).replace('":"', ":"),
+    as_dot([*CABLES, ("spine0", 9, "x", 1, 1), ("spine1", 9, "x", 2, 1)]).replace("}", '"x" [function="fake"] }'),
+], ids=["csv", "dot", "records", "ports", "both ends", "saved again", "management", "front end", "domains", "defaults",
+        "merged cells", "counts", "statuses", "ports in quotes", "placeholder"])
 def test_every_form_gives_the_same_fabric(workspace, text):
     said = described(workspace, text)
     assert counts(said) == [4, 8, 4, 16]
@@ -91,6 +99,25 @@ def test_what_departs_from_the_pattern_is_pointed_out(workspace, form):
     assert "Miswired rails (2)\n  dgx01.nic1 (mlx5_12) is on rail-leaf0, where 3 of 4 NICs are nic0\n" in said
     assert "Slow links (1)\n  dgx02.nic0--rail-leaf0 runs at 200Gbps, and others like it at 400Gbps\n" in said
     assert "Uneven uplinks (1)\n  rail-leaf1 has 3 uplinks, where most of its tier have 4\n" in said
+
+
+@pytest.mark.parametrize("heading, delay", [("length", "150ns"), ("Length (km)", "150us"), ("length_cm", "1.5ns")])
+def test_a_length_is_in_its_headings_unit(workspace, heading, delay):
+    done = imported(workspace, f"device,peer,speed,{heading},colour\nnoob0,sw,1G,30,red\nnoob1,sw,1G,30,red", "-o", "-")
+    assert f"delay: {delay}" in done.stdout and "left out the columns 'colour'" in done.stderr
+
+
+def test_a_workload_gets_gpus_on_the_hosts_that_are_whole(workspace):
+    (workspace.folder / "job.txt").write_text("MICRO\n1\nlayer -1 1 NONE 0 1 NONE 0 1 ALLREDUCE 8000000 1\n")
+    assert "an H100 for each NIC" in imported(workspace, as_csv(CABLES[1:]), "job.txt").stderr
+    assert workspace.fabricsim("run", "wiring.yaml", "--no-charts", "-o", workspace.results).returncode == 0
+    assert {flow["src"][:5] for flow in workspace.rows("flows.csv")} == {"dgx02", "dgx03", "dgx04"}
+
+
+def test_a_slow_cable_is_drawn_though_its_host_is_folded_away(workspace):
+    imported(workspace, as_csv([(f"gpu{n}", "mlx5_0", "leaf", n, 200 if n == 20 else 400) for n in range(40)]))
+    done = workspace.fabricsim("topology", "wiring.yaml", "-o", "out")
+    assert (done.returncode, (workspace.folder / "out" / "topology.png").exists()) == (0, True), done.stderr
 
 
 def test_real_names_are_places(workspace):
@@ -127,6 +154,8 @@ def test_a_host_that_lacks_a_cable_comes_last_and_the_stand_in_runs(workspace):
     (as_csv(CABLES).replace("spine", "x"), "could be a host or a switch"),
     (as_csv(CABLES).replace("spine", "gpu").replace("rail-leaf", "gpu-x"), "could be a host or a switch"),
     ("src,dst\na,b\nc,b\n", "--format cables"),
+    (as_csv(CABLES, "Device,Port,Peer,Peer Port,Speed (GB/s)"), "bits or bytes"),
+    (as_csv(CABLES, "Device,Port,Peer,Peer Port,Status"), "does not say whether the cable works"),
     (as_dot(CABLES)[:-2], "cut short"),
     (as_records(CABLES)[:-25], "cut short"),
 ])

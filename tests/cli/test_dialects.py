@@ -25,8 +25,9 @@ def test_each_forks_flows_get_their_size_and_start(workspace, row, options, size
     assert (int(flow["bytes"]), float(flow["start_us"])) == (size, 2e6)
 
 
-def test_two_readings_need_a_format(workspace):
-    (workspace.folder / "flow.txt").write_text("1\n0 1 3 700 2 9\n")
+@pytest.mark.parametrize("text", ["1\n0 1 3 700 2 9\n", "3\n0 1 3 700 2 9\n1 0 3 700 2 9\n2 0 3 700 2 0\n"])
+def test_two_readings_need_a_format(workspace, text):
+    (workspace.folder / "flow.txt").write_text(text)
     done = workspace.fabricsim("import", "flow.txt")
     assert (done.returncode, "--format ns3-rdma" in done.stderr) == (2, True)
 
@@ -54,3 +55,31 @@ def test_no_traffic_of_a_workload_vanishes_in_silence(workspace, header, part, w
     assert warning in run_imported(workspace,
                                    f"{header}\n1\nlayer\t-1\t1\tNONE\t0\t1\tNONE\t0\t1\t{part}\t8000000\t1\n")
     assert float(workspace.rows()[0]["bytes"]) == pytest.approx(megabytes * 1e6, rel=0.01)
+
+
+OPERATIONS = """\
+[ pp_stage0: [rank0, rank1] ]
+comm_type,comm_group,comm_group_size,msg_size,stage,count
+CommType.all_reduce,CommGroup.dp_group,2,1000000,init,1
+CommType.epoch_end,None,None,0,,1
+CommType.all_reduce,CommGroup.tp_group,8,4000000,forward,1
+CommType.computation,None,None,5000000,forward,1
+CommType.isend,CommGroup.pp_group,1,4000000,forward,1
+CommType.reduce_scatter,CommGroup.dp_group,2,8000000,step,1
+CommType.epoch_end,None,None,0,,1
+[ pp_stage1: [rank2, rank3] ]
+comm_type,comm_group,comm_group_size,msg_size,stage,count
+CommType.all_reduce,CommGroup.dp_group,2,1000000,init,1
+"""
+
+
+def test_aicbs_list_of_operations_is_replayed(workspace):
+    said = run_imported(workspace, OPERATIONS)
+    assert all(words in said for words in ("first epoch's 1 row", "1 row of isend in pp_group", "first pipeline stage"))
+    row, = workspace.rows()
+    assert (float(row["bytes"]), float(row["compute_us"])) == (pytest.approx(64e6, rel=0.01), 5000)
+
+
+def test_of_a_studys_own_flows_only_the_first_run_is_taken(workspace):
+    said = run_imported(workspace, "design,seed,job,src,dst,bytes\na,1,j,0,1,5\na,1,j,1,0,6\na,2,j,0,1,7\nb,1,j,0,1,8")
+    assert "several runs" in said and [flow["bytes"] for flow in workspace.rows("flows.csv")] == ["5", "6"]
