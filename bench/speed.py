@@ -14,6 +14,7 @@ from flow_accuracy import judge_flow_accuracy
 from htsim import against_htsim, find_htsim
 from sampled import against_packets, time_sampled_fidelity
 from scale import at_scale
+from suspects import judge_suspects
 
 
 def time_everyday_work(bench: Bench) -> bool:
@@ -37,6 +38,7 @@ def main() -> int:
         "sampled": time_sampled_fidelity,
         "sampled-accuracy": against_packets,
         "estimates": judge_estimates,
+        "suspects": judge_suspects,
         "everyday": time_everyday_work,
     }
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
