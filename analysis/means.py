@@ -8,6 +8,7 @@ from analysis.tables import Row
 PER_TIME = {"goodput_gbps", "algbw_GBps", "busbw_GBps", "relative_throughput", "tokens_per_s", "mfu",
             "tokens_per_s_per_cost"}
 PER_WORK = {"time_us", "step_us", "slowdown"}
+HOURS_LOST = "gpu_hours_lost_per_day"
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,17 @@ def term(row: Row, column: str) -> tuple[float, float] | None:
     value = float(row[column])
     if elapsed and column in PER_WORK:
         return elapsed, elapsed / value
-    return (value * elapsed, elapsed) if elapsed and column in PER_TIME | {"gpu_hours_lost_per_day"} else (value, 1)
+    return (value * elapsed, elapsed) if elapsed and column in PER_TIME else (value, 1)
+
+
+def mean_hours_lost(rows: list[Row], values: list[float]) -> Spread | None:
+    """From the mean slowdown. No run's figure is below 0, so a mean of those would take noise for a loss."""
+    if not (slowdown := mean_of(rows, "slowdown")):
+        return None
+    # The slowest run shows how many GPU-hours a day has.
+    hours = max(values) / (1 - 1 / slowdown.most) if slowdown.most > 1 else 0
+    return Spread(hours * max(0, 1 - 1 / slowdown.mean), hours * slowdown.margin / slowdown.mean**2, min(values),
+                  max(values))
 
 
 def mean_of(rows: list[Row], column: str) -> Spread | None:
@@ -51,6 +62,8 @@ def mean_of(rows: list[Row], column: str) -> Spread | None:
     values = [float(row[column]) for row in rows if row.get(column)]
     if 2 * len(values) <= len(rows):
         return None
+    if column == HOURS_LOST:
+        return mean_hours_lost(rows, values)
     terms = [found for row in rows if (found := term(row, column))]
     total = sum(bottom for _, bottom in terms)
     mean = sum(top for top, _ in terms) / total

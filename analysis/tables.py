@@ -9,11 +9,24 @@ Row = dict[str, str]
 
 TEXT_MARK = re.compile(r"'(?='*[-=+@\t\r])")
 DECIMAL_COMMA = re.compile(r"-?\d+,\d+([eE][-+]?\d+)?")
+THOUSANDS_POINT = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
 class UnreadableError(ValueError):
     """Its text names the file and the cause."""
+
+
+def with_decimal_points(lines: Iterable[list[str]], path: Path) -> Iterator[list[str]]:
+    """Beside decimal commas, a point can only be between thousands."""
+    has_commas, grouped = False, ""
+    for line in lines:
+        has_commas = has_commas or any(map(DECIMAL_COMMA.fullmatch, line))
+        grouped = grouped or next(filter(THOUSANDS_POINT.fullmatch, line), "")
+        if has_commas and grouped:
+            raise UnreadableError(f"{path} has decimal commas, so {grouped!r} may have a thousands mark; set the "
+                                  "column's format to General, and save it again")
+        yield [cell.replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell for cell in line]
 
 
 def read_lines(path: Path) -> Iterator[list[str]]:
@@ -30,11 +43,8 @@ def read_lines(path: Path) -> Iterator[list[str]]:
             raise UnreadableError(f"{path} has two columns called {twice[0]}; rename the one that was added")
         yield names
         try:
-            for line in csv.reader(file, delimiter=delimiter):
-                if delimiter == ";":
-                    line = [cell.replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell for cell in line]
-                if any(line):
-                    yield line
+            lines = filter(any, csv.reader(file, delimiter=delimiter))
+            yield from with_decimal_points(lines, path) if delimiter == ";" else lines
         except csv.Error as error:
             raise UnreadableError(f"{path} is not a whole CSV file: {error}") from error
 

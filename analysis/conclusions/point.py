@@ -89,7 +89,7 @@ def effect(study: Study, cases: dict[Point, Point]) -> Conclusion:
 
 
 def metric_slowdown(point: Point) -> float | None:
-    """Of training under faults, against the same run without them."""
+    """Of training, against the healthy design or the same run without faults."""
     spread = Metric("slowdown", "slowdown").spread(point)
     return spread.mean if spread and spread.mean >= 1.01 else None
 
@@ -100,7 +100,9 @@ def at_one_point(study: Study) -> Conclusion:
         chosen = named(study, points, study.metric)
         return effect(study, {point: point.baseline for point in chosen if point.baseline})
     if len(points) == 1 and (slowdown := metric_slowdown(points[0])):
-        lead = say("The faults make {job} take {share} longer", job=study.job_name, share=rough_percent(slowdown - 1))
+        words = {"job": study.job_name, "share": rough_percent(slowdown - 1)}
+        lead = (say("The faults make {job} take {share} longer", **words) if points[0].faults else
+                say("Compared with the healthy design, {job} takes {share} longer", **words))
         return Conclusion([lead, figures(study, points)], {points[0]: None})
     return between_designs(study, study.focus)
 

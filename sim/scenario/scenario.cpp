@@ -29,6 +29,12 @@ std::vector<std::string> plain_values(const Point& point) {
   return values;
 }
 
+bool has_steps(const Point& point) {
+  return std::ranges::any_of(point.settings.jobs, [](const auto& job) {
+    return match_word(job.value.job->kind, {"training", "replay", "trace"}).has_value();
+  });
+}
+
 class ScenarioReader {
  public:
   ScenarioReader(Entry document, std::filesystem::path folder)
@@ -57,12 +63,18 @@ class ScenarioReader {
     scenario_.swept_keys = sweep.keys();
     scenario_.line_of_key = sweep.line_of_key();
     if (scenario_.study.baseline.empty()) baseline_ = loss_free(scenario_.swept_keys);
+    const std::optional<Entry> healthy = healthy_design_left_out();
     std::erase_if(designs_.children,
                   [&](const Entry& design) { return scenario_.designs_left_out.contains(design.key); });
     std::size_t least_points = 0;
     for (const Entry& design : designs_.children) least_points += sweep.least_size(design.key, assignments_);
     check_runs(least_points);
     for (const Entry& design : designs_.children) read_points(design, sweep);
+    if (healthy && !problems_.has_errors() && std::ranges::any_of(scenario_.points, has_steps)) {
+      const std::size_t asked_for = scenario_.points.size();
+      read_points(*healthy, sweep);
+      for (Point& point : scenario_.points | std::views::drop(asked_for)) point.is_added_baseline = true;
+    }
 
     if (problems_.has_errors()) check_layouts(first_documents_, scenario_.job_files, problems_);
     problems_.throw_if_any();
@@ -71,6 +83,13 @@ class ScenarioReader {
   }
 
  private:
+  /// The others' slowdowns are measured against it, and must not depend on --design.
+  std::optional<Entry> healthy_design_left_out() const {
+    const auto found = std::ranges::find_if(designs_.children, is_healthy_design, &Entry::key);
+    const bool is_left_out = found != designs_.children.end() && scenario_.designs_left_out.contains(found->key);
+    return is_left_out && !scenario_.study.search.is_given() ? std::optional(*found) : std::nullopt;
+  }
+
   void search_in_place_of(Sweep& sweep, const Overrides& overrides) {
     const Entry& vary = *scenario_.document.find("search")->find("vary");
     for (const Entry& key : vary.children) {

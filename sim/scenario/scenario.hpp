@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/text.hpp"
 #include "experiment/settings.hpp"
 #include "scenario/job_files.hpp"
 #include "scenario/reader.hpp"
@@ -21,6 +22,9 @@ struct Point {
   /// The scenario does not ask for it, but other points are measured against it.
   bool is_added_baseline = false;
 };
+
+/// Whether it is the one that the others' training steps are measured against.
+inline bool is_healthy_design(const std::string& name) { return lower_case(name) == "healthy" || name == "健康"; }
 
 /// What the command line changes in a scenario.
 struct Overrides {

@@ -89,11 +89,26 @@ std::pair<double, double> count_timeouts(const Study& study, const Summary::Grou
   return {seen, unseen * timer / elapsed};
 }
 
+/// From the mean slowdown. No run's figure is below 0, so a mean of those would take noise for a loss.
+std::optional<Mean> mean_hours_lost(const Summary::Group& group) {
+  const std::optional<Mean> slowdown = mean_of(group, "slowdown");
+  if (!slowdown) return std::nullopt;
+  double hours = 0;
+  for (const Summary::Row* row : group) {
+    if (const auto& training = row->run->result->jobs[row->job].training)
+      hours = 24 * static_cast<double>(training->gpus);
+  }
+  Mean lost{hours * std::max(0.0, 1 - 1 / slowdown->value), std::nullopt};
+  if (slowdown->margin) lost.margin = hours * *slowdown->margin / std::pow(slowdown->value, 2);
+  return lost;
+}
+
 }  // namespace
 
 std::optional<Mean> mean_of(const Summary::Group& group, const std::string& metric) {
+  if (metric == "gpu_hours_lost_per_day") return mean_hours_lost(group);
   const bool is_per_work = per_work_columns.contains(metric);
-  const bool is_per_time = per_time_columns.contains(metric) || metric == "gpu_hours_lost_per_day";
+  const bool is_per_time = per_time_columns.contains(metric);
   std::vector<Term> terms;
   std::size_t lacking = 0;
   for (const Summary::Row* row : group) {

@@ -21,6 +21,13 @@ def test_a_speed_is_total_work_over_total_time():
     assert mean_of(rows_of("goodput_gbps", (100, 1), (100, 1), (1, 100)), "goodput_gbps").mean == 300 / 102
 
 
+@pytest.mark.parametrize("slowdowns, hours", [((1.25, 0.75), 0), ((2, 0.5), 240 * (1 - 1 / 1.25))])
+def test_luck_in_one_seed_offsets_gpu_hours_lost_in_another(slowdowns, hours):
+    rows = [row | {"gpu_hours_lost_per_day": str(240 * max(0, 1 - 1 / float(row["slowdown"])))}
+            for row in rows_of("slowdown", *zip(slowdowns, slowdowns))]
+    assert mean_of(rows, "gpu_hours_lost_per_day").mean == pytest.approx(hours)
+
+
 def test_the_interval_is_students():
     spread = mean_of(rows_of("timeouts", (1, 1), (2, 1), (3, 1)), "timeouts")
     assert (spread.mean, spread.margin) == (2, pytest.approx(4.303 / 3 ** 0.5))

@@ -69,7 +69,9 @@ def test_a_summary_that_was_saved_again_gives_the_same_results_or_names_the_caus
     assert "lacks 1 of the 6 rows" in capsys.readouterr().err
     for damaged, cause in ((text[:-30], "cut short"), (text + lines[1], "comes twice"), (lines[0], "has no rows"),
                            (text.replace("'=1+1", "2-Jan"), "no design '2-Jan'"), ("".join(lines[1:]), "no column"),
-                           (text.replace(",1000000,", ',"1,000,000",'), "bytes of design")):
+                           (text.replace(",1000000,", ',"1,000,000",'), "bytes of design"),
+                           (saved_again(text, ";", lambda value: "1.712" if value == 1e6 else f"{value:G}".replace(
+                               ".", ",")), "thousands mark")):
         with pytest.raises(UnreadableError, match=f"summary.csv.*{cause}"):
             read(damaged)
 

@@ -48,6 +48,9 @@ def test_other_designs_are_measured_against_the_healthy_one_and_never_gain(works
                                                            rel=1e-5)
     assert slow["slowdown"] > 1.5 > 1 > fast["slowdown"]
     assert healthy["gpu_hours_lost_per_day"] == fast["gpu_hours_lost_per_day"] == 0
+    workspace.fabricsim("run", "case.yaml", "--no-charts", "--design", "slow",
+                        "--set", "designs.slow.topology.at.host1.rate=500Mbps")
+    assert list(map(numbers, workspace.rows())) == [slow]
 
 
 def test_flow_fidelity_leaves_empty_what_it_does_not_have(workspace):
