@@ -13,7 +13,10 @@ namespace {
 
 std::optional<TableHeader> find_operations_header(Source& source) {
   for (TableHeader& header : possible_headers(source)) {
-    const auto has = [&](const char* name) { return std::ranges::count(header.cells, name, &Word::text) > 0; };
+    for (Word& heading : header.cells) heading.text = plain_spelling(heading.text);
+    const auto has = [&](const char* name) {
+      return std::ranges::count(header.cells, plain_spelling(name), &Word::text) > 0;
+    };
     if (has("comm_type") && has("comm_group") && has("msg_size")) return std::move(header);
   }
   return std::nullopt;
@@ -59,7 +62,7 @@ class AicbOperations {
 
   /// Empty if the row or the file lacks it.
   Word cell(const Words& row, const char* heading) const {
-    const auto column = std::ranges::find(header_.cells, heading, &Word::text) - header_.cells.begin();
+    const auto column = std::ranges::find(header_.cells, plain_spelling(heading), &Word::text) - header_.cells.begin();
     return column < std::ssize(row) ? row[column] : Word{"", row.back().line, row.back().column};
   }
   /// "all_reduce" for CommType.all_reduce.
@@ -72,7 +75,7 @@ class AicbOperations {
     TableReader reader(source_, state_.builder, header_);
     std::vector<Words> rows;
     for (Words row = reader.next_row(); !row.empty(); row = reader.next_row()) {
-      if (row.front().text.starts_with('[') || name_in(row, "comm_type") == "comm_type") {
+      if (row.front().text.starts_with('[') || plain_spelling(name_in(row, "comm_type")) == "commtype") {
         state_.builder.warn(source_.mark(row.front()),
                             "only the first pipeline stage is simulated, so the rest and the bubble are left out");
         break;
@@ -101,7 +104,7 @@ class AicbOperations {
     const Word size = cell(row, "msg_size");
     if (const Word count = cell(row, "count"); !count.text.empty()) source_.count(count, "count", 1, 1);
     // Its size is nanoseconds if the model was profiled, and otherwise two matrices' shapes.
-    if (kind == "computation" && is_digits(size.text)) {
+    if (kind == "computation" && looks_numeric(size.text)) {
       const Time time = source_.time(size, "msg_size", latest_start, "ns").value_or(Time{});
       return job_.add_layer(cell(row, "stage").text, map_entry(mark, {text_entry(mark, show(time), "forward")}));
     }
@@ -132,9 +135,7 @@ class AicbOperations {
 
 }  // namespace
 
-bool is_aicb_csv(Source& source) {
-  return source.text().substr(0, 100'000).find("comm_type") != std::string_view::npos && find_operations_header(source);
-}
+bool is_aicb_csv(Source& source) { return find_operations_header(source).has_value(); }
 
 void read_aicb_csv(Source& source, ImportState& state) { AicbOperations(source, state).read(); }
 

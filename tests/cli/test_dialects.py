@@ -74,7 +74,7 @@ CommType.all_reduce,CommGroup.dp_group,2,1000000,init,1
 
 
 def test_aicbs_list_of_operations_is_replayed(workspace):
-    said = run_imported(workspace, OPERATIONS)
+    said = run_imported(workspace, OPERATIONS.replace("comm_type", "Comm Type").replace("5000000", "5E+06"))
     assert all(words in said for words in ("first epoch's 1 row", "1 row of isend in pp_group", "first pipeline stage"))
     row, = workspace.rows()
     assert (float(row["bytes"]), float(row["compute_us"])) == (pytest.approx(64e6, rel=0.01), 5000)
