@@ -62,8 +62,9 @@ const FlowDialect& choose_dialect(Source& source, const std::string& asked, std:
   if (votes.conweave > std::max({votes.hpcc, votes.ns3_rdma, votes.without_start})) return conweave;
   if (votes.ns3_rdma > votes.hpcc) return ns3_rdma;
   // One slip in an ns3-rdma file must not turn its starts into sizes of a few bytes.
-  if (votes.ns3_rdma == 0 || (votes.ns3_rdma < votes.hpcc && 2 * votes.ns3_rdma_with_other_port <= votes.hpcc))
+  if (votes.ns3_rdma == 0 || (votes.ns3_rdma < votes.hpcc && 2 * votes.ns3_rdma_with_other_port <= votes.hpcc)) {
     return hpcc;
+  }
   source.abandon(
       header, "",
       fmt::format("these rows can be read in two ways; give --format hpcc for `{}`, or --format ns3-rdma for `{}`",

@@ -124,8 +124,9 @@ class ModelConfigReader {
                             std::find(listed.begin(), listed.end(), layer) != listed.end();
       if (is_dense && model_.dense_layers++ != layer) are_all_first = false;
     }
-    if (!are_all_first)
+    if (!are_all_first) {
       model_.caveats.emplace_back("its dense layers lie among the others, but are simulated as the first");
+    }
   }
 
   const nlohmann::json& config_;

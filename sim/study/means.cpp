@@ -95,8 +95,9 @@ std::optional<Mean> mean_hours_lost(const Summary::Group& group) {
   if (!slowdown) return std::nullopt;
   double hours = 0;
   for (const Summary::Row* row : group) {
-    if (const auto& training = row->run->result->jobs[row->job].training)
+    if (const auto& training = row->run->result->jobs[row->job].training) {
       hours = 24 * static_cast<double>(training->gpus);
+    }
   }
   Mean lost{hours * std::max(0.0, 1 - 1 / slowdown->value), std::nullopt};
   if (slowdown->margin) lost.margin = hours * *slowdown->margin / std::pow(slowdown->value, 2);

@@ -86,8 +86,9 @@ void Study::link_healthy_design() {
   const auto jobs_of = [](const Case& one) { return one.resolved_settings().find("jobs")->to_text(); };
   for (std::size_t index = 0; index < cases_.size(); ++index) {
     const Case& healthy = cases_[index];
-    if (!is_healthy_design(healthy.design) || !healthy.workload.has_training || !healthy.experiment->is_fault_free())
+    if (!is_healthy_design(healthy.design) || !healthy.workload.has_training || !healthy.experiment->is_fault_free()) {
       continue;
+    }
     if (healthy.is_added_baseline && !scenario_.designs_left_out.contains(healthy.design)) continue;
     for (Case& one : cases_) {
       if (one.position != healthy.position || jobs_of(one) != jobs_of(healthy)) continue;

@@ -106,8 +106,8 @@ def test_a_launcher_gives_the_hosts_and_ranks(workspace, launcher, hosts, ranks)
                                     "all_reduce_perf -b 1M -e 1M && sleep infinity",
                                     "mpirun -N 8 bash -c 'source env.sh; ./all_reduce_perf -b 1M -e 1M;'"])
 def test_the_shells_words_are_dropped_and_our_options_after_them_kept(workspace, pasted):
-    done = workspace.fabricsim("nccl-test", pasted, "--hosts", "2")
-    assert ([row[0] for row in table(done)], done.stdout.count("#  Rank")) == (["1048576"], 16)
+    done = workspace.fabricsim("nccl-test", pasted, "-d", "half", "--hosts", "2")
+    assert ([row[:3:2] for row in table(done)], done.stdout.count("#  Rank")) == ([["1048576", "half"]], 16)
 
 
 def test_an_all_to_alls_peers_share_the_channels_that_a_limit_leaves(workspace):

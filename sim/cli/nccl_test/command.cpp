@@ -74,8 +74,9 @@ class NcclTest {
     }
     std::set<std::string> exported;
     for (const auto& [name, value] : environment_variables()) {
-      if (is_modelled(name) && std::ranges::count(variables_, fmt::format("{}={}", name, value)) == 0)
+      if (is_modelled(name) && std::ranges::count(variables_, fmt::format("{}={}", name, value)) == 0) {
         exported.insert(name);
+      }
     }
     std::vector<std::string> parts;
     for (const auto& [names, why] : {std::pair(&all.unmodelled, "not modelled, though they may change real times"),

@@ -123,8 +123,9 @@ class Translation {
     const std::int64_t number = whole_number(value);
     const std::int64_t channels = std::clamp<std::int64_t>(number, 1, most_channels);
     if (switches.contains(name)) assign(switches.at(name)[0], switches.at(name).at(number == 0 ? 1 : 2));
-    if (enablers.contains(name) && number == 0)
+    if (enablers.contains(name) && number == 0) {
       result_.excluded.insert(enablers.at(name).begin(), enablers.at(name).end());
+    }
     if (std::ranges::count(minima, name) > 0) least_channels_ = std::max(channels, least_channels_.value_or(channels));
     if (std::ranges::count(maxima, name) > 0) most_channels_ = std::min(channels, most_channels_.value_or(channels));
     if (name != "NCCL_IB_TIMEOUT") return true;

@@ -179,8 +179,9 @@ bool has_lone_rank(const LoggedRun& run) {
   const auto sent_nothing = [](const LoggedRow& row) {
     return row.halves.size() == 2 && row.halves[0].algbw >= 1 && row.halves[0].busbw == 0;
   };
-  const bool lists_one = last_rank(run) == 0 && lists_every_rank(run) && ranks_by_columns(run) == 0;
-  return std::ranges::any_of(run.rows, sent_nothing) || (lists_one && run.gpus_per_thread == 1);
+  // A lone send-recv or broadcast has a busbw all the same. Other columns would show a list that was shortened.
+  const bool lists_one = last_rank(run) == 0 && lists_every_rank(run) && run.gpus_per_thread == 1;
+  return std::ranges::any_of(run.rows, sent_nothing) || (lists_one && is_possible(run, Collective::send_recv));
 }
 
 void check_ranks(const LoggedRun& run, Collective collective, std::int64_t ranks) {

@@ -23,6 +23,8 @@ bool is_among(const std::string& word, std::initializer_list<std::string_view> a
   return std::ranges::count(all, word) > 0;
 }
 
+std::string name_of_program(const std::string& path) { return split(path, "/").back(); }
+
 bool is_pasted_command(const std::string& argument) {
   static const std::regex several(R"(\s[A-Z][A-Z0-9_]+=|_perf(_mpi)?\s|^export\s)");
   return std::regex_search(argument.substr(0, 2000), several);
@@ -48,10 +50,10 @@ Arguments without_shell_words(const Arguments& words) {
   bool has_test = false;
   bool is_shells = false;
   for (const std::string& word : words) {
-    const bool is_test = !is_variable(word) && word.find("_perf") != std::string::npos && collective_named(word);
+    const std::string name = name_of_program(word);
+    const bool is_test = (name.ends_with("_perf") || name.ends_with("_perf_mpi")) && !is_variable(word);
     const bool is_operator = is_among(word, {"|", "|&", "2>&1", ">", ">>", "&>", "&", "&&", "||", ";"});
-    if (is_operator || word.starts_with("--") || (is_test && word.find('.', 2) == std::string::npos))
-      is_shells = is_operator && has_test;
+    if (is_operator || is_test || word.starts_with("--")) is_shells = is_operator && has_test;
     has_test = has_test || is_test;
     if (!is_shells && !is_operator && !is_among(word, {"export", "env", "\\"})) kept.push_back(word);
   }
@@ -66,9 +68,11 @@ Arguments spread_paste(const Arguments& arguments) {
         !words.empty() && words.back().starts_with("--") && words.back().find('=') == std::string::npos;
     if (is_value || !is_pasted_command(argument)) {
       words.push_back(argument);
-    } else {
-      add_shell_words(argument, words);
+      continue;
     }
+    Arguments pasted;
+    add_shell_words(argument, pasted);
+    std::ranges::copy(without_shell_words(pasted), std::back_inserter(words));
   }
   words = without_shell_words(words);
   // `-x NAME=value` is mpirun's, and `-x 1` nccl-tests'.
@@ -77,8 +81,6 @@ Arguments spread_paste(const Arguments& arguments) {
   }
   return words;
 }
-
-std::string name_of_program(const std::string& path) { return split(path, "/").back(); }
 
 /// A program that starts the test in its turn, and has flags of its own.
 bool is_wrapper(const std::string& word) {

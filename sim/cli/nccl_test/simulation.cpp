@@ -144,8 +144,9 @@ RankLayout TestSimulation::choose_layout(const Setup& setup, const std::string& 
     throw InputError(
         "this command does not say how many hosts it runs on; add --hosts, and --ppn for the processes on each");
   }
-  if (layout.hosts != setup.layout.hosts || layout.per_host != setup.layout.per_host)
+  if (layout.hosts != setup.layout.hosts || layout.per_host != setup.layout.per_host) {
     layout = {layout.hosts, layout.per_host};
+  }
   if (layout.names.empty() && std::ssize(options_.host_names) == layout.hosts) layout.names = options_.host_names;
   return layout;
 }

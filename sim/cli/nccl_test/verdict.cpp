@@ -60,9 +60,9 @@ void print_assumptions(const LoggedRun& run, const TestSimulation& simulation, c
                                    : "2.30 with " + printable(join(environment.followed, " ")));
   std::set<std::string> ignored = environment.left_out.unmodelled;
   ignored.insert(run.unmodelled.begin(), run.unmodelled.end());
-  if (!ignored.empty())
-    fmt::print("#   Not modelled, though it may change real times: {}\n",
-               printable(join({ignored.begin(), ignored.end()}, ", ")));
+  if (ignored.empty()) return;
+  fmt::print("#   Not modelled, though it may change real times: {}\n",
+             printable(join({ignored.begin(), ignored.end()}, ", ")));
 }
 
 bool ends_early(const LoggedRun& run) { return run.gpus_per_thread > 0 && !run.has_ended; }
