@@ -44,6 +44,7 @@ class AicbOperations {
     }
     source_.abandon_if_wrong();
     std::vector<std::string> kinds;
+    kinds.reserve(left_out_.size());
     for (const auto& [kind, count] : left_out_) kinds.push_back(fmt::format("{} of {}", counted(count, "row"), kind));
     if (job_.rows() == 0) {
       source_.abandon(header_.cells.front(), "",

@@ -245,6 +245,8 @@ def test_a_planted_cause_is_ranked_first(workspace, compare, test, planted, susp
                                   *planted)
     said = compare(written.stdout.splitlines(), suspects=True).stdout
     assert re.search(rf"^#  1\. {suspect}.*\n#     To confirm: ", said, re.MULTILINE), said[said.index("measured"):]
+    # A ring keeps to its slowest link's pace, whether one is slow or all are.
+    assert suspect != "A half-rate link" or "Also fits: Half-rate links, at every NIC" in said
 
 
 def test_a_suspect_keeps_what_the_user_has_left_out(workspace, compare):

@@ -15,6 +15,7 @@ struct TestedHypothesis {
   Hypothesis hypothesis;
   CurveFit fit;
   std::string confirmation{};
+  std::set<std::string> other_forms{};  ///< Of the same cause, that reproduce the curve too.
 
   std::pair<bool, double> merit() const { return {fit.reproduces, fit.log_likelihood}; }
 };
@@ -29,19 +30,22 @@ class Investigation {
   /// Nothing if none of its hypotheses can be built on this cluster.
   std::optional<TestedHypothesis> best_of(const Suspect& suspect) const {
     std::optional<TestedHypothesis> best;
+    std::set<std::string> fitting;
     for (const Hypothesis& hypothesis : suspect.hypotheses) {
       try {
         const TestedHypothesis one =
             hypothesis.chance == Hypothesis::Chance::loss ? test_loss(hypothesis) : test(hypothesis);
         if (!best || one.merit() > best->merit()) best = one;
+        if (one.fit.reproduces) fitting.insert(one.hypothesis.description);
       } catch (const LocatedError& /*refusal*/) {
         continue;
       } catch (const InputError& /*refusal*/) {
         continue;
       }
     }
-    if (best) best->confirmation = suspect.confirmation;
-    return best;
+    if (!best) return std::nullopt;
+    fitting.erase(best->hypothesis.description);
+    return TestedHypothesis{best->hypothesis, best->fit, suspect.confirmation, fitting};
   }
 
  private:
@@ -108,6 +112,7 @@ void print_hypothesis(std::size_t rank, const TestedHypothesis& tested) {
   fmt::print("#  {}. {} (mean error {:.0f}%{})\n#     To confirm: {}\n#     To simulate:{}\n", rank,
              tested.hypothesis.description, 100 * tested.fit.error, tested.fit.scatter > 0 ? scatter : "",
              tested.confirmation, options);
+  for (const std::string& form : tested.other_forms) fmt::print("#     Also fits: {}\n", form);
 }
 
 }  // namespace

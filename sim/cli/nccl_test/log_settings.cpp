@@ -18,6 +18,15 @@ bool leads_to_variable(const std::string& word) {
          std::ranges::count(split("export env -x -e --env -genv --export", " "), word) > 0;
 }
 
+/// Slurm's list is parted by commas, which a value may have too. A value that the shell has yet to fill in is no use.
+std::vector<std::string> nccl_variables_in(const std::string& word) {
+  std::vector<std::string> variables = split(boost::replace_all_copy(word, ",NCCL_", " NCCL_"), " ");
+  std::erase_if(variables, [](const std::string& one) {
+    return !one.starts_with("NCCL_") || !is_variable(one) || one.find_first_of("$<{") != std::string::npos;
+  });
+  return variables;
+}
+
 }  // namespace
 
 void LoggedSettings::take(const LogLine& line) {
@@ -33,11 +42,9 @@ void LoggedSettings::take(const LogLine& line) {
     const std::string before = at == 0 ? "$" : line.words[at - 1];
     if (before == "unset") exported_.erase(word);
     if (!leads_to_variable(before) && !word.starts_with("--export=")) continue;
-    // Slurm's list is parted by commas, which a value may have too.
-    for (const std::string& variable : split(boost::replace_all_copy(word, ",NCCL_", " NCCL_"), " ")) {
-      if (!variable.starts_with("NCCL_") || !is_variable(variable)) continue;
-      if (variable.find_first_of("$<{") != std::string::npos) continue;
-      if (is_export || (!is_command && at + 1 == line.words.size() && !before.starts_with('-'))) {
+    const bool lasts = is_export || (!is_command && at + 1 == line.words.size() && !before.starts_with('-'));
+    for (const std::string& variable : nccl_variables_in(word)) {
+      if (lasts) {
         exported_[split(variable, "=").front()] = variable;
       } else {
         of_next_run_.push_back(variable);
