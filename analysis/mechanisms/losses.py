@@ -51,7 +51,7 @@ def stalls(case: Case) -> Iterator[str]:
     if not timeouts or not timer or case.shares and not case.shares["timeout"]:
         return
     words = {"count": count(timeouts), "timer": text.duration(timer)}
-    yield say("A lost tail, NAK or resend that no later packet reveals must wait {timer} for a timeout", **words)
+    yield say("If no later packet reveals a lost tail, NAK or resend, the sender waits {timer} for a timeout", **words)
     if point.facts.get("ranks"):
         yield say("The other ranks wait for that connection, so the stall spreads")
     if not case.is_the_only_job:
