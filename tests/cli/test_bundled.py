@@ -73,7 +73,7 @@ def test_scenarios_meet_their_expectations_and_answer_their_questions(workspace,
 
 def test_the_spine_drop_study_runs_from_file_to_chart(workspace):
     scenario = ROOT / "scenarios" / "spine-drop.yaml"
-    done = workspace.fabricsim("run", scenario, "--set", "repeats=1", "-o", workspace.results)
+    done = workspace.fabricsim("run", scenario, "--set", "repeats=1", "--set", "ranges=off", "-o", workspace.results)
     assert done.returncode == 0
     worst = {row["design"]: float(row["relative_throughput"]) for row in workspace.rows()
              if row["faults.bad-spine.rate"] == "0.05"}

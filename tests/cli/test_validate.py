@@ -4,8 +4,9 @@ import re
 from conftest import ROOT
 
 FOLDER = ROOT / "scenarios" / "validation"
-# Each takes a minute. The first's cluster is also checked at flow fidelity, and training against Megatron's runs.
-LEFT_TO_VALIDATE = {"hardware-h01-ring", "hardware-h01-ring-mrc", "training-llama3", "training-deepseek-v3"}
+# Each takes a minute. The first's cluster is also checked at flow fidelity, and training against closed forms.
+LEFT_TO_VALIDATE = {"hardware-h01-ring", "hardware-h01-ring-mrc", "training-llama3", "training-deepseek-v3",
+                    "training-megatron"}
 
 
 def test_the_validation_scenarios_meet_their_references_or_stay_within_a_known_miss(workspace):
