@@ -160,37 +160,36 @@ class NcclTest {
     return {own.begin(), own.end()};
   }
 
-  /// The user's variables win over the log's. The run did work, so NCCL must have passed over any of the log's that we
-  /// would refuse, as older versions do.
-  Environment environment_of(const LoggedRun& run, TestSimulation::Setup setup) const {
-    const auto translate_with = [&](std::vector<std::string> logged) {
+  /// Fills in `setup.environment`, where the user's variables win over the log's. The run did work, so NCCL must have
+  /// passed over any of the log's that we would refuse, as older versions do.
+  TestSimulation set_up(const LoggedRun& run, TestSimulation::Setup& setup) const {
+    const auto set_up_with = [&](std::vector<std::string> logged) {
       logged.insert(logged.end(), variables_.begin(), variables_.end());
-      return translate_environment(logged, setup.collective);
+      setup.environment = translate_environment(logged, setup.collective);
+      return TestSimulation(options_, setup);
     };
-    const auto can_run_with = [&](const std::vector<std::string>& logged) {
+    const auto attempt = [&](const std::vector<std::string>& logged) -> std::optional<TestSimulation> {
       try {
-        setup.environment = translate_with(logged);
-        return TestSimulation(options_, setup).ranks() > 0;
+        return set_up_with(logged);
       } catch (const std::runtime_error& /*refusal*/) {
-        return false;
+        return std::nullopt;
       }
     };
-    if (run.variables.empty() || can_run_with(run.variables)) return translate_with(run.variables);
+    if (std::optional<TestSimulation> whole = attempt(run.variables)) return std::move(*whole);
     std::set<std::string> refused(run.variables.begin(), run.variables.end());
     std::erase_if(refused,
-                  [&](const std::string& one) { return !is_modelled(split(one, "=").front()) || can_run_with({one}); });
+                  [&](const std::string& one) { return !is_modelled(split(one, "=").front()) || attempt({one}); });
     std::vector<std::string> usable = run.variables;
     std::erase_if(usable, [&](const std::string& one) { return refused.contains(one); });
-    Environment environment = translate_with(usable);
-    environment.left_out.unmodelled.merge(refused);
-    return environment;
+    TestSimulation simulation = set_up_with(usable);
+    setup.environment.left_out.unmodelled.merge(refused);
+    return simulation;
   }
 
   RunVerdict compare(const LoggedRun& run) {
     const Collective collective = collective_of(run);
     TestSimulation::Setup setup{collective, {}, find_host_kind(run), find_layout(run, options_), run.gpus_per_thread};
-    setup.environment = environment_of(run, setup);
-    const TestSimulation simulation(options_, setup);
+    const TestSimulation simulation = set_up(run, setup);
     check_ranks(run, collective, simulation.ranks());
     const std::vector<Collective> likely = find_collective(run).likely;
     if (std::ranges::count(likely, collective) == 0) {

@@ -90,8 +90,7 @@ CurveFit fit_each_seed(const BandwidthCurve& log, const Timings& timings) {
     fits.push_back(fit_of(residuals_of(log, timings, seed, 1)));
     likelihoods.push_back(fits.back().log_likelihood);
   }
-  CurveFit best =
-      std::ranges::max(fits, {}, [](const CurveFit& fit) { return std::pair(fit.reproduces, fit.log_likelihood); });
+  CurveFit best = std::ranges::max(fits, {}, &CurveFit::merit);
   best.log_likelihood = log_of_mean(likelihoods);
   return best;
 }

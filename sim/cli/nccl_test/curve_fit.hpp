@@ -12,6 +12,9 @@ struct CurveFit {
   bool reproduces = false;
   double error = 0;    ///< The mean over the sizes, as a share.
   double scatter = 0;  ///< The same between its own seeds, if each size is a draw of its own.
+
+  /// The greater is the better fit.
+  std::pair<bool, double> merit() const { return {reproduces, log_likelihood}; }
 };
 
 /// Each seed gives a curve of its own, as when connections keep their hashes from size to size. `log` has at least the

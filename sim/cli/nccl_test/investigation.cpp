@@ -16,8 +16,6 @@ struct TestedHypothesis {
   CurveFit fit;
   std::string confirmation{};
   std::set<std::string> other_forms{};  ///< Of the same cause, that reproduce the curve too.
-
-  std::pair<bool, double> merit() const { return {fit.reproduces, fit.log_likelihood}; }
 };
 
 class Investigation {
@@ -35,7 +33,7 @@ class Investigation {
       try {
         const TestedHypothesis one =
             hypothesis.chance == Hypothesis::Chance::loss ? test_loss(hypothesis) : test(hypothesis);
-        if (!best || one.merit() > best->merit()) best = one;
+        if (!best || one.fit.merit() > best->fit.merit()) best = one;
         if (one.fit.reproduces) fitting.insert(one.hypothesis.description);
       } catch (const LocatedError& /*refusal*/) {
         continue;
@@ -133,7 +131,7 @@ void print_suspects(const TestSimulation& simulation, const BandwidthCurve& log,
       (best ? cleared : untried).push_back(suspect.name);
     }
   }
-  std::ranges::stable_sort(fitting, std::greater{}, &TestedHypothesis::merit);
+  std::ranges::stable_sort(fitting, std::greater{}, [](const TestedHypothesis& one) { return one.fit.merit(); });
   fmt::print(
       "#\n# {}\n",
       fitting.empty()
