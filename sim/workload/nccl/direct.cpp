@@ -31,8 +31,7 @@ class Sends {
   /// A channel is one thread block, whose threads are divided among the peers that it serves at once.
   void divide_blocks(std::size_t nodes_at_once) {
     const std::size_t per_node = group_.nodes()[0].ranks.size();
-    const std::size_t parts =
-        std::max((per_node - 1) * local_parts_ + (nodes_at_once - 1) * per_node * network_parts_, std::size_t{1});
+    const std::size_t parts = (per_node - 1) * local_parts_ + (nodes_at_once - 1) * per_node * network_parts_;
     parts_per_block_ = std::max(1.0, static_cast<double>(parts) / method_.channels);
   }
 
@@ -128,7 +127,7 @@ void lay_all_to_all(Communicator& group, const Request& request, Plan& plan) {
   Sends sends(group, plan.method, group.size() - 1);
   const auto& nodes = group.nodes();
   const auto at_once = static_cast<std::size_t>(std::max(1, plan.method.channels / sends.network_parts()));
-  // With all of NCCL's channels the links are slower than the blocks, so this is left out.
+  // With all of NCCL's channels this is left out, for want of a measurement of what it then costs.
   if (has_fewer_channels(group, plan.method)) sends.divide_blocks(std::min(at_once, nodes.size()));
   const std::vector<std::int64_t> weights = weigh_distances(group, plan.caveats);
   std::vector<std::size_t> distances = node_distances(nodes.size());
